@@ -1,0 +1,1 @@
+"""Case-control association tests for exomes, straight from the reads."""

@@ -1,0 +1,1 @@
+"""Join the shards into the result tables."""

@@ -1,0 +1,1 @@
+"""SKAT, CMAT and the null distributions that the tests share."""

@@ -1,0 +1,1 @@
+"""Read each alignment once, into a store of depths and non-reference counts."""

@@ -1,0 +1,9 @@
+"""The one exception that users are meant to see."""
+
+
+class InputError(Exception):
+    """Problems in a user's input. Each names the file, the place and the remedy."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__("\n".join(problems))
+        self.problems = problems

@@ -1,0 +1,1 @@
+"""The linear trend test allowing for error, LTTae,NGS."""

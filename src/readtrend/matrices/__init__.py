@@ -1,0 +1,1 @@
+"""Assemble alternate and total reads, site by person."""

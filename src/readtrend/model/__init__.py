@@ -1,0 +1,1 @@
+"""How reads arise from genotypes, and what they show of each person."""

@@ -1,0 +1,1 @@
+"""Genotype posteriors, and what is drawn from them for each variant."""

@@ -1,0 +1,1 @@
+"""PS4-LRCalc: case-control evidence for classifying one variant."""

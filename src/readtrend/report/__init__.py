@@ -1,0 +1,1 @@
+"""Draw the results as one offline page."""

@@ -1,0 +1,196 @@
+"""The one reader of tables as people save them."""
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from readtrend.errors import InputError
+from readtrend.inputs.text import MEGABYTE, read_text, some
+
+MAX_MEGABYTES = 200
+MAX_LINES_ABOVE_HEADER = 200
+MISSING = frozenset(["", ".", "-", "?", "na", "n/a", "#n/a", "nan", "null", "missing", "unknown"])
+
+Row = tuple[int, list[str]]
+"""A line number, and the cells on that line."""
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    cells: pd.DataFrame
+    """All text, under the headers as they are written, and indexed by line number."""
+    decimal_mark: str
+    """The one that goes with the file's separator."""
+
+    def find(self, *names: str) -> str | None:
+        """The header of the first of `names` that is there, whatever its case and spacing."""
+        for name in names:
+            headers = [header for header in self.cells if _key(str(header)) == _key(name)]
+            if len(headers) > 1 and name not in headers:
+                raise InputError(f"{self.path}: columns {some(headers)} are alike. Rename one.")
+            if headers:
+                return name if name in headers else str(headers[0])
+        return None
+
+    def problem(self, wrong: "pd.Series[bool]", column: str, explanation: str) -> str:
+        """A message about those cells of a column that are `wrong`."""
+        lines = wrong.index[wrong]
+        others = f" (likewise line {some(lines[1:])})" if len(lines) > 1 else ""
+        value = self.cells.loc[lines[0], column]
+        return f"{self.path}, line {lines[0]}{others}: {column} '{value!s:.80}' {explanation}"
+
+    def missing(self, column: str) -> "pd.Series[bool]":
+        return self.cells[column].str.lower().isin(MISSING)
+
+    def numeric(self, column: str) -> "pd.Series[bool]":
+        """Which cells are numbers in some spelling."""
+        return self._spelled(column, ".").notna() | self._spelled(column, ",").notna()
+
+    def numbers(self, column: str, *, whole: bool = False) -> "pd.Series[float]":
+        """A column's numbers, NaN where missing. With `whole`, 12,500 is expected to be a count."""
+        missing = self.missing(column)
+        usual = self._spelled(column, self.decimal_mark)
+        other = self._spelled(column, _other_mark(self.decimal_mark))
+        if (usual.isna() & ~missing).any():
+            if (other.notna() | missing).all():
+                return other
+            neither = usual.isna() & other.isna() & ~missing
+            if neither.any():
+                raise InputError(self.problem(neither, column, "is not a number. Correct it."))
+            advice = "has another decimal mark than the rest of its column. Use only one."
+            raise InputError(self.problem(usual.isna() & ~missing, column, advice))
+        # 1.234 and 1,234 can each be read in two ways, unless another cell settles it.
+        doubtful = usual.abs() < other.abs() if whole else usual.abs() > other.abs()
+        if doubtful.any() and (other.notna() | missing).all():
+            advice = "may have a decimal mark or a thousands mark. Write it as 1234 or 1.2340."
+            raise InputError(self.problem(doubtful, column, advice))
+        return usual
+
+    def _spelled(self, column: str, mark: str) -> "pd.Series[float]":
+        """The cells that are numbers if `mark` is the decimal mark, and NaN for the others."""
+        thousands = f"[{_other_mark(mark)} '\u2019\xa0\u202f]"
+        digits = rf"(\d+|[1-9]\d{{0,2}}({thousands}\d{{3}})+)"
+        pattern = rf"[+-]?({digits}([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d\d?)?"
+        text = self.cells[column].str.replace("\u2212", "-")
+        text = text.where(text.str.fullmatch(pattern))
+        return text.str.replace(thousands, "", regex=True).str.replace(mark, ".").astype(float)
+
+
+def read_table(path: Path, expect: Collection[str], *, header: Sequence[str] = ()) -> Table:
+    """Read a workbook, or text separated by tabs, commas, semicolons, bars or spaces.
+
+    The header is the line that holds most of the names in `expect`; what is above it is skipped.
+    For a format that has no header line, give its columns as `header`.
+    """
+    layouts: dict[str, Iterator[Row]]
+    if zipfile.is_zipfile(path):
+        layouts = _worksheets(path)
+    else:
+        text = read_text(path, MAX_MEGABYTES)
+        layouts = {separator: _split(path, text, separator) for separator in "\t,;| "}
+    if header:
+        return _table(path, list(header), layouts[" "], " ")
+    tops = {name: _top(rows) for name, rows in layouts.items()}
+    wanted = {_key(name) for name in expect}
+    scores = {
+        (name, place): len(wanted.intersection(map(_key, cells)))
+        for name, top in tops.items()
+        for place, (_, cells) in enumerate(top)
+    }
+    if not any(scores.values()):
+        raise InputError(f"{path}: found no header. Add a line of column names: {some(expect, 8)}.")
+    name, place = max(scores, key=scores.__getitem__)
+    rows = [*tops[name][place + 1 :], *layouts[name]]
+    return _table(path, tops[name][place][1], rows, name)
+
+
+def _top(rows: Iterator[Row]) -> list[Row]:
+    return list(islice(rows, MAX_LINES_ABOVE_HEADER))
+
+
+def _table(path: Path, header: list[str], rows: Iterable[Row], separator: str) -> Table:
+    width = len(header)
+    kept = {}
+    for line, cells in rows:
+        remark = not any(cells[1:]) and "".join(cells)[:1] in ("", "#")
+        if remark or cells == header:
+            continue
+        if any(cells[width:]) or (separator == " " and len(cells) < width):
+            raise InputError(
+                f"{path}, line {line}: {len(cells)} cells under {width} column names. Write NA "
+                "in empty cells, and put quotes around a cell that holds the separator."
+            )
+        kept[line] = cells[:width] + [""] * (width - len(cells))
+    if not kept:
+        raise InputError(f"{path} has no rows below its header. Fill it in.")
+    names = [name or f"column {number}" for number, name in enumerate(header, 1)]
+    if twice := pd.Index(names)[pd.Index(names).duplicated()].tolist():
+        raise InputError(f"{path}: more than one column is named {some(twice)}. Rename one.")
+    table = pd.DataFrame(list(kept.values()), index=list(kept), columns=names, dtype="str")
+    blank = [name for name, given in zip(names, header, strict=True) if not given]
+    table = table.drop(columns=[name for name in blank if (table[name] == "").all()])
+    return Table(path, table, "," if separator == ";" else ".")
+
+
+def _split(path: Path, text: str, separator: str) -> Iterator[Row]:
+    lines: Iterable[str] = io.StringIO(text)
+    if separator == " ":
+        lines = (" ".join(line.split()) for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            # A quote that is never closed would swallow the rows below it.
+            if reader.line_num > line and any(_holds_rows(cell, separator) for cell in cells):
+                raise csv.Error
+            yield line, [cell.strip() for cell in cells]
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(f"{path}, line {line}: a quote is not closed. Remove it.") from None
+
+
+def _holds_rows(cell: str, separator: str) -> bool:
+    return cell.endswith("\n") and separator in cell
+
+
+def _worksheets(path: Path) -> dict[str, Iterator[Row]]:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(part.file_size for part in archive.infolist()) > MAX_MEGABYTES * MEGABYTE:
+                raise InputError(f"{path} unpacks to over {MAX_MEGABYTES} MB. Save it as CSV.")
+        with warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), data_only=True)
+    except (KeyError, OSError, ValueError, SyntaxError, zipfile.BadZipFile):
+        raise InputError(f"{path} is not an xlsx workbook. Save it as xlsx or CSV.") from None
+    return {
+        f"sheet {sheet.title}": enumerate(
+            ([_shown(cell.value, cell.number_format) for cell in row] for row in sheet.rows), 1
+        )
+        for sheet in book.worksheets
+    }
+
+
+def _shown(value: object, number_format: str) -> str:
+    """A cell as text. The id 007 is often stored as 7 in the format 000."""
+    if isinstance(value, int) and set(number_format) == {"0"}:
+        return str(value).zfill(len(number_format))
+    return "" if value is None else str(value).strip()
+
+
+def _key(header: str) -> str:
+    return re.sub(r"[\s#_.-]", "", header).lower()
+
+
+def _other_mark(mark: str) -> str:
+    return "," if mark == "." else "."

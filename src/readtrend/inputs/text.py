@@ -1,0 +1,61 @@
+"""Open users' text files, and quote from them in messages."""
+
+import difflib
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import charset_normalizer
+from xopen import xopen
+
+from readtrend.errors import InputError
+
+MEGABYTE = 10**6
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[BinaryIO]:
+    """Open a file, compressed or not. A failure to read it becomes an InputError."""
+    try:
+        stream = xopen(path, "rb", threads=0)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Correct the path.") from None
+    with stream:
+        try:
+            yield stream
+        except (EOFError, zlib.error) as error:
+            raise InputError(f"{path} is truncated or damaged ({error}). Copy it again.") from None
+
+
+def read_text(path: Path, max_megabytes: int) -> str:
+    """The whole of a file, with every kind of line ending as a newline."""
+    with open_bytes(path) as stream:
+        data = stream.read(max_megabytes * MEGABYTE + 1)
+    if len(data) > max_megabytes * MEGABYTE:
+        raise InputError(
+            f"{path} is larger than the limit of {max_megabytes} MB for this kind of file. "
+            "Is it the file you meant?"
+        )
+    text = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=2
+    ).best()
+    if text is None or b"\0\0\0" in data:
+        raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
+    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def some(items: Iterable[object], shown: int = 5) -> str:
+    """The first few items, and how many more there are."""
+    texts = [str(item)[:80] for item in items]
+    more = f" and {len(texts) - shown:,} more" if len(texts) > shown else ""
+    return ", ".join(texts[:shown]) + more
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the choice nearest to `word`, or else the choices."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    if nearest := difflib.get_close_matches(word.lower(), by_lower_case, n=1):
+        return f"Did you mean '{by_lower_case[nearest[0]]}'?"
+    return f"The choices are: {some(by_lower_case.values(), 25) or 'none'}."

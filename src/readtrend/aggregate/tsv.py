@@ -36,6 +36,11 @@ def write_tsv(
             target.write("\n".join(lines.to_pylist()) + "\n")
 
 
+def blank_as_missing(table: pd.DataFrame) -> pd.DataFrame:
+    """Have absent text written as NA, so that no cell is empty."""
+    return table.replace("", None)
+
+
 def _cells(column: pd.Series, digits: int) -> pa.Array:
     if pd.api.types.is_float_dtype(column):
         return _numbers(column.to_numpy(np.float64, na_value=np.nan), digits)

@@ -1,0 +1,74 @@
+"""People whose reads stand out from their batch's or contradict the sample sheet."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from readtrend.aggregate.flags import join_flags
+
+OUTLIER_DEVIATIONS = 4
+OUTLIER_FOLD = 2
+DEVIATION_PER_MAD = 1.4826
+QUALITY_COLUMNS = [
+    *("sample", "status", "batch", "mean_depth", "error_rate"),
+    *("sex", "sex_from_reads", "duplicate_of", "flags"),
+]
+
+
+def name_status(case: pd.Series) -> pd.Series:
+    """Spell out case or control."""
+    return case.map({True: "case", False: "control"})
+
+
+def flag_people(quality: pd.DataFrame) -> pd.DataFrame:
+    """Add each person's status and flags."""
+    return quality.assign(status=name_status(quality["case"]), flags=join_flags(_checks(quality)))
+
+
+def describe_quality(quality: pd.DataFrame) -> dict[str, Any]:
+    """What may be shared: counts, ranges, and points that are in no order of people."""
+    checks = _checks(quality)
+    flagged = quality.assign(outlier=checks["low depth"] | checks["high error rate"])
+    return {
+        "flags": checks.sum().to_dict(),
+        "sex_compared": _sex_known(quality).sum(),
+        "depth": quality.groupby(name_status(quality["case"]))["mean_depth"].median().to_dict(),
+        "batches": [_describe_batch(people) for _, people in flagged.groupby("batch")],
+    }
+
+
+def _describe_batch(people: pd.DataFrame) -> dict[str, Any]:
+    points = people[["mean_depth", "error_rate", "outlier"]]
+    return {
+        "name": people["batch"].iloc[0],
+        "case": people["case"].iloc[0],
+        "people": len(people),
+        "outliers": people["outlier"].sum(),
+        "depth": people["mean_depth"].quantile([0.05, 0.5, 0.95]).tolist(),
+        "error": people["error_rate"].quantile([0.05, 0.5, 0.95]).tolist(),
+        "points": points.sort_values(list(points.columns)).to_dict("list"),
+    }
+
+
+def _checks(quality: pd.DataFrame) -> pd.DataFrame:
+    batch = quality["batch"]
+    return pd.DataFrame(
+        {
+            "low depth": _far_above_batch(-np.log(quality["mean_depth"].clip(lower=1e-3)), batch),
+            "high error rate": _far_above_batch(np.log(quality["error_rate"].clip(1e-9)), batch),
+            "sex differs": _sex_known(quality) & (quality["sex"] != quality["sex_from_reads"]),
+            "likely duplicate": quality["duplicate_of"] != "",
+        }
+    )
+
+
+def _sex_known(quality: pd.DataFrame) -> pd.Series:
+    return (quality["sex"] != "") & (quality["sex_from_reads"] != "")
+
+
+def _far_above_batch(log_value: pd.Series, batch: pd.Series) -> pd.Series:
+    """The fold limit spares ordinary people in a batch that is very even."""
+    excess = log_value - log_value.groupby(batch).transform("median")
+    deviation = DEVIATION_PER_MAD * excess.abs().groupby(batch).transform("median")
+    return excess > np.maximum(OUTLIER_DEVIATIONS * deviation, np.log(OUTLIER_FOLD))

@@ -1,0 +1,142 @@
+"""Gather what the report shows. Reports are shared, so no person or path may enter here."""
+
+import json
+import math
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from readtrend.aggregate import calibration, flags
+from readtrend.aggregate.genes import EXOME_WIDE, GENE_COLUMNS
+from readtrend.aggregate.ledger import Tally
+from readtrend.aggregate.quality import describe_quality
+from readtrend.aggregate.top_genes import CloseLook
+from readtrend.config import Config, Mask
+from readtrend.files import atomic
+from readtrend.sites.masks import CONTROL
+
+VARIANTS_SHOWN = 25
+POORLY_COVERED = 0.5
+NOT_IN_PAGE = ["end", "ltt_stat", "driver"]
+
+
+def describe_settings(config: Config, masks: dict[str, Mask]) -> dict[str, Any]:
+    """The settings that a methods section needs."""
+    return {
+        **config.model_dump(include={"model", "covariates", "reads", "ps4", "seed"}),
+        "version": version("readtrend"),
+        "from_alignments": not config.allele_depths,
+        "discovered": not config.vcf and not config.groups.given,
+        "masks": {name: mask.model_dump() for name, mask in masks.items()},
+    }
+
+
+def write_summary(
+    settings: dict[str, Any],
+    genes: pd.DataFrame,
+    looks: dict[int, CloseLook],
+    quality: pd.DataFrame,
+    tally: Tally,
+    output: Path,
+) -> None:
+    """Write the report's data. Rows of the gene table are referred to by their rank."""
+    masks = calibration.calibrate(genes)
+    table = genes[GENE_COLUMNS].drop(columns=NOT_IN_PAGE)
+    results = {
+        "cases": quality["case"].sum(),
+        "controls": (~quality["case"]).sum(),
+        "exome_wide": EXOME_WIDE,
+        "control_mask": CONTROL,
+        "findings": _findings(genes),
+        "verdict": calibration.verdict(masks),
+        "calibration": masks,
+        "enough_carriers": calibration.ENOUGH_CARRIERS,
+        "reach": {mask: _reach(rows) for mask, rows in genes.groupby("mask")},
+        "quality": describe_quality(quality),
+        "fates": {
+            kind: {"analysed": counts[""], "left_out": _by_count(counts)}
+            for kind, counts in tally.items()
+        },
+        "flags": flags.EXPLANATIONS,
+        "views": [_view(rank, genes.loc[rank], look) for rank, look in looks.items()],
+        "table": {name: _column(column) for name, column in table.items()},
+    }
+    with atomic(output) as partial:
+        partial.write_text(json.dumps({"settings": settings, **_plain(results)}, allow_nan=False))
+
+
+def _findings(genes: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
+    """Each gene is in at most one list, with the mask that put it there."""
+    control = genes["mask"] == CONTROL
+    by_gene = genes[~control].dropna(subset="combined_p").sort_values("gene_p", kind="stable")
+    candidates = {
+        "significant": by_gene[by_gene["gene_p"] < EXOME_WIDE],
+        "control": genes[control & (genes["combined_p"] < EXOME_WIDE)],
+        "suggestive": by_gene[by_gene["q_value"] < 0.05],
+        "hard_calls_only": genes[genes[flags.HARD_CALLS_ONLY]].sort_values(["hard_call_p", "gene"]),
+        "best": by_gene[:1],
+    }
+    listed = pd.concat(candidates, names=["list", "rank"]).drop_duplicates("gene").reset_index()
+    return {
+        name: listed.loc[listed["list"] == name, ["rank", "gene"]].to_dict("records")  # type: ignore[misc]
+        for name in candidates
+    }
+
+
+def _reach(rows: pd.DataFrame) -> dict[str, Any]:
+    """How much a mask's negative results can rule out."""
+    detectable = rows["detectable_or"].where(rows["combined_p"].notna()).fillna(np.inf)
+    coverage = rows[["case_covered", "control_covered"]].min(axis="columns")
+    return {
+        "genes": len(rows),
+        "tested": rows["combined_p"].count(),
+        "detectable": {str(limit): (detectable <= limit).sum() for limit in (2, 5, 20)},
+        "poorly_covered": (coverage < POORLY_COVERED).sum(),
+    }
+
+
+def _by_count(counts: dict[str, int]) -> list[tuple[str, int]]:
+    reasons = [(reason, count) for reason, count in counts.items() if reason and count]
+    return sorted(reasons, key=lambda item: (-item[1], item[0]))
+
+
+def _view(rank: int, row: Any, look: CloseLook) -> dict[str, Any]:
+    # The most influential variants are shown, and the noisy ones that hard calls fall for.
+    noisy = look.variants["noisy"]
+    wanted = (np.arange(len(noisy)) < VARIANTS_SHOWN) | (noisy & (noisy.cumsum() <= VARIANTS_SHOWN))
+    return {
+        **row[GENE_COLUMNS].to_dict(),
+        "rank": rank,
+        "flags": [name for name in flags.EXPLANATIONS if row[name]],
+        "variants": look.variants[wanted].to_dict("records"),
+        "points": look.points.to_dict("list"),
+    }
+
+
+def _column(column: pd.Series) -> object:
+    """Text repeats, so it is stored once and referred to by number."""
+    if pd.api.types.is_numeric_dtype(column):
+        return column.tolist()
+    codes, levels = column.factorize()
+    return {"levels": levels.tolist(), "codes": codes.tolist()}
+
+
+def _plain(value: Any) -> Any:
+    """Make a value fit for JSON, with no more digits than a reader needs."""
+    match value:
+        case float() if not math.isfinite(value):
+            return None
+        case float():
+            return round(value) if 100 <= abs(value) < 1e15 else float(f"{value:.3g}")
+        case np.generic():
+            return _plain(value.item())
+        case calibration.Calibration():
+            return _plain(value._asdict())
+        case dict():
+            return {key: _plain(item) for key, item in value.items()}
+        case list() | tuple():
+            return [_plain(item) for item in value]
+    return None if value is pd.NA else value

@@ -1,0 +1,113 @@
+"""A closer look at the reads behind the strongest results."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from readtrend.aggregate import flags
+from readtrend.aggregate.genes import EXOME_WIDE
+from readtrend.aggregate.quality import name_status
+from readtrend.aggregate.variants import name_variants
+from readtrend.association.inspect import GeneDetail
+
+ALWAYS, SUGGESTIVE, SIGNIFICANT = 3, 10, 50
+"""How many rows of a mask get a closer look: at any p-value, below 0.05, and exome-wide."""
+POSSIBLE_CARRIER, LIKELY_CARRIER = 0.1, 0.5
+HOMOZYGOUS_SHARE = 0.9
+CARRIER_COLUMNS = [
+    *("gene", "mask", "variant", "minor_allele", "sample", "status", "batch"),
+    *("minor_reads", "depth", "carrier_probability"),
+]
+
+
+@dataclass(frozen=True)
+class CloseLook:
+    """The evidence for one gene and mask."""
+
+    variants: pd.DataFrame
+    """The mask's sites, the most influential first."""
+    carriers: pd.DataFrame
+    points: pd.DataFrame
+    """How many people of each arm have each pair of read counts."""
+    driver: str
+    flags: list[str]
+
+
+def choose_top(genes: pd.DataFrame) -> pd.DataFrame:
+    """The best rows of each mask, and those that hard calls would have put among them."""
+    p = genes["combined_p"]
+    rank = genes.groupby("mask").cumcount()
+    limit = np.select([p < EXOME_WIDE, p < 0.05, p.notna()], [SIGNIFICANT, SUGGESTIVE, ALWAYS], 0)
+    misled = (
+        genes[genes[flags.HARD_CALLS_ONLY]].sort_values(["hard_call_p", "gene"]).groupby("mask")
+    )
+    return genes[(rank < limit) | genes.index.isin(misled.head(SUGGESTIVE).index)]
+
+
+def look_closely(
+    row: pd.Series, detail: GeneDetail, shard_variants: pd.DataFrame, cohort: pd.DataFrame
+) -> CloseLook:
+    """Find the carriers of a row of the gene table, the variant that drives it, and its flags."""
+    variants = shard_variants.iloc[detail.rows].reset_index(drop=True)
+    variants = variants.assign(variant=name_variants(variants), p_without=detail.leave_one_out_p)
+    carriers = _find_carriers(detail, variants, cohort).assign(gene=row["gene"], mask=row["mask"])
+    likely = carriers[carriers["carrier_probability"] > LIKELY_CARRIER]
+    heterozygous = likely[likely["minor_reads"] < HOMOZYGOUS_SHARE * likely["depth"]]
+    pooled = heterozygous.groupby("site")[["minor_reads", "depth"]].sum()
+    variants["balance"] = pooled["minor_reads"] / pooled["depth"]
+    variants["noisy"] = flags.noisy_in_one_arm(variants)
+    variants = variants.sort_values("p_without", ascending=False, kind="stable")
+
+    # Removing a gene's only variant leaves no p-value, but that variant drives it all the same.
+    has_driver = pd.notna(row["ltt_p"])
+    driver = variants[: int(has_driver)]
+    suspects = variants if row[flags.HARD_CALLS_ONLY] else driver
+    checks = {
+        flags.ODD_BALANCE: flags.odd_balance(*pooled.sum()),
+        flags.ONE_BATCH: flags.from_one_batch(likely, cohort),
+        flags.NOISY_SITE: suspects["noisy"].any(),
+        flags.ONE_VARIANT: row["ltt_p"] < 1e-3 and not (driver["p_without"] <= 0.05).any(),
+    }
+    return CloseLook(
+        variants=variants,
+        carriers=carriers[CARRIER_COLUMNS],
+        points=_count_points(detail, cohort),
+        driver="".join(driver["variant"]),
+        flags=[name for name, raised in checks.items() if raised],
+    )
+
+
+def _find_carriers(
+    detail: GeneDetail, variants: pd.DataFrame, cohort: pd.DataFrame
+) -> pd.DataFrame:
+    site, person = cells = np.nonzero(detail.carrier >= POSSIBLE_CARRIER)
+    people = cohort[["sample", "case", "batch"]].iloc[person]
+    return people.reset_index(drop=True).assign(
+        status=lambda carriers: name_status(carriers["case"]),
+        site=site,
+        variant=variants["variant"].to_numpy()[site],
+        minor_allele=variants["minor_allele"].to_numpy()[site],
+        minor_reads=detail.reads.alt[cells].astype(int),
+        depth=detail.reads.depth[cells].astype(int),
+        carrier_probability=detail.carrier[cells],
+    )
+
+
+def _count_points(detail: GeneDetail, cohort: pd.DataFrame) -> pd.DataFrame:
+    """Place each person at a variant they carry, or else where they have most minor reads."""
+    alt, depth = detail.reads
+    everyone = np.arange(len(cohort))
+    carrier = detail.carrier.max(axis=0) > LIKELY_CARRIER
+    # A column at a time, because argmax down a whole matrix would copy it.
+    site = [(detail.carrier if carrier[i] else alt)[:, i].argmax() for i in everyone]
+    minor = alt[site, everyone]
+    points = pd.DataFrame(
+        {
+            "case": cohort["case"].to_numpy(),
+            "carrier": carrier,
+            "minor": minor,
+            "depth": np.where(minor > 0, depth[site, everyone], depth.mean(axis=0).round()),
+        }
+    ).astype({"depth": int})
+    return points.groupby(list(points.columns)).size().reset_index(name="people")

@@ -1,0 +1,31 @@
+// The run's data, and how it is printed. A row's rank is its place in `rows`.
+"use strict";
+
+const data = JSON.parse(document.getElementById("data").textContent);
+
+const rows = data.table.gene.codes.map((_, rank) => ({ rank }));
+for (const [name, column] of Object.entries(data.table)) {
+  const values = column.codes?.map((code) => column.levels[code] ?? "") ?? column;
+  values.forEach((value, rank) => (rows[rank][name] = value));
+}
+
+const MISSING = "–";
+const orMissing = (print) => (value) => (value === null ? MISSING : print(value));
+const twoDigits = (value) => String(Number(value.toPrecision(2)));
+const format = {
+  count: orMissing((value) => value.toLocaleString("en")),
+  carriers: orMissing((value) => value.toFixed(1)),
+  p: orMissing((p) => (p < 0.001 ? p.toExponential(1) : twoDigits(p))),
+  ratio: orMissing((value) => (value < 10 ? twoDigits(value) : value.toFixed(0))),
+  percent: orMissing((share) => `${(100 * share).toFixed(0)}%`),
+};
+
+const byName = new Intl.Collator("en", { numeric: true }).compare;
+
+/** Make an element. Strings among the children stay text. */
+function element(tag, attributes, ...children) {
+  const made = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}

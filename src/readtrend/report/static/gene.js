@@ -1,0 +1,81 @@
+// The view of one gene.
+"use strict";
+
+const LEFT_OUT_SHOWN = 8;
+const viewOf = (rank) => data.views.find((view) => view.rank === Number(rank));
+
+figures.reads = (rank) => {
+  const columns = viewOf(rank).points;
+  const points = columns.depth.map((x, i) => ({
+    x,
+    y: columns.minor[i],
+    arm: columns.case[i] ? "case" : "control",
+    carrier: columns.carrier[i],
+    people: columns.people[i],
+    text: `${columns.minor[i]} of ${x} reads: ${columns.people[i]} ${columns.people[i] > 1 ? "people" : "person"}`,
+  }));
+  const right = 1.06 * largest(columns.depth) + 1;
+  const top = Math.max(1.1 * largest(columns.minor), right / 2);
+  const layout = { yaxis: axis("Variant reads", { range: [-0.06 * top, top] }), shapes: [], annotations: [] };
+  const traces = [["case", "Cases", "", [0, 0.48]], ["control", "Controls", "2", [0.52, 1]]].flatMap(
+    ([arm, title, panel, domain]) => {
+      const xref = `x${panel}`;
+      layout[`xaxis${panel}`] = axis("All reads", { domain, range: [-0.03 * right, right] });
+      layout.shapes.push(guide([0, 0], [right, right / 2], "dot", { xref }));
+      layout.annotations.push({
+        text: `<b>${title}</b>`, font: { color: colour(arm) }, showarrow: false,
+        xref: `${xref} domain`, x: 0, yref: "paper", y: 1, yanchor: "bottom",
+      });
+      return [false, true].map((carrier) => {
+        const group = points.filter((point) => point.arm === arm && point.carrier === carrier);
+        const shown = thin(group, ({ x, y }) => [(80 * x) / right, (80 * y) / top]);
+        const size = shown.map(({ people }) => Math.min(11, (carrier ? 6 : 4) + Math.log2(people)));
+        const marker = { color: colour(carrier ? arm : "faint"), size, opacity: 0.8, line: { width: 0 } };
+        return dots(shown, marker, { xaxis: xref });
+      });
+    },
+  );
+  return { traces, layout };
+};
+
+figures.leaveOneOut = (rank) => {
+  const view = viewOf(rank);
+  const variants = view.variants.filter((variant) => variant.p_without !== null).slice(0, LEFT_OUT_SHOWN);
+  const labels = ["With all", ...variants.map(({ variant }) => `without ${variant.slice(0, 22)}`)];
+  const p = [view.ltt_p, ...variants.map((variant) => variant.p_without)];
+  const y = p.map((_, i) => i);
+  return {
+    traces: [{
+      type: "bar", orientation: "h", x: p.map(minusLog), y,
+      hovertext: p.map((value) => `p = ${format.p(value)}`), hoverinfo: "text",
+      marker: { color: y.map((i) => colour(i ? "faint" : "good")) },
+    }],
+    layout: {
+      bargap: 0.35,
+      xaxis: axis(`LTT ${MINUS_LOG_P}`),
+      yaxis: axis("", { tickvals: y, ticktext: labels.map(asText), autorange: "reversed", showgrid: false, ticklabelstandoff: 6 }),
+    },
+  };
+};
+
+function openGene(rank) {
+  const { gene, mask, chrom, start, gene_p } = rows[rank];
+  const [dialog, name, place, view, masks] = ["", "-name", "-place", "-view", "-masks"].map((part) =>
+    document.getElementById(`gene${part}`),
+  );
+  const template = document.getElementById(`view-${rank}`) ?? document.getElementById("no-view");
+  const acrossMasks = gene_p === null ? [] : [`across masks p = ${format.p(gene_p)}`];
+  name.textContent = gene;
+  place.textContent = [mask, `${chrom}:${format.count(start)}`, ...acrossMasks].join(" · ");
+  view.querySelectorAll("[data-figure]").forEach((plot) => Plotly.purge(plot));
+  view.replaceChildren(template.content.cloneNode(true));
+  fillTable(masks, rows.filter((row) => row.gene === gene));
+  if (!dialog.open) dialog.showModal();
+  dialog.scrollTop = 0;
+  undrawn(view).forEach(draw);
+}
+
+addEventListener("click", ({ target }) => {
+  const opener = target.closest("[data-open]");
+  if (opener) openGene(opener.dataset.open);
+});

@@ -1,0 +1,37 @@
+"""Open a report in a real headless Chromium that is offline."""
+
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+LAPTOP = {"width": 1280, "height": 800}
+PHONE = {"width": 375, "height": 740}
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+
+
+@contextmanager
+def opened(browser, report, viewport=LAPTOP):
+    """Yield the page. It must log no error or warning, and ask for nothing but itself."""
+    problems = []
+    with browser.new_context(offline=True, viewport=viewport) as context:
+        page = context.new_page()
+        page.on("console", lambda m: m.type in ("error", "warning") and problems.append(m.text))
+        page.on("pageerror", lambda error: problems.append(error.message))
+        page.on("request", lambda r: r.url == report.as_uri() or problems.append(r.url))
+        page.goto(report.as_uri())
+        yield page
+    assert problems == []
+
+
+def draw_every_figure(page):
+    """Figures are drawn as they come near the screen."""
+    for figure in page.locator("main [data-figure]").all():
+        figure.scroll_into_view_if_needed()
+        figure.locator(".main-svg").first.wait_for()

@@ -1,1 +1,1 @@
-"""PS4-LRCalc: case-control evidence for classifying one variant."""
+"""PS4-LRCalc (Rowlands et al., Journal of Medical Genetics 2024): clinical evidence from counts."""

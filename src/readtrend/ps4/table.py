@@ -1,0 +1,63 @@
+"""PS4 evidence for each row of a user's table."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from readtrend.errors import InputError
+from readtrend.inputs.tables import Table, read_table
+from readtrend.inputs.text import some
+from readtrend.ps4.counts import Counts
+from readtrend.ps4.evidence import Fault, ImpossibleInput, ps4_evidence
+from readtrend.ps4.likelihood import Threshold
+from readtrend.ps4.series import add_series
+
+
+def weigh_table(
+    path: Path, settings: dict[str, float], threshold: Threshold, sum_by: str | None = None
+) -> pd.DataFrame:
+    """The table as text, with the evidence beside it.
+
+    `settings` holds the target_or, null_or and confidence of rows that do not give their own.
+    """
+    table = read_table(path, expect=Counts._fields)
+    needed = [*Counts._fields, *filter(None, [sum_by])]
+    if absent := [name for name in needed if table.find(name) is None]:
+        raise InputError(
+            f"{path} has no column {some(absent, 5)}. Add it, or rename one of "
+            f"{some(list(table.cells), 12)}."
+        )
+    counts = [table.numbers(table.find(name) or name, whole=True) for name in Counts._fields]
+    hypotheses = {
+        name: table.numbers(header).fillna(default) if (header := table.find(name)) else default
+        for name, default in settings.items()
+    }
+    try:
+        evidence = ps4_evidence(*counts, **hypotheses, threshold=threshold)
+    except ImpossibleInput as error:
+        raise InputError(*(_describe(fault, table) for fault in error.faults)) from None
+
+    results = pd.DataFrame(evidence._asdict())
+    if sum_by:
+        results = results.join(add_series(evidence, _variants(table, table.find(sum_by) or sum_by)))
+    given = table.cells.reset_index(drop=True)
+    for name in results.columns.intersection(given.columns):
+        free = name
+        while free in given:
+            free = f"input_{free}"
+        given = given.rename(columns={name: free})
+    return given.join(results)
+
+
+def _variants(table: Table, header: str) -> "pd.Series[str]":
+    if (unnamed := table.cells[header] == "").any():
+        raise InputError(table.problem(unnamed, header, "is empty. Name the variant on every row."))
+    return table.cells[header]
+
+
+def _describe(fault: Fault, table: Table) -> str:
+    rows = pd.Series(fault.rows, table.cells.index)
+    if header := table.find(fault.argument):
+        return table.problem(rows, header, fault.explanation)
+    option = "--" + fault.argument.replace("_", "-")
+    return f"{table.path}, line {rows.idxmax()}: {option} {fault.explanation}"

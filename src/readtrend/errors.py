@@ -7,3 +7,10 @@ class InputError(Exception):
     def __init__(self, *problems: str) -> None:
         super().__init__("\n".join(problems))
         self.problems = problems
+
+
+def explain(error: InputError | OSError) -> str:
+    """What to tell the user in place of a traceback."""
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"Error: {error.filename}: {error.strerror}."
+    return f"Error: {error}"

@@ -1,6 +1,7 @@
 """The arrays that stages hand to each other. Matrices are always sites by people."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+
+BLOCK_CELLS = 1_000_000
 
 
 class Reads(NamedTuple):
@@ -17,3 +20,35 @@ class Reads(NamedTuple):
     """Reads that show the site's alternate allele."""
     depth: Ints
     """All reads that tell this allele from others, those of further alternates included."""
+
+
+class SiteTraits(NamedTuple):
+    """What the read model needs to know of each site."""
+
+    indel: Bools
+    copies: Ints
+    """Chromosomes that carry the site, sites by (female, male)."""
+
+    @classmethod
+    def autosomal(cls, n_sites: int) -> "SiteTraits":
+        """Single-base variants of which everybody has two copies."""
+        return cls(np.zeros(n_sites, dtype=bool), np.full((n_sites, 2), 2))
+
+
+Table = TypeVar("Table", bound=tuple[Any, ...])
+
+
+def take(table: Table, rows: slice | Ints | Bools) -> Table:
+    """Select the same rows from every array of a named tuple."""
+    return type(table)(*(column[rows] for column in table))
+
+
+def stack(tables: Sequence[Table]) -> Table:
+    """Join named tuples of arrays, row after row."""
+    return type(tables[0])(*(np.concatenate(columns) for columns in zip(*tables, strict=True)))
+
+
+def blocks(n_sites: int, n_people: int) -> list[slice]:
+    """Cut sites into at least one run, each small enough to hold densely in memory."""
+    size = max(1, BLOCK_CELLS // n_people)
+    return [slice(start, min(start + size, n_sites)) for start in range(0, n_sites or 1, size)]

@@ -4,6 +4,10 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @contextmanager
@@ -16,3 +20,9 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_table(table: "pd.DataFrame", path: Path) -> None:
+    """Write a table for a later stage."""
+    with atomic(path) as partial:
+        table.to_parquet(partial, index=False)

@@ -1,0 +1,71 @@
+"""What a fitted site says of a person's genotype, and how much their depth could have said."""
+
+import numpy as np
+
+from readtrend.arrays import Floats
+from readtrend.compiled import kernel
+from readtrend.model.patterns import Patterns
+from readtrend.model.read_model import MAX_DEPTH, ReadModel, chance, empty_tables
+from readtrend.model.site_fit import SiteFit, fill_site_tables
+
+
+def bayes(prior: Floats, likelihood: Floats) -> Floats:
+    """Genotype posteriors, with genotypes along the last axis (A17)."""
+    joint = prior * likelihood
+    posterior: Floats = joint / (joint @ np.ones(3))[..., None]
+    return posterior
+
+
+def genotype_posteriors(patterns: Patterns, fit: SiteFit, model: ReadModel) -> Floats:
+    """P(0, 1, 2 minor alleles) of each pattern, from the pooled frequencies (A18)."""
+    return bayes(fit.prior_of(patterns, model), likelihoods(patterns, fit, model))
+
+
+@kernel
+def likelihoods(patterns: Patterns, fit: SiteFit, model: ReadModel) -> Floats:
+    """P(reads | genotype) of each pattern."""
+    result = np.empty((len(patterns.site), 3))
+    tables = empty_tables(len(model.batch))
+    for site in range(len(fit.flipped)):
+        fill_site_tables(tables, fit, site, patterns, model)
+        for p in range(patterns.start[site], patterns.start[site + 1]):
+            group, v, x = patterns.group[p], patterns.depth[p], patterns.minor[p]
+            for genotype in range(3):
+                value, _ = chance(tables, group, genotype, v, x, model.floor[model.batch[group], v])
+                result[p, genotype] = max(value, 1e-300)
+    return result
+
+
+@kernel
+def sensitivity(patterns: Patterns, fit: SiteFit, model: ReadModel, rarity: Floats) -> Floats:
+    """How far being a carrier raises the expected carrier posterior, at each pattern's depth.
+
+    It runs from 0 without reads to 1 when carriers are always recognised. Each site's prior
+    odds of carrying are first multiplied by its `rarity`.
+    """
+    result = np.zeros(len(patterns.site))
+    tables = empty_tables(len(model.batch))
+    known = np.empty((len(model.batch), MAX_DEPTH + 1))
+    for site in range(len(fit.flipped)):
+        fill_site_tables(tables, fit, site, patterns, model)
+        known[:] = -1.0
+        for p in range(patterns.start[site], patterns.start[site + 1]):
+            group, v = patterns.group[p], patterns.depth[p]
+            sex = int(model.male[group])
+            if v == 0 or fit.copies[site, sex] == 0:
+                continue
+            if known[group, v] < 0:
+                one, two = fit.prior[site, sex, 1], fit.prior[site, sex, 2]
+                odds = rarity[site] * (one + two) / fit.prior[site, sex, 0]
+                one, two = one / (one + two), two / (one + two)
+                floor, gain = model.floor[model.batch[group], v], 0.0
+                for x in range(v + 1):
+                    if 0 < x < floor:
+                        continue
+                    without = chance(tables, group, 0, v, x, floor)[0]
+                    carrying = one * chance(tables, group, 1, v, x, floor)[0]
+                    carrying += two * chance(tables, group, 2, v, x, floor)[0]
+                    gain += (carrying - without) * carrying / (carrying + without / odds + 1e-300)
+                known[group, v] = max(gain, 0.0)
+            result[p] = known[group, v]
+    return result

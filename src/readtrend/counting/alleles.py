@@ -4,6 +4,8 @@
 followed by its bases, as digits in base 4. Indels belong to the base before them, as in VCF.
 """
 
+from readtrend.arrays import Bools, Ints
+
 BASES = "ACGT"
 MAX_INSERTION = 31
 """The most bases that fit a 64-bit code."""
@@ -33,3 +35,7 @@ def decode_allele(code: int, sequence: str) -> tuple[str, str]:
         return sequence[0], BASES[code]
     shifts = range(code.bit_length() - 3, -1, -2)
     return sequence[0], sequence[0] + "".join(BASES[code >> shift & 3] for shift in shifts)
+
+
+def is_indel(codes: Ints) -> Bools:
+    return (codes < 0) | (codes >= len(BASES))

@@ -1,0 +1,51 @@
+"""Count alignments with readtrend and with pysam's mpileup, in one form that can be compared."""
+
+import re
+from collections import Counter
+
+import pysam
+
+from readtrend.counting.alleles import BASES, is_indel
+from readtrend.counting.count import count_person
+from readtrend.counting.store import Stores
+
+
+def count(alignments, reference, targets, directory, name="person", mapping=20, base=20):
+    bed = directory / "targets.bed"
+    bed.write_text("".join(f"{contig}\t{start}\t{end}\n" for contig, start, end in targets))
+    store = directory / f"{name}.arrow"
+    count_person(
+        alignments, reference, bed, store, min_mapping_quality=mapping, min_base_quality=base
+    )
+    return store
+
+
+def stored_bases(store):
+    """Reads by contig, 1-based position and "depth" or an alternate base."""
+    stores = Stores([store])
+    found = Counter()
+    for block, counts in zip(
+        stores.layout, stores.counts(0, range(len(stores.layout))), strict=True
+    ):
+        positions = block.position_of(block.target_offsets()) + 1
+        for position, depth in zip(positions.tolist(), counts.depth.tolist(), strict=True):
+            found[block.contig, position, "depth"] = depth
+        offset, allele, reads, _ = (c[~is_indel(counts.cells.allele)] for c in counts.cells)
+        for position, base, n in zip(block.position_of(offset) + 1, allele, reads, strict=True):
+            found[block.contig, int(position), BASES[base]] = int(n)
+    return +found
+
+
+def mpileup_bases(alignments, reference, directory, mapping=20, base=20):
+    """The same from mpileup, on the targets that were last counted in the directory."""
+    options = f"-B -d 0 -q {mapping} -Q {base} --ff 0xF04 --no-output-ends".split()
+    options += ["--no-output-ins", "--no-output-del"] * 2
+    options += ["-f", str(reference), "-l", str(directory / "targets.bed")]
+    found = Counter()
+    for line in pysam.mpileup(*options, *map(str, alignments)).splitlines():
+        contig, position, ref, *columns = line.split("\t")
+        shown = re.sub("[^ACGT.,]", "", "".join(columns[1::3]).upper())
+        found[contig, int(position), "depth"] = len(shown)
+        if ref.upper() in BASES:
+            found.update((contig, int(position), b) for b in shown if b in BASES)
+    return +found

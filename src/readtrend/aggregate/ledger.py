@@ -52,6 +52,6 @@ def _gene_fates(genes: pd.DataFrame) -> pd.DataFrame:
     genes = genes.sort_values(["gene", "n_sites", "mask"], ascending=[True, False, True])
     tested = genes[genes["combined_p"].notna()].sort_values("mask")
     masks = (tested["mask"] + ",").groupby(tested["gene"]).sum().str.removesuffix(",")
-    fates = genes.drop_duplicates("gene")
-    fates = fates.assign(name=fates["gene"], masks=fates["gene"].map(masks).fillna(""))
+    fates = genes.drop_duplicates("gene").set_index("gene", drop=False)
+    fates = fates.assign(name=fates["gene"], masks=masks.reindex(fates.index, fill_value=""))
     return fates.assign(reason=fates["status"].where(fates["masks"] == "", ""))

@@ -29,12 +29,18 @@ def flag_people(quality: pd.DataFrame) -> pd.DataFrame:
 def describe_quality(quality: pd.DataFrame) -> dict[str, Any]:
     """What may be shared: counts, ranges, and points that are in no order of people."""
     checks = _checks(quality)
-    flagged = quality.assign(outlier=checks["low depth"] | checks["high error rate"])
+    # A batch of one may well be named after its person.
+    shared = quality["batch"].duplicated(keep=False)
+    everybody = quality.assign(
+        batch=quality["batch"].where(shared, "batches of one, " + quality["status"]),
+        outlier=checks["low depth"] | checks["high error rate"],
+    )
     return {
         "flags": checks.sum().to_dict(),
+        "flagged": checks.any(axis="columns").sum(),
         "sex_compared": _sex_known(quality).sum(),
-        "depth": quality.groupby(name_status(quality["case"]))["mean_depth"].median().to_dict(),
-        "batches": [_describe_batch(people) for _, people in flagged.groupby("batch")],
+        "depth": quality.groupby("status")["mean_depth"].median().to_dict(),
+        "batches": [_describe_batch(people) for _, people in everybody.groupby("batch")],
     }
 
 
@@ -52,11 +58,13 @@ def _describe_batch(people: pd.DataFrame) -> dict[str, Any]:
 
 
 def _checks(quality: pd.DataFrame) -> pd.DataFrame:
-    batch = quality["batch"]
+    batch, errors = quality["batch"], quality["error_rate"]
+    # In a small panel many people have no error at all, so the batch's mean is added to each.
+    log_error = np.log(errors + errors.groupby(batch).transform("mean") + 1e-9)
     return pd.DataFrame(
         {
             "low depth": _far_above_batch(-np.log(quality["mean_depth"].clip(lower=1e-3)), batch),
-            "high error rate": _far_above_batch(np.log(quality["error_rate"].clip(1e-9)), batch),
+            "high error rate": _far_above_batch(log_error, batch),
             "sex differs": _sex_known(quality) & (quality["sex"] != quality["sex_from_reads"]),
             "likely duplicate": quality["duplicate_of"] != "",
         }

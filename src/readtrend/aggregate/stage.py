@@ -8,7 +8,7 @@ from readtrend.aggregate.summary import describe_settings
 from readtrend.association.inspect import GeneDetail, inspect_gene
 from readtrend.config import Config
 from readtrend.inputs.cohort import analysed
-from readtrend.inputs.genes import GeneModel
+from readtrend.inputs.gene_model import GeneModel
 from readtrend.sites.masks import resolve_masks
 
 __all__ = ["ShardFiles", "aggregate"]
@@ -26,9 +26,7 @@ def aggregate(
     """Write the five result tables, and work/report.json for the report."""
 
     def inspect(files: ShardFiles, gene: str, mask: str) -> GeneDetail:
-        return inspect_gene(
-            config, cohort, read_model, files.sites, files.matrices, files.fits, gene, mask
-        )
+        return inspect_gene(config, cohort, read_model, files.matrices, files.fits, gene, mask)
 
     masks = resolve_masks(config, GeneModel.read(genes_dir), len(analysed(cohort)))
     write_results(describe_settings(config, masks), cohort, quality, shards, inspect, outdir)

@@ -18,7 +18,7 @@ from readtrend.config import Config, Mask
 from readtrend.files import atomic
 from readtrend.sites.masks import CONTROL
 
-VARIANTS_SHOWN = 25
+VARIANTS_SHOWN, VARIANTS_PLOTTED = 25, 8
 POORLY_COVERED = 0.5
 NOT_IN_PAGE = ["end", "ltt_stat", "driver"]
 
@@ -62,13 +62,14 @@ def write_summary(
         },
         "flags": flags.EXPLANATIONS,
         "views": [_view(rank, genes.loc[rank], look) for rank, look in looks.items()],
+        "plotted": {rank: _plotted(look) for rank, look in looks.items()},
         "table": {name: _column(column) for name, column in table.items()},
     }
     with atomic(output) as partial:
         partial.write_text(json.dumps({"settings": settings, **_plain(results)}, allow_nan=False))
 
 
-def _findings(genes: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
+def _findings(genes: pd.DataFrame) -> dict[str, Any]:
     """Each gene is in at most one list, with the mask that put it there."""
     control = genes["mask"] == CONTROL
     by_gene = genes[~control].dropna(subset="combined_p").sort_values("gene_p", kind="stable")
@@ -81,7 +82,7 @@ def _findings(genes: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
     }
     listed = pd.concat(candidates, names=["list", "rank"]).drop_duplicates("gene").reset_index()
     return {
-        name: listed.loc[listed["list"] == name, ["rank", "gene"]].to_dict("records")  # type: ignore[misc]
+        name: listed.loc[listed["list"] == name, ["rank", "gene"]].to_dict("records")
         for name in candidates
     }
 
@@ -112,15 +113,19 @@ def _view(rank: int, row: Any, look: CloseLook) -> dict[str, Any]:
         "rank": rank,
         "flags": [name for name in flags.EXPLANATIONS if row[name]],
         "variants": look.variants[wanted].to_dict("records"),
-        "points": look.points.to_dict("list"),
     }
+
+
+def _plotted(look: CloseLook) -> dict[str, Any]:
+    without = look.variants[["variant", "p_without"]].dropna()[:VARIANTS_PLOTTED]
+    return {"points": look.points.to_dict("list"), "without": without.to_dict("list")}
 
 
 def _column(column: pd.Series) -> object:
     """Text repeats, so it is stored once and referred to by number."""
     if pd.api.types.is_numeric_dtype(column):
         return column.tolist()
-    codes, levels = column.factorize()
+    codes, levels = column.fillna("").factorize()
     return {"levels": levels.tolist(), "codes": codes.tolist()}
 
 

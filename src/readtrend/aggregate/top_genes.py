@@ -9,6 +9,7 @@ from readtrend.aggregate import flags
 from readtrend.aggregate.genes import EXOME_WIDE
 from readtrend.aggregate.quality import name_status
 from readtrend.aggregate.variants import name_variants
+from readtrend.arrays import Floats, Ints
 from readtrend.association.inspect import GeneDetail
 
 ALWAYS, SUGGESTIVE, SIGNIFICANT = 3, 10, 50
@@ -90,7 +91,7 @@ def _find_carriers(
         minor_allele=variants["minor_allele"].to_numpy()[site],
         minor_reads=detail.reads.alt[cells].astype(int),
         depth=detail.reads.depth[cells].astype(int),
-        carrier_probability=detail.carrier[cells],
+        carrier_probability=detail.carrier[cells].astype(float).round(3),
     )
 
 
@@ -106,8 +107,14 @@ def _count_points(detail: GeneDetail, cohort: pd.DataFrame) -> pd.DataFrame:
         {
             "case": cohort["case"].to_numpy(),
             "carrier": carrier,
-            "minor": minor,
-            "depth": np.where(minor > 0, depth[site, everyone], depth.mean(axis=0).round()),
+            "minor": _two_digits(minor),
+            "depth": _two_digits(np.where(minor > 0, depth[site, everyone], depth.mean(axis=0))),
         }
-    ).astype({"depth": int})
+    ).astype(int)
     return points.groupby(list(points.columns)).size().reset_index(name="people")
+
+
+def _two_digits(counts: Ints | Floats) -> Floats:
+    """Keep the number of distinct points small, however deep the reads."""
+    step = 10 ** np.floor(np.log10(np.maximum(counts, 10.0)) - 1)
+    return np.asarray(np.rint(counts / step) * step)

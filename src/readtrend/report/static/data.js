@@ -3,11 +3,20 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 
-const rows = data.table.gene.codes.map((_, rank) => ({ rank }));
-for (const [name, column] of Object.entries(data.table)) {
-  const values = column.codes?.map((code) => column.levels[code] ?? "") ?? column;
-  values.forEach((value, rank) => (rows[rank][name] = value));
+/** A row reads its values from the columns when asked, which spares copying a million of them. */
+class Row {
+  constructor(rank) {
+    this.rank = rank;
+  }
 }
+for (const [name, column] of Object.entries(data.table)) {
+  Object.defineProperty(Row.prototype, name, {
+    get() {
+      return column.levels ? column.levels[column.codes[this.rank]] : column[this.rank];
+    },
+  });
+}
+const rows = data.table.gene.codes.map((_, rank) => new Row(rank));
 
 const MISSING = "–";
 const orMissing = (print) => (value) => (value === null ? MISSING : print(value));

@@ -19,7 +19,7 @@ figures.manhattan = () => {
   const genes = bestRows().filter((row) => row.gene_p !== null);
   genes.sort((a, b) => byName(a.chrom, b.chrom) || a.start - b.start);
   const points = genes.map((row, x) => ({
-    ...row, x, y: minusLog(row.gene_p), text: `${row.gene}: p = ${format.p(row.gene_p)}`,
+    rank: row.rank, chrom: row.chrom, x, y: minusLog(row.gene_p), text: `${row.gene}: p = ${format.p(row.gene_p)}`,
   }));
   const contigs = [...new Set(genes.map((row) => row.chrom))].map((chrom) =>
     points.filter((point) => point.chrom === chrom),
@@ -32,7 +32,8 @@ figures.manhattan = () => {
     const shaded = contigs.filter((_, index) => index % 2 === parity).flat();
     return dots(thin(shaded, cell), { color: colour(shade), size: points.length > CROWDED ? 5 : 7 });
   });
-  const wide = contigs.filter((contig) => contig.length > (20 * points.length) / innerWidth);
+  const middle = (contig) => ({ x: (contig[0].x + contig.at(-1).x) / 2, name: contig[0].chrom });
+  const ticks = thin(contigs.map(middle), ({ x }) => [(x / points.length) * (innerWidth / 45)]);
   const labels = { mode: "markers+text", textposition: "top center", cliponaxis: false };
   labels.text = hits.slice(0, LABELLED).map((hit) => asText(hit.gene));
   return {
@@ -40,8 +41,9 @@ figures.manhattan = () => {
     layout: {
       xaxis: axis("Genes in order, by chromosome", {
         range: [-0.01 * points.length - 1, 1.01 * points.length],
-        tickvals: wide.map((contig) => (contig[0].x + contig.at(-1).x) / 2),
-        ticktext: wide.map((contig) => asText(contig[0].chrom.replace(/^chr/, ""))),
+        tickvals: ticks.map(({ x }) => x),
+        ticktext: ticks.map(({ name }) => asText(name.replace(/^chr/, ""))),
+        tickangle: 0,
         showgrid: false,
       }),
       yaxis: axis(MINUS_LOG_P, { range: [-0.03 * top, top] }),
@@ -144,12 +146,14 @@ figures.people = () => {
   const legend = [["Cases", "case"], ["Controls", "control"]].map(([name, arm]) => ({
     name, x: [null], y: [null], mode: "markers", marker: { color: colour(arm) },
   }));
+  const errors = traces.flatMap((trace) => trace.y).filter(Boolean).map(Math.log10).sort((a, b) => a - b);
+  const range = [errors[0] - 0.3, errors.at(-1) + 0.3];
   return {
     traces: [...traces.map((trace) => ({ ...trace, showlegend: false })), ...legend],
     layout: {
       showlegend: true,
       xaxis: axis("Mean depth", { rangemode: "tozero" }),
-      yaxis: axis("Error rate", { type: "log", tickformat: ".2~p", dtick: "D2" }),
+      yaxis: axis("Error rate", { type: "log", tickformat: ".2~p", dtick: "D2", range }),
     },
   };
 };

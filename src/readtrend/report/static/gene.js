@@ -1,16 +1,13 @@
 // The view of one gene.
 "use strict";
 
-const LEFT_OUT_SHOWN = 8;
-const viewOf = (rank) => data.views.find((view) => view.rank === Number(rank));
-
 figures.reads = (rank) => {
-  const columns = viewOf(rank).points;
+  const columns = data.views[rank].points;
   const points = columns.depth.map((x, i) => ({
     x,
     y: columns.minor[i],
     arm: columns.case[i] ? "case" : "control",
-    carrier: columns.carrier[i],
+    carrier: Boolean(columns.carrier[i]),
     people: columns.people[i],
     text: `${columns.minor[i]} of ${x} reads: ${columns.people[i]} ${columns.people[i] > 1 ? "people" : "person"}`,
   }));
@@ -39,20 +36,21 @@ figures.reads = (rank) => {
 };
 
 figures.leaveOneOut = (rank) => {
-  const view = viewOf(rank);
-  const variants = view.variants.filter((variant) => variant.p_without !== null).slice(0, LEFT_OUT_SHOWN);
-  const labels = ["With all", ...variants.map(({ variant }) => `without ${variant.slice(0, 22)}`)];
-  const p = [view.ltt_p, ...variants.map((variant) => variant.p_without)];
-  const y = p.map((_, i) => i);
+  const { without } = data.views[rank];
+  const labels = ["With all", ...without.variant.map((name) => `without ${name.slice(0, 22)}`)];
+  const p = [rows[rank].ltt_p, ...without.p_without];
+  const [x, y] = [p.map(minusLog), p.map((_, i) => i)];
+  const threshold = minusLog(data.threshold);
   return {
     traces: [{
-      type: "bar", orientation: "h", x: p.map(minusLog), y,
+      type: "bar", orientation: "h", x, y,
       hovertext: p.map((value) => `p = ${format.p(value)}`), hoverinfo: "text",
       marker: { color: y.map((i) => colour(i ? "faint" : "good")) },
     }],
     layout: {
       bargap: 0.35,
-      xaxis: axis(`LTT ${MINUS_LOG_P}`),
+      xaxis: axis(`LTT ${MINUS_LOG_P}`, { range: [0, 1.05 * Math.max(threshold, largest(x))] }),
+      shapes: [guide([threshold, 0], [threshold, 1], "dash", { yref: "paper" })],
       yaxis: axis("", { tickvals: y, ticktext: labels.map(asText), autorange: "reversed", showgrid: false, ticklabelstandoff: 6 }),
     },
   };

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pysam
 
-from readtrend.counting.bam import read_bam, read_linear_index
+from readtrend.counting.alignment import inspect_alignment
+from readtrend.counting.bam import read_bai, read_bam
 from readtrend.counting.cram import read_with_samtools
-from readtrend.counting.header import read_header
 from readtrend.counting.layout import Stretch, read_layout
 from readtrend.counting.reference import zone_bases
 from readtrend.counting.store import Counts, write_store
@@ -32,16 +32,16 @@ def count_person(
 ) -> None:
     """Write one store with the reads of all of a person's BAM and CRAM files."""
     layout = read_layout(targets_bed)
-    contigs = {block.contig for block in layout}
-    files = [_Alignment(path, contigs, reference) for path in alignments]
 
     def count(fasta: pysam.FastaFile) -> Iterator[Counts]:
+        lengths = {block.contig: fasta.get_reference_length(block.contig) for block in layout}
+        sources = [_Source(path, lengths, reference) for path in alignments]
         for blocks in _batches(layout):
             stretch = Stretch(blocks[0].contig, np.concatenate([b.targets for b in blocks]))
             bases = zone_bases(fasta, stretch)
             tally = Tally(stretch, bases, min_mapping_quality, min_base_quality)
-            for file in files:
-                file.add_to(tally, stretch)
+            for source in sources:
+                source.add_to(tally, stretch)
             yield from tally.counts(blocks)
 
     with pysam.FastaFile(str(reference)) as fasta:
@@ -56,30 +56,36 @@ def _batches(layout: list[Stretch]) -> Iterator[list[Stretch]]:
             yield blocks[first : first + _BLOCKS_AT_ONCE]
 
 
-class _Alignment:
-    """One BAM or CRAM file."""
+class _Source:
+    """The reads of one BAM or CRAM file, under the reference's names for its contigs."""
 
-    def __init__(self, path: Path, contigs: set[str], reference: Path) -> None:
-        self._header = header = read_header(path)
+    def __init__(self, path: Path, lengths: dict[str, int], reference: Path) -> None:
+        self._file = file = inspect_alignment(path)
         self._reference = reference
-        self._names = match_contigs(contigs, header.lengths)
-        self._numbers = {name: number for number, name in enumerate(header.lengths)}
-        self._linear = read_linear_index(header.index) if header.index.suffix == ".bai" else None
+        self._names = match_contigs(lengths, file.lengths)
+        self._numbers = {name: number for number, name in enumerate(file.lengths)}
+        self._bai = list(read_bai(file.index)) if file.index.suffix == ".bai" else None
+        for contig, name in self._names.items():
+            if file.lengths[name] != lengths[contig]:
+                raise InputError(
+                    f"{path}: {name} has {file.lengths[name]:,} bases, but {lengths[contig]:,} in "
+                    f"{reference}. Use the reference of the alignment, or leave out its genes."
+                )
 
     def add_to(self, tally: Tally, stretch: Stretch) -> None:
         if not (name := self._names.get(stretch.contig)):
             return
         number = self._numbers[name]
-        if self._linear is None:
-            runs = read_with_samtools(self._header, name, stretch, self._reference)
+        if self._bai is None:
+            runs = read_with_samtools(self._file, name, stretch, self._reference)
         else:
-            runs = read_bam(self._header.path, self._linear[number], stretch)
+            runs = read_bam(self._file.path, self._bai[number], stretch)
         try:
             with closing(runs):
                 for zones, chunks in runs:
                     tally.add(number, zones, chunks)
         except ValueError as error:
             raise InputError(
-                f"{self._header.path} cannot be read on {name}: {error}. Index it again with "
-                "`samtools index`; if that fails too, restore the file from its source."
+                f"{self._file.path} cannot be read on {name}: {error}. Check that it was aligned "
+                f"to {self._reference}, and index it again with `samtools index`."
             ) from None

@@ -8,8 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO, cast
 
-from readtrend.counting.bam import Chunks, in_chunks, inflate
-from readtrend.counting.header import Header
+from readtrend.counting.alignment import Alignment
+from readtrend.counting.bam import Runs
+from readtrend.counting.bgzf import Chunks, in_chunks, inflate
 from readtrend.counting.layout import Stretch
 from readtrend.counting.records import UNUSABLE
 from readtrend.inputs.contigs import match_contigs
@@ -25,9 +26,7 @@ except pysam.SamtoolsError as error:
 _ALL_FIELDS_BUT_TAGS = 0x7FF
 
 
-def read_with_samtools(
-    header: Header, contig: str, stretch: Stretch, reference: Path
-) -> Iterator[tuple[slice, Chunks]]:
+def read_with_samtools(file: Alignment, contig: str, stretch: Stretch, reference: Path) -> Runs:
     """The records that touch any zone, as one run."""
     with TemporaryDirectory() as directory:
         scratch = Path(directory)
@@ -35,11 +34,11 @@ def read_with_samtools(
         (scratch / "zones.bed").write_text("".join(f"{contig}\t{a}\t{b}\n" for a, b in zones))
         command = [sys.executable, "-P", "-c", _SAMTOOLS_VIEW, "-u", "--no-PG", "-F", str(UNUSABLE)]
         command += ["-M", "-L", str(scratch / "zones.bed")]
-        if header.is_cram:
-            command += ["-T", str(_link_reference(reference, header, scratch))]
+        if file.is_cram:
+            command += ["-T", str(_link_reference(reference, file, scratch))]
             command += ["--input-fmt-option", f"required_fields={_ALL_FIELDS_BUT_TAGS}"]
             command += ["--input-fmt-option", "decode_md=0"]
-        command += ["-X", str(header.path.absolute()), str(header.index)]
+        command += ["-X", str(file.path.absolute()), str(file.index.absolute())]
         offline = os.environ | {"REF_PATH": f"{scratch}/%s", "REF_CACHE": f"{scratch}/%s"}
         with (
             (scratch / "messages").open("w+") as messages,
@@ -55,7 +54,7 @@ def read_with_samtools(
                     raise ValueError(" ".join(messages.read().split()))
 
 
-def _link_reference(reference: Path, header: Header, directory: Path) -> Path:
+def _link_reference(reference: Path, file: Alignment, directory: Path) -> Path:
     """The reference, with an index that lists every contig of the CRAM by the CRAM's name for it.
 
     htslib would look for any other contig on the network, or at the path in the CRAM's header.
@@ -65,17 +64,17 @@ def _link_reference(reference: Path, header: Header, directory: Path) -> Path:
     Path(f"{link}.gzi").symlink_to(f"{reference.absolute()}.gzi")
     rows = [line.split("\t") for line in Path(f"{reference}.fai").read_text().splitlines()]
     places = {name: "\t".join(place) for name, *place in rows}
-    known = match_contigs(header.lengths, places)
+    known = match_contigs(file.lengths, places)
     Path(f"{link}.fai").write_text(
         "".join(
             f"{name}\t{places[known[name]]}\n" if name in known else f"{name}\t{length}\t0\t1\t1\n"
-            for name, length in header.lengths.items()
+            for name, length in file.lengths.items()
         )
     )
     return link
 
 
-def _after_header(blocks: Iterator[bytes]) -> Chunks:
+def _after_header(blocks: Iterator[bytearray]) -> Chunks:
     pending = bytearray()
 
     def take(size: int) -> int:
@@ -90,5 +89,5 @@ def _after_header(blocks: Iterator[bytes]) -> Chunks:
     text_size = take(8)
     for _ in range(take(text_size + 4)):
         take(take(4) + 4)
-    yield [bytes(pending)]
-    yield from in_chunks(blocks, 0)
+    yield [pending]
+    yield from in_chunks(blocks)

@@ -84,4 +84,5 @@ def windows(stretch: Stretch, bases: Ints, anchors: Ints, alleles: Ints) -> Ints
 
 def spanning(opened: Ints, closed: Ints, bins: Ints) -> Ints:
     """How many fragments span each window."""
-    return np.maximum(opened[bins[0]] - closed[bins[1]], 0)
+    fragments: Ints = np.maximum(opened[bins[0]] - closed[bins[1]], 0)
+    return fragments

@@ -49,20 +49,23 @@ class Stretch:
         return self.starts[zone] + offsets - self.offsets[zone]
 
     def on_target(self, positions: Ints) -> Bools:
-        return np.searchsorted(self.targets.ravel(), positions, side="right") % 2 == 1
+        edges_passed = np.searchsorted(self.targets.ravel(), positions, side="right")
+        return (edges_passed % 2).astype(bool)
 
     def target_offsets(self) -> Ints:
         """The offset of every target base, in order."""
         lengths = self.targets[:, 1] - self.targets[:, 0]
         skipped = self.offset_of(self.targets[:, 0]) + lengths - np.cumsum(lengths)
-        return np.arange(lengths.sum()) + np.repeat(skipped, lengths)
+        offsets: Ints = np.arange(lengths.sum()) + np.repeat(skipped, lengths)
+        return offsets
 
     def target_bases_before(self, positions: Ints) -> Ints:
         """How many target bases precede each position: for one on target, its place among them."""
         starts, ends = self.targets.T
         target = np.maximum(np.searchsorted(starts, positions, side="right") - 1, 0)
         rest = ends[target] - np.clip(positions, starts[target], ends[target])
-        return np.cumsum(ends - starts)[target] - rest
+        before: Ints = np.cumsum(ends - starts)[target] - rest
+        return before
 
     def split(self, bases: int) -> list["Stretch"]:
         """Cut between zones, into parts of about this many bases."""

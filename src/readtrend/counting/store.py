@@ -58,20 +58,20 @@ def write_store(path: Path, layout: Sequence[Stretch], counts: Iterable[Counts])
     with atomic(path) as partial, pa.ipc.new_file(str(partial), schema, options=options) as writer:
         for block, (*dense, cells) in zip(layout, counts, strict=True):
             packed = [
-                pack(np.ascontiguousarray(values, dtype=np.int64), name in _AS_STEPS).data
+                pack(np.ascontiguousarray(values, dtype=np.int64), name in _AS_STEPS).tobytes()
                 for name, values in zip(
                     _COLUMNS[2:], (block.targets.ravel(), *dense, *cells), strict=True
                 )
             ]
             for column in packed:
                 content.update(column)
-            row = content.hexdigest().encode(), block.contig.encode(), *packed
+            row = [content.hexdigest().encode(), block.contig.encode(), *packed]
             writer.write_batch(
                 pa.RecordBatch.from_arrays(list(map(_one_value, row)), schema=schema)
             )
 
 
-def _one_value(data: bytes | memoryview) -> pa.Array:
+def _one_value(data: bytes) -> pa.Array:
     # pyarrow.array would import pandas, which takes as long as counting a small file.
     bounds = np.array([0, len(data)], dtype=np.int64)
     return pa.Array.from_buffers(

@@ -1,11 +1,12 @@
 """Accumulate one person's reads over a stretch of targets."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from readtrend.arrays import Ints
 from readtrend.counting.alleles import is_indel
+from readtrend.counting.bgzf import Chunks
 from readtrend.counting.indels import spanning, windows
 from readtrend.counting.layout import BIN, Stretch
 from readtrend.counting.pileup import (
@@ -37,7 +38,7 @@ class Tally:
         self._edges = np.zeros((2, stretch.size // BIN + 1), dtype=np.int32)
         self._sightings: list[Ints] = [np.empty((0, 3), dtype=np.int64)]
 
-    def add(self, contig: int, zones: slice, chunks: Iterable[list[bytes]]) -> None:
+    def add(self, contig: int, zones: slice, chunks: Chunks) -> None:
         """Count sorted BAM records in some of the zones, reading no further than those need."""
         bounds = np.ascontiguousarray(self._zones[:, zones])
         end = bounds[1, -1]
@@ -50,7 +51,7 @@ class Tally:
             raise ValueError("the last record is cut short")
 
     def _count(
-        self, pieces: list[bytes], contig: int, zones: Ints, seen_to: int
+        self, pieces: list[bytes | bytearray], contig: int, zones: Ints, seen_to: int
     ) -> tuple[bytes, int]:
         data = np.frombuffer(bytearray().join(pieces), dtype=np.uint8)
         reads, consumed, reached = select_reads(

@@ -29,7 +29,7 @@ def unpack(packed: Ints, as_steps: bool) -> Ints:
     """The inverse of `pack`."""
     values = np.empty(len(packed), dtype=np.int64)
     size = bits = shift = np.uint64(0)
-    previous = 0
+    previous = np.int64(0)
     for byte in packed:
         if byte >= 128:
             bits |= np.uint64(byte & 127) << shift

@@ -16,7 +16,7 @@ ERROR = 0.001
 """The chance of one particular wrong read that discovery assumes."""
 MIN_PERSON_ODDS = 1e4
 """Keep an allele if one person's reads favour a heterozygote by this much."""
-MIN_POOLED_ODDS = 1e2
+MIN_POOLED_ODDS = 1e3
 """Keep an allele if all reads together favour some share of carriers by this much."""
 
 _CARRIER_SHARES = 0.5 * 0.25 ** np.arange(6)
@@ -32,11 +32,11 @@ def discover_sites(stores: Sequence[Path], regions: pd.DataFrame, reference: Pat
     candidates = _candidates(people, list(blocks))
     rows: list[tuple[str, int, str, str]] = []
     with pysam.FastaFile(str(reference)) as fasta:
-        for number, found in candidates.groupby("block"):
-            block = people.layout[number]
+        for number, near in blocks.items():
+            block, found = people.layout[number], candidates[candidates["block"] == number]
             positions = block.position_of(found["offset"].to_numpy())
             alleles = found["allele"].to_numpy()
-            wanted = _overlap(positions, positions + 1 - np.minimum(alleles, 0), blocks[number])
+            wanted = _overlap(positions, positions + 1 - np.minimum(alleles, 0), near)
             rows += _spell(fasta, block, positions[wanted], alleles[wanted])
     return pd.DataFrame(rows, columns=["chrom", "pos", "ref", "alt"]).astype(
         {"chrom": str, "pos": np.int64, "ref": str, "alt": str}
@@ -65,7 +65,8 @@ def _candidates(people: Stores, blocks: list[int]) -> pd.DataFrame:
     total = evidence[0]
     gains = total[list(range(len(_CARRIER_SHARES)))].to_numpy() / _STEPS_PER_UNIT
     pooled = (gains + n_people * np.log1p(-_CARRIER_SHARES)).max(axis=1)
-    return total.loc[(total["convincing"] > 0) | (pooled >= np.log(MIN_POOLED_ODDS)), keys]
+    kept: Bools = (total["convincing"].to_numpy() > 0) | (pooled >= np.log(MIN_POOLED_ODDS))
+    return total[kept][keys]
 
 
 def _suspects(block: int, cells: Cells) -> Ints:

@@ -1,0 +1,50 @@
+"""BGZF, the blocks of gzip that a BAM file consists of, inflated by libdeflate."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import BinaryIO
+
+import deflate
+
+Chunks = Iterator[list[bytearray]]
+"""Consecutive pieces of a stream of records, a few at a time."""
+
+BLOCK_HEADER = bytes.fromhex("1f8b08040000000000ff060042430200")
+"""How a block starts. Its size, less one, follows in two bytes."""
+END_MARKER = BLOCK_HEADER + b"\x1b\0\3" + bytes(9)
+MAX_BLOCK = 1 << 16
+_CHUNK_BLOCKS = 16
+
+
+def inflate(stream: BinaryIO) -> Iterator[bytearray]:
+    """The content of each block from here on."""
+    while header := stream.read(len(BLOCK_HEADER) + 2):
+        if header[:2] + header[12:14] != b"\x1f\x8bBC":
+            raise ValueError("no compressed block starts where one should")
+        size = int.from_bytes(header[-2:], "little") + 1
+        block = header + stream.read(max(size - len(header), 0))
+        if len(block) != size:
+            raise ValueError("the last block is cut short")
+        if any(block[-4:]):
+            try:
+                yield deflate.gzip_decompress(block)
+            except deflate.DeflateError:
+                raise ValueError("a compressed block is damaged") from None
+
+
+def inflate_from(stream: BinaryIO, virtual_offset: int) -> Iterator[bytearray]:
+    """The content from a place that an index names."""
+    block, skip = divmod(virtual_offset, MAX_BLOCK)
+    stream.seek(block)
+    for content in inflate(stream):
+        del content[:skip]
+        skip = 0
+        yield content
+
+
+def in_chunks(blocks: Iterator[bytearray]) -> Chunks:
+    """Group blocks. The groups start small, since the reader may soon have enough."""
+    taken = 0
+    while chunk := [*islice(blocks, min(1 + taken // 8, _CHUNK_BLOCKS))]:
+        taken += len(chunk)
+        yield chunk

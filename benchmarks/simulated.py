@@ -8,7 +8,7 @@ from readtrend import Cohort
 from readtrend.arrays import stack
 from readtrend.simulate.cohort import draw_gene, draw_people
 
-TRAINING_GENES = 500
+TRAINING_GENES = 1000
 
 
 def simulate_study(scenario, n_genes, seed, odds_ratio=1.0):

@@ -7,7 +7,7 @@ and the read model is told so.
 
 import numpy as np
 
-from readtrend.arrays import Ints, Reads
+from readtrend.arrays import Ints, Reads, blocks, take
 from readtrend.model.read_model import MAX_DEPTH
 
 FEWEST_ERRORS = 5e-5
@@ -19,15 +19,17 @@ CALLED_ANYWHERE = np.maximum(np.ceil(0.2 * DEPTHS + 1), 2).astype(np.int64)
 
 def visible_floor(reads: Reads, batch: Ints) -> Ints:
     """The fewest minor reads that count, batches by depths."""
-    floor = np.ones((batch.max() + 1, len(DEPTHS)), dtype=np.int64)
-    rare = reads.alt.sum(axis=1) < 0.05 * reads.depth.sum(axis=1)
-    for own in range(len(floor)):
-        alt, depth = (counts[:, batch == own][rare] for counts in reads)
-        x, v = alt[alt > 0], np.minimum(depth[alt > 0], MAX_DEPTH)
-        stray = np.sum((x == 1) & (v >= 4))
-        if stray + 1 < FEWEST_ERRORS * depth.sum(where=depth >= 4):
-            fewest = np.full(len(DEPTHS), MAX_DEPTH)
-            np.minimum.at(fewest, v, x)
-            fewest = np.minimum.accumulate(fewest[::-1])[::-1]
-            floor[own] = fewest.clip(CALLED_ANYWHERE, CALLED_ANYWHERE + 1)
-    return floor
+    n_batches = batch.max() + 1
+    strays, total = np.zeros((2, n_batches))
+    fewest = np.full((n_batches, len(DEPTHS)), MAX_DEPTH)
+    for rows in blocks(*reads.alt.shape):
+        block = take(reads, rows)
+        alt, depth = take(block, block.alt.sum(axis=1) < 0.05 * block.depth.sum(axis=1))
+        cells = np.nonzero(alt)
+        x, v, own = alt[cells], np.minimum(depth[cells], MAX_DEPTH), batch[cells[1]]
+        strays += np.bincount(own, (x == 1) & (v >= 4), n_batches)
+        total += np.bincount(batch, (depth * (depth >= 4)).sum(axis=0))
+        np.minimum.at(fewest, (own, v), x)
+    fewest = np.minimum.accumulate(fewest[:, ::-1], axis=1)[:, ::-1]
+    erased = strays + 1 < FEWEST_ERRORS * total
+    return np.where(erased[:, None], fewest.clip(CALLED_ANYWHERE, CALLED_ANYWHERE + 1), 1)

@@ -1,7 +1,8 @@
 """Estimate a batch's allele balance and overdispersion.
 
 Only cells whose site other people have shown to vary are used. A site that was found through
-one person's reads would make that person's balance look better than it is.
+one person's reads would make that person's balance look better than it is. One minor read is
+not told from none: such cells are mostly errors, and the error rates were fitted to them.
 """
 
 import math
@@ -21,8 +22,8 @@ USUAL_SHAPE = np.array([[0.48, 0.005, 0.002, 0.1], [0.45, 0.01, 0.005, 0.1]])
 """What single-base variants and indels are taken to be like until the data say otherwise."""
 LOWEST_SHAPE = np.array([0.2, 0.001, 0.0005, 0.01])
 HIGHEST_SHAPE = np.array([0.7, 0.1, 0.3, 20.0])
-PRIOR_SD = np.array([0.12, 0.5, 2.0, 2.0, 0.5, 0.3])
-"""Of the logs of the shape, and of two nuisance factors on the frequencies and the error rates."""
+PRIOR_SD = np.array([0.12, 0.5, 2.0, 2.0, 0.5, 1.0])
+"""Of the logs of the shape, and of two nuisance factors on the frequencies."""
 
 
 class Cells(NamedTuple):
@@ -36,6 +37,8 @@ class Cells(NamedTuple):
     depth: Ints
     minor: Ints
     prior: Floats
+    scarcity: Floats
+    """1 / the number of carriers that the prior stands for."""
     count: Floats
 
 
@@ -50,8 +53,9 @@ def established_cells(
         held_out.error,
         held_out.error_cv2,
         patterns.depth,
-        patterns.minor,
+        np.where(patterns.minor > 1, patterns.minor, 0),
         held_out.prior,
+        1 / np.maximum((1 - held_out.prior[:, 0]) * len(model.group), 1),
         patterns.people,
     )
     usable = (chance_site_is_real(patterns, held_out) > 0.9) & (held_out.prior[:, 1] > 0)
@@ -62,7 +66,8 @@ def fit_shape(cells: Cells, start: Floats, kind: int, floor: Ints) -> Floats:
     """Maximise the likelihood of one batch's cells, under a weak prior."""
     if not len(cells.count):
         return start
-    cells, centre = _merge(cells), np.log([*USUAL_SHAPE[kind], 1, 1])
+    cells, floor = _merge(cells), np.maximum(floor, 2)
+    centre = np.log([*USUAL_SHAPE[kind], 1, 1])
     precision = 1 / PRIOR_SD
     precision[BALANCE] += np.sqrt(cells.count @ cells.prior[:, 1])
 
@@ -72,7 +77,7 @@ def fit_shape(cells: Cells, start: Floats, kind: int, floor: Ints) -> Floats:
         return float(np.sum(((logs - centre) / PRIOR_SD) ** 2) / 2 - fit + baseline)
 
     baseline = _log_likelihood(cells, np.array([*start, 1, 1]), floor)
-    bounds = np.log([[*LOWEST_SHAPE, 0.05, 0.5], [*HIGHEST_SHAPE, 20, 2]]) * precision
+    bounds = np.log([[*LOWEST_SHAPE, 0.05, 0.01], [*HIGHEST_SHAPE, 20, 20]]) * precision
     best = minimize(
         cost,
         np.log([*start, 1, 1]) * precision,
@@ -101,14 +106,14 @@ def _merge(cells: Cells) -> Cells:
         error=error,
         error_cv2=cv2,
         prior=np.column_stack(means(merged, *cells.prior.T)),
+        scarcity=means(merged, cells.scarcity)[0],
         count=np.bincount(merged, cells.count),
     )
 
 
 @kernel
 def _log_likelihood(cells: Cells, shape: Floats, floor: Ints) -> float:
-    """The nuisance factors let a batch have more carriers or errors without bending its shape."""
-    enrichment, error_factor = shape[4], shape[5]
+    """The nuisance factors let a batch have more or fewer carriers without bending its shape."""
     tables, total = empty_tables(1), 0.0
     deepest = cells.depth.max()
     for c in range(len(cells.count)):
@@ -120,14 +125,14 @@ def _log_likelihood(cells: Cells, shape: Floats, floor: Ints) -> float:
             balance = 1 - shape[BALANCE] if cells.flipped[c] else shape[BALANCE]
             fill_tables(
                 tables[0],
-                cells.error[c] * error_factor,
+                cells.error[c],
                 cells.error_cv2[c],
                 balance,
                 shape,
                 deepest,
             )
         v, x = cells.depth[c], cells.minor[c]
-        joint = scale = 0.0
+        joint, scale, enrichment = 0.0, 0.0, shape[4] * shape[5] ** cells.scarcity[c]
         for genotype in range(3):
             prior = cells.prior[c, genotype] * enrichment**genotype
             joint += prior * chance(tables, 0, genotype, v, x, floor[v])[0]

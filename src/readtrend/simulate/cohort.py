@@ -136,7 +136,7 @@ def draw_reads(
     tainted = np.flatnonzero(people.contamination)
     stranger = genotype[:, rng.integers(len(arm_of), size=len(tainted))]
     share[:, tainted] += people.contamination[tainted] * (stranger / 2 - share[:, tainted])
-    return Reads(rng.binomial(depth, share.clip(0, 1)), depth)
+    return Reads(rng.binomial(depth, share.clip(0, 1)).astype(np.int32), depth.astype(np.int32))
 
 
 def _unit_mean_lognormal(

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 
-from readtrend.aggregate.shards import ShardFiles
+from readtrend.aggregate.shards import ShardFiles, read_together
 from readtrend.arrays import Floats
 from readtrend.association.combine import cauchy
 from readtrend.sites.masks import CONTROL
@@ -20,7 +21,7 @@ GENE_COLUMNS = [
 
 def rank_genes(shards: list[ShardFiles]) -> pd.DataFrame:
     """Join the shards' tests, combine them, and put the smallest p-value first."""
-    genes = pd.concat([_read_tests(files).assign(shard=n) for n, files in enumerate(shards)])
+    genes = _read_tests(shards)
     p_values = [*TESTS, "hard_call_p"]
     genes[p_values] = genes[p_values].astype(float).clip(lower=np.finfo(float).tiny)
     genes["combined_p"] = cauchy(genes[TESTS].to_numpy())
@@ -35,11 +36,13 @@ def study_wide(n_genes: int) -> float:
     return max(0.05 / max(n_genes, 1), EXOME_WIDE)
 
 
-def _read_tests(files: ShardFiles) -> pd.DataFrame:
+def _read_tests(shards: list[ShardFiles]) -> pd.DataFrame:
+    rows = [pq.read_metadata(files.ltt_genes).num_rows for files in shards]
     return (
-        pd.read_parquet(files.ltt_genes)
-        .merge(pd.read_parquet(files.skat_cmat), on=["gene", "mask"], how="left")
-        .merge(pd.read_parquet(files.coverage), on="gene", how="left")
+        read_together(files.ltt_genes for files in shards)
+        .assign(shard=np.repeat(np.arange(len(shards)), rows))
+        .merge(read_together(files.skat_cmat for files in shards), on=["gene", "mask"], how="left")
+        .merge(read_together(files.coverage for files in shards), on="gene", how="left")
     )
 
 

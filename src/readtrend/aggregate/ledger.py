@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from readtrend.aggregate.shards import ShardFiles
+from readtrend.aggregate.shards import ShardFiles, in_groups, read_together
 from readtrend.aggregate.tsv import blank_as_missing, write_tsv
 from readtrend.aggregate.variants import in_order, name_variants
 
@@ -41,7 +41,8 @@ def _fates(
         cohort.assign(name=cohort["sample"], gene="", masks="", reason=cohort["excluded"]),
     )
     yield "gene", _gene_fates(genes)
-    for sites in in_order(pd.read_parquet(s.ltt_variants, columns=SITE_COLUMNS) for s in shards):
+    groups = ([files.ltt_variants for files in group] for group in in_groups(shards))
+    for sites in in_order(read_together(paths, SITE_COLUMNS) for paths in groups):
         in_no_mask = (sites["excluded"] == "") & (sites["masks"] == "")
         reason = sites["excluded"].mask(in_no_mask, "in no mask")
         yield "site", sites.assign(name=name_variants(sites), reason=reason)

@@ -10,7 +10,7 @@ from readtrend.aggregate import flags
 from readtrend.aggregate.genes import GENE_COLUMNS, rank_genes
 from readtrend.aggregate.ledger import write_ledger
 from readtrend.aggregate.quality import QUALITY_COLUMNS, flag_people
-from readtrend.aggregate.shards import ShardFiles
+from readtrend.aggregate.shards import ShardFiles, in_groups
 from readtrend.aggregate.summary import write_summary
 from readtrend.aggregate.top_genes import CARRIER_COLUMNS, CloseLook, choose_top, look_closely
 from readtrend.aggregate.tsv import blank_as_missing, write_tsv
@@ -37,7 +37,7 @@ def write_results(
     genes = _add_drivers_and_flags(genes, looks)
     people = flag_people(pd.read_parquet(quality))
     carriers = [pd.DataFrame(columns=CARRIER_COLUMNS), *(look.carriers for look in looks.values())]
-    variants = in_order(map(read_variants, shards))
+    variants = in_order(map(read_variants, in_groups(shards)))
 
     write_tsv(blank_as_missing(genes[GENE_COLUMNS]), outdir / "genes.tsv")
     write_tsv(map(blank_as_missing, variants), outdir / "variants.tsv")
@@ -53,7 +53,7 @@ def _look_at(
     looks = {}
     for _, rows in top.groupby("shard"):
         files = shards[rows["shard"].iloc[0]]
-        variants = read_variants(files)
+        variants = read_variants([files])
         for rank in rows.index:
             row = rows.loc[rank]
             detail = inspect(files, row["gene"], row["mask"])

@@ -13,6 +13,7 @@ from readtrend.arrays import Floats
 from readtrend.files import atomic
 
 ROWS_AT_ONCE = 50_000
+DELIMITER = '[\t\n\r"]'
 FORMULA = r"^\s*[=+\-@]"
 SIGNED_NUMBER = r"^[+-](\d*[.,]?\d*([eE][+-]?\d+)?)$"
 """Also matches a lone sign, such as a strand."""
@@ -51,13 +52,13 @@ def _cells(column: pd.Series, digits: int) -> pa.Array:
 
 def _text(column: pd.Series) -> pa.Array:
     """Put an apostrophe before a would-be formula, and quotes around a would-be delimiter."""
-    codes, distinct = column.astype("string").factorize()
-    text = pd.Series(distinct)
-    formula = text.str.contains(FORMULA) & ~text.str.match(SIGNED_NUMBER)
-    text[formula] = "'" + text[formula]
-    delimited = text.str.contains('[\t\n\r"]')
-    text[delimited] = '"' + text[delimited].str.replace('"', '""') + '"'
-    return pa.array(text).cast(pa.string()).take(pa.array(codes, mask=codes < 0))
+    text = pa.array(column.astype("string")).cast(pa.string())
+    formula = pc.and_not(
+        pc.match_substring_regex(text, FORMULA), pc.match_substring_regex(text, SIGNED_NUMBER)
+    )
+    text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(text, DELIMITER), quoted, text)
 
 
 def _numbers(values: Floats, digits: int) -> pa.Array:

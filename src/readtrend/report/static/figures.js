@@ -19,7 +19,8 @@ figures.manhattan = () => {
   const genes = bestRows().filter((row) => row.gene_p !== null);
   genes.sort((a, b) => byName(a.chrom, b.chrom) || a.start - b.start);
   const points = genes.map((row, x) => ({
-    rank: row.rank, chrom: row.chrom, x, y: minusLog(row.gene_p), text: `${row.gene}: p = ${format.p(row.gene_p)}`,
+    rank: row.rank, gene: row.gene, chrom: row.chrom,
+    x, y: minusLog(row.gene_p), text: `${row.gene}: p = ${format.p(row.gene_p)}`,
   }));
   const contigs = [...new Set(genes.map((row) => row.chrom))].map((chrom) =>
     points.filter((point) => point.chrom === chrom),

@@ -1,0 +1,98 @@
+"""Time the result tables and the report for a whole exome, and the page in Chromium.
+
+    python benchmarks/report.py [--genes 20000] [--people 20000] [--sites 50] [--hits 10]
+
+The per-shard results are made up, as in the tests, so fetching top genes' reads is not timed.
+"""
+
+import argparse
+import shutil
+import statistics
+import sys
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+
+from browser import chromium, draw_every_figure, opened
+from made_up_results import MadeUpStudy
+
+from readtrend.aggregate.results import write_results
+from readtrend.report.stage import write_report
+
+WORK = Path(__file__).resolve().parent / "work" / "report"
+REPEATS = 3
+
+
+def seconds(clock, action, *arguments):
+    start = clock()
+    action(*arguments)
+    return clock() - start
+
+
+def build(study):
+    """Write the report, and return the CPU seconds of each stage."""
+    shutil.rmtree(WORK, ignore_errors=True)
+    *inputs, inspect = study.write_shards(WORK / "work", shards=min(200, len(study.names)))
+    making_up = 0.0
+
+    def untimed_inspect(*arguments):
+        nonlocal making_up
+        start = time.process_time()
+        detail = inspect(*arguments)
+        making_up += time.process_time() - start
+        return detail
+
+    tables = seconds(time.process_time, write_results, *inputs, untimed_inspect, WORK)
+    page = seconds(time.process_time, write_report, WORK / "work/report.json", WORK / "report.html")
+    return {"result tables (CPU s)": tables - making_up, "rendering (CPU s)": page}
+
+
+def main_thread_seconds(page):
+    """Unlike wall time, this does not depend on what else the machine is doing."""
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable")
+    metrics = session.send("Performance.getMetrics")["metrics"]
+    return next(metric["value"] for metric in metrics if metric["name"] == "ThreadTime")
+
+
+def use(browser):
+    """Wall seconds from opening the file to a drawn first screen, and of each action after it."""
+
+    def act(script):
+        painted = "await new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
+        return seconds(time.perf_counter, page.evaluate, f"async () => {{ {script}; {painted} }}")
+
+    with opened(browser, WORK / "report.html") as page:
+        page.wait_for_function("() => document.querySelector('.card .main-svg')", polling=20)
+        times = {"first screen drawn (s)": page.evaluate("performance.now()") / 1000}
+        times["  main thread busy (CPU s)"] = main_thread_seconds(page)
+        times["search (s)"] = act("search.value = 'gene12'; search.oninput()")
+        times["sort by name (s)"] = act("document.querySelector('#all-genes th button').click()")
+        times["open a gene (s)"] = act("document.querySelector('.card button').click()")
+        page.keyboard.press("Escape")
+        times["draw all other figures (s)"] = seconds(time.perf_counter, draw_every_figure, page)
+    return times
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, default in [("genes", 20_000), ("people", 20_000), ("sites", 50), ("hits", 10)]:
+        parser.add_argument(f"--{name}", type=int, default=default)
+    options = parser.parse_args()
+    study = MadeUpStudy(options.genes, people=options.people, sites=options.sites)
+    for gene in study.names[: options.hits]:
+        for mask in study.masks:
+            study.plant(gene, mask=mask)
+
+    figures = build(study)
+    figures["report.html (MB)"] = (WORK / "report.html").stat().st_size / 1e6
+    with chromium() as browser:
+        runs = [use(browser) for _ in range(REPEATS)]
+    figures |= {name: statistics.median(run[name] for run in runs) for name in runs[0]}
+    for name, value in figures.items():
+        print(f"{name:30}{value:7.2f}")
+
+
+if __name__ == "__main__":
+    main()

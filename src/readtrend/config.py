@@ -75,7 +75,7 @@ class Columns(Section):
 
 
 class Mask(Section):
-    max_maf: float | None = Field(None, gt=0, le=0.5)
+    max_maf: float | None = Field(default=None, gt=0, le=0.5)
     """Highest minor allele frequency. By default 0.01, or 0.05 with fewer than 250 people."""
     consequences: Names = []
     """Classes (`lof`, `missense`, `inframe`, `synonymous`), Sequence Ontology terms, or a group
@@ -120,9 +120,9 @@ class Groups(Section):
 
 
 class ReadFilters(Section):
-    min_mapping_quality: int = Field(20, ge=0, le=255)
+    min_mapping_quality: int = Field(default=20, ge=0, le=255)
     """Reads with a lower mapping quality are not counted."""
-    min_base_quality: int = Field(20, ge=0, le=93)
+    min_base_quality: int = Field(default=20, ge=0, le=93)
     """Bases with a lower quality are not counted."""
 
 
@@ -131,7 +131,7 @@ class Ps4(Section):
     """Odds ratio at or above which a variant is taken to be pathogenic."""
     null_or: OddsRatio = 1
     """Odds ratio at or below which a variant is taken to be benign."""
-    confidence: float | None = Field(None, gt=0, lt=1)
+    confidence: float | None = Field(default=None, gt=0, lt=1)
     """Confidence level, such as 0.95, with which to dampen both hypotheses."""
     threshold: Literal["paper", "revised"] = "paper"
     """How an odds ratio becomes a share of carriers: `paper`, or the authors' `revised` way."""
@@ -148,9 +148,9 @@ class Ps4(Section):
 class Config(Section):
     samples: File = Field(examples=["samples.tsv"])
     """Sample sheet: `sample`, `status`, `alignment`; optionally `batch`, `sex`, covariates."""
-    genes: File | None = Field(None, examples=["genes.gtf.gz"])
+    genes: File | None = Field(default=None, examples=["genes.gtf.gz"])
     """GTF, GFF3, refFlat, or BED with gene names in column 4. Required, except with `groups`."""
-    reference: File | None = Field(None, examples=["genome.fa"])
+    reference: File | None = Field(default=None, examples=["genome.fa"])
     """Indexed FASTA, plain or bgzipped. Required with alignments."""
     sites: File | None = None
     """VCF or BCF of the sites to test. Without it, sites are discovered from the reads."""
@@ -160,7 +160,7 @@ class Config(Section):
     """Folder for the results."""
     model: Literal["robust", "published"] = "robust"
     """`robust`, or `published` to reproduce the paper, which is not calibrated on real reads."""
-    covariates: Names = Field([], max_length=100)
+    covariates: Names = Field(default=[], max_length=100)
     """Columns to adjust for. A column of words is categorical."""
     categorical: Names = []
     """Those of the covariates whose numbers stand for categories."""
@@ -168,7 +168,7 @@ class Config(Section):
     """Table of ids and covariates, if they are not in the sample sheet."""
     columns: Columns = Columns()
     """Which column of the sample sheet is which, where its name is not a usual one."""
-    masks: dict[MaskName, Mask] = Field({}, max_length=MAX_MASKS)
+    masks: dict[MaskName, Mask] = Field(default={}, max_length=MAX_MASKS)
     """Sets of sites to test in each gene, by name. By default `lof`, `lof_missense` and the
     negative control `synonymous` where consequences are known, and otherwise `rare`."""
     groups: Groups = Groups()
@@ -185,7 +185,7 @@ class Config(Section):
     """Genes in each job, or `auto`. It never changes the results."""
     export_vcf: bool = False
     """Write genotype posteriors to `posteriors.vcf.gz`."""
-    seed: int = Field(1, ge=0, lt=2**32)
+    seed: int = Field(default=1, ge=0, lt=2**32)
     """Seed of all random numbers."""
 
     @model_validator(mode="after")
@@ -196,6 +196,8 @@ class Config(Section):
             and not self.allele_depths,
             "remove `sites`: the records of `allele_depths` are the sites": self.sites
             and self.allele_depths,
+            "`model: published` takes no `covariates`: use `robust`": self.model == "published"
+            and self.covariates,
             "list every `categorical` column under `covariates` too": set(self.categorical)
             - set(self.covariates),
         }
@@ -230,8 +232,13 @@ class _TextLoader(yaml.BaseLoader):
 
 def load_config(path: Path) -> Config:
     """Read a YAML config. Its paths are taken from its own folder and made absolute."""
+    return validate_config(read_settings(path), path)
+
+
+def read_settings(path: Path) -> Any:
+    """What a YAML file says, not yet validated."""
     try:
-        given = yaml.load(read_text(path, max_megabytes=1), _TextLoader)
+        return yaml.load(read_text(path, max_megabytes=1), _TextLoader)
     except (yaml.YAMLError, RecursionError, TypeError) as error:
         mark = getattr(error, "problem_mark", None)
         raise InputError(
@@ -239,22 +246,28 @@ def load_config(path: Path) -> Config:
             f"{getattr(error, 'problem', error)}. "
             "Write each setting once, as `key: value`, and indent with spaces."
         ) from None
+
+
+def validate_config(given: Any, source: Path) -> Config:
+    """The config made of the settings in the file `source`."""
     try:
-        return Config.model_validate(given, context=path.parent)
+        return Config.model_validate(given, context=source.parent)
     except ValidationError as error:
-        raise InputError(*(f"{path}: {_explain(found)}" for found in error.errors())) from None
+        problems = dict.fromkeys(f"{source}: {_explain(found)}" for found in error.errors())
+        raise InputError(*problems) from None
 
 
 def _explain(error: ErrorDetails) -> str:
-    place = [str(part) for part in error["loc"] if not any(mark in str(part) for mark in "[-")]
-    key = ".".join(place)
+    *parents, name = [str(part) for part in error["loc"]] or [""]
+    key = ".".join([*parents, name])
     match error["type"]:
+        case "extra_forbidden" if name.isdecimal():
+            return f"a comma cuts a number before '{name}'. Use a decimal point."
+        case _ if parents == ["genes_per_job"]:
+            return "genes_per_job should be `auto` or a whole number from 1 up."
         case "extra_forbidden":
-            *parents, name = map(str, error["loc"])
             section = SECTIONS[parents[0]] if parents else Config
-            return f"unknown key '{'.'.join([*parents, name])}'. " + suggest(
-                name, section.model_fields
-            )
+            return f"unknown key '{key}'. {suggest(name, section.model_fields)}"
         case "missing":
             return f"`{key}` is missing."
         case "value_error":

@@ -1,26 +1,18 @@
 """The one reader of tables as people save them."""
 
-import csv
-import io
 import re
-import warnings
-import zipfile
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
 import pandas as pd
 
 from readtrend.errors import InputError
-from readtrend.inputs.text import MEGABYTE, read_text, some
+from readtrend.inputs.rows import Row, layouts_of, top_rows
+from readtrend.inputs.text import some
 
-MAX_MEGABYTES = 200
-MAX_LINES_ABOVE_HEADER = 200
 MISSING = frozenset(["", ".", "-", "?", "na", "n/a", "#n/a", "nan", "null", "missing", "unknown"])
-
-Row = tuple[int, list[str]]
-"""A line number, and the cells on that line."""
 
 
 @dataclass(frozen=True)
@@ -91,30 +83,19 @@ def read_table(path: Path, expect: Collection[str], *, header: Sequence[str] = (
     The header is the line that holds most of the names in `expect`; what is above it is skipped.
     For a format that has no header line, give its columns as `header`.
     """
-    layouts: dict[str, Iterator[Row]]
-    if zipfile.is_zipfile(path):
-        layouts = _worksheets(path)
-    else:
-        text = read_text(path, MAX_MEGABYTES)
-        layouts = {separator: _split(path, text, separator) for separator in "\t,;| "}
-    if header:
-        return _table(path, list(header), layouts[" "], " ")
-    tops = {name: _top(rows) for name, rows in layouts.items()}
+    layouts = layouts_of(path)
+    if header and " " in layouts:
+        return _table(path, list(header), layouts[" "](), " ")
     wanted = {_key(name) for name in expect}
-    scores = {
-        (name, place): len(wanted.intersection(map(_key, cells)))
-        for name, top in tops.items()
-        for place, (_, cells) in enumerate(top)
-    }
-    if not any(scores.values()):
+    candidates = [
+        (len(wanted.intersection(map(_key, cells))), name, line, cells)
+        for name, layout in layouts.items()
+        for line, cells in top_rows(layout)
+    ]
+    if not any(score for score, *_ in candidates):
         raise InputError(f"{path}: found no header. Add a line of column names: {some(expect, 8)}.")
-    name, place = max(scores, key=scores.__getitem__)
-    rows = [*tops[name][place + 1 :], *layouts[name]]
-    return _table(path, tops[name][place][1], rows, name)
-
-
-def _top(rows: Iterator[Row]) -> list[Row]:
-    return list(islice(rows, MAX_LINES_ABOVE_HEADER))
+    _, name, header_line, cells = max(candidates, key=itemgetter(0))
+    return _table(path, cells, (row for row in layouts[name]() if row[0] > header_line), name)
 
 
 def _table(path: Path, header: list[str], rows: Iterable[Row], separator: str) -> Table:
@@ -139,53 +120,6 @@ def _table(path: Path, header: list[str], rows: Iterable[Row], separator: str) -
     blank = [name for name, given in zip(names, header, strict=True) if not given]
     table = table.drop(columns=[name for name in blank if (table[name] == "").all()])
     return Table(path, table, "," if separator == ";" else ".")
-
-
-def _split(path: Path, text: str, separator: str) -> Iterator[Row]:
-    lines: Iterable[str] = io.StringIO(text)
-    if separator == " ":
-        lines = (" ".join(line.split()) for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line = 1
-    try:
-        for cells in reader:
-            # A quote that is never closed would swallow the rows below it.
-            if reader.line_num > line and any(_holds_rows(cell, separator) for cell in cells):
-                raise csv.Error
-            yield line, [cell.strip() for cell in cells]
-            line = reader.line_num + 1
-    except csv.Error:
-        raise InputError(f"{path}, line {line}: a quote is not closed. Remove it.") from None
-
-
-def _holds_rows(cell: str, separator: str) -> bool:
-    return cell.endswith("\n") and separator in cell
-
-
-def _worksheets(path: Path) -> dict[str, Iterator[Row]]:
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > MAX_MEGABYTES * MEGABYTE:
-                raise InputError(f"{path} unpacks to over {MAX_MEGABYTES} MB. Save it as CSV.")
-        with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), data_only=True)
-    except (KeyError, OSError, ValueError, SyntaxError, zipfile.BadZipFile):
-        raise InputError(f"{path} is not an xlsx workbook. Save it as xlsx or CSV.") from None
-    return {
-        f"sheet {sheet.title}": enumerate(
-            ([_shown(cell.value, cell.number_format) for cell in row] for row in sheet.rows), 1
-        )
-        for sheet in book.worksheets
-    }
-
-
-def _shown(value: object, number_format: str) -> str:
-    """A cell as text. The id 007 is often stored as 7 in the format 000."""
-    if isinstance(value, int) and set(number_format) == {"0"}:
-        return str(value).zfill(len(number_format))
-    return "" if value is None else str(value).strip()
 
 
 def _key(header: str) -> str:

@@ -1,7 +1,6 @@
 """Open users' text files, and quote from them in messages."""
 
 import difflib
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,14 +18,14 @@ MEGABYTE = 10**6
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
     """Open a file, compressed or not. A failure to read it becomes an InputError."""
     try:
-        stream = xopen(path, "rb", threads=0)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Correct the path.") from None
-    with stream:
-        try:
+        with xopen(path, "rb", threads=0) as stream:
             yield stream
-        except (EOFError, zlib.error) as error:
-            raise InputError(f"{path} is truncated or damaged ({error}). Copy it again.") from None
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # each decompressor has errors of its own
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+        raise InputError(f"{path} is truncated or damaged ({error}). Copy it again.") from None
 
 
 def read_text(path: Path, max_megabytes: int) -> str:

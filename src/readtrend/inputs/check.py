@@ -1,0 +1,157 @@
+"""Find every problem with a study's inputs before any time is spent on it."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from readtrend.config import Config
+from readtrend.errors import InputError
+from readtrend.inputs.alignments import check_alignments
+from readtrend.inputs.cohort import Sheet, read_cohort
+from readtrend.inputs.contigs import match_contigs
+from readtrend.inputs.genes import GeneModel, read_genes
+from readtrend.inputs.problems import Problems
+from readtrend.inputs.reference import contig_lengths, open_genome
+from readtrend.inputs.text import some, suggest
+from readtrend.inputs.vcf import Header, read_header, read_records
+from readtrend.sites.listed import GenePlacer, SiteTally, split_records
+from readtrend.sites.masks import consequence_source, mask_problems, resolve_masks
+
+_RECORDS_SAMPLED = 2000
+
+
+def check(config: Config) -> str:
+    """Describe the study, or raise one InputError that holds every problem."""
+    return checked_inputs(config)[2]
+
+
+def checked_inputs(config: Config) -> tuple[pd.DataFrame, GeneModel, str]:
+    """The cohort, the gene model and a summary of them."""
+    problems = Problems()
+    cohort = genes = None
+    with problems.noted():
+        cohort = read_cohort(config)
+        problems += _design_problems(config, cohort)
+    with problems.noted():
+        genes = read_genes(config)
+        problems += _gene_name_problems(config, genes)
+        problems += mask_problems(config, genes)
+        resolve_masks(config, genes, 0)
+    if config.vcf:
+        with problems.noted():
+            header = read_header(config.vcf)
+            problems += _header_problems(config, header)
+            _check_first_records(config, genes)
+    if config.reference and not config.allele_depths:
+        with problems.noted():
+            problems += check_alignments(_alignments(config, cohort), config.reference)
+    if any(path.is_file() for path in [config.outdir, *config.outdir.parents]):
+        problems.append(f"`outdir` {config.outdir} is a file, or lies inside one. Name a folder.")
+    problems.raise_any()
+    assert cohort is not None and genes is not None
+    return cohort, genes, "\n".join(_summary(config, cohort, genes))
+
+
+def _alignments(config: Config, cohort: pd.DataFrame | None) -> dict[str, list[Path]]:
+    """The analysed people's files, or everybody's if the sheet has other problems."""
+    files = Sheet(config.samples, config).alignments()
+    samples = files if cohort is None else cohort["sample"][cohort["excluded"] == ""]
+    return {sample: list(map(Path, files[sample])) for sample in samples if files[sample]}
+
+
+def _design_problems(config: Config, cohort: pd.DataFrame) -> Iterator[str]:
+    people = cohort[cohort["excluded"] == ""]
+    for arm, case in [("cases", True), ("controls", False)]:
+        if not (people["case"] == case).any():
+            yield f"{config.samples} leaves no {arm} to analyse{_left_out(cohort)}. Add some."
+    if people["case"].nunique() < 2:
+        return
+    design = {"": np.ones(len(people))}
+    for column in [*people.filter(regex="^covariate:"), "case"]:
+        values = people[column].to_numpy(float)
+        values = (values - values.mean()) / (values.std() or 1)
+        earlier = np.column_stack(list(design.values()))
+        slopes = np.linalg.lstsq(earlier, values)[0]
+        name = str(column).removeprefix("covariate:")
+        if (values - earlier @ slopes).std() > 1e-4:
+            design[name] = values
+            continue
+        involved = some(
+            other for other, slope in zip(design, slopes, strict=True) if abs(slope) > 1e-3
+        )
+        if column == "case":
+            yield f"Status follows exactly from the covariates {involved}. Remove one of them."
+        else:
+            yield f"The covariate {name} is collinear with {involved}. Remove one of them."
+
+
+def _gene_name_problems(config: Config, genes: GeneModel) -> Iterator[str]:
+    for name in sorted(set(config.ps4.gene_target_or) - set(genes.genes["gene"])):
+        yield f"ps4.gene_target_or: no gene is named '{name}'. {suggest(name, genes.genes['gene'])}"
+
+
+def _header_problems(config: Config, header: Header) -> Iterator[str]:
+    if config.allele_depths and "Number=1," in header.formats.get("AD", ""):
+        yield f"{config.vcf}: AD is a single number. It must hold the reads of every allele."
+    known = contig_lengths(config.reference) if config.reference else {}
+    differing = [
+        f"{name} ({header.lengths[name]:,} bases against {known[match]:,})"
+        for name, match in match_contigs(header.lengths, known).items()
+        if header.lengths[name] not in (0, known[match]) and "M" not in name
+    ]
+    if differing:
+        yield (
+            f"{config.vcf} is for another genome build than {config.reference}: "
+            f"{some(differing, 2)}. Use one build."
+        )
+
+
+def _check_first_records(config: Config, genes: GeneModel | None) -> None:
+    assert config.vcf
+    first = islice(read_records(config.vcf), _RECORDS_SAMPLED)
+    records = [record._replace(samples=b"") for record in first]
+    if not records:
+        raise InputError(f"{config.vcf} has no records.")
+    if config.allele_depths and not any("AD" in record.format for record in records):
+        raise InputError(
+            f"{config.vcf} has no FORMAT/AD, so it holds no reads. Give it as `sites`, "
+            "with alignments, or call it again with allelic depths."
+        )
+    with open_genome(config.reference) as genome:
+        alleles = split_records(records, genome, config)
+    tally = SiteTally(config)
+    tally.add(GenePlacer(genes).place(alleles) if genes else alleles)
+    tally.refuse_wrong_reference()
+    if len(records) < _RECORDS_SAMPLED:
+        tally.refuse_unusable()
+
+
+def _summary(config: Config, cohort: pd.DataFrame, genes: GeneModel) -> Iterator[str]:
+    people = cohort[cohort["excluded"] == ""]
+    cases = people["case"].sum()
+    yield f"People: {cases:,} cases and {len(people) - cases:,} controls{_left_out(cohort)}"
+    yield f"Batches: {_counted(people['batch'])}"
+    yield f"Sex: {_counted(people['sex'].replace('', 'unknown'))}"
+    if covariates := list(people.filter(regex="^covariate:").columns):
+        yield f"Covariates: {some((name.partition(':')[2] for name in covariates), 30)}"
+    bases = (genes.regions["end"] - genes.regions["start"]).sum()
+    tested = (genes.genes["excluded"] == "").sum()
+    yield f"Genes: {tested:,}, of {bases:,} bases{_left_out(genes.genes)}"
+    yield f"Sites: {f'from {config.vcf.name}' if config.vcf else 'discovered from the reads'}"
+    source = consequence_source(config, genes)
+    yield f"Consequences: {f'from {source}' if source else 'unknown'}"
+    masks = resolve_masks(config, genes, len(people)).items()
+    yield f"Masks: {some((f'{name} (MAF up to {mask.max_maf})' for name, mask in masks), 30)}"
+
+
+def _left_out(table: pd.DataFrame) -> str:
+    reasons = table["excluded"][table["excluded"] != ""]
+    return f"; left out: {_counted(reasons)}" if len(reasons) else ""
+
+
+def _counted(values: "pd.Series[str]") -> str:
+    counts = values.value_counts().sort_index()
+    return some((f"{value} ({count:,})" for value, count in counts.items()), 12)

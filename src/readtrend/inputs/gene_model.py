@@ -1,0 +1,66 @@
+"""The genes to test, and the bases that belong to each."""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from readtrend.files import atomic, write_table
+from readtrend.inputs.intervals import merge_intervals
+
+LEAD_IN = 10
+"""Bases counted before each region, since a deletion is counted at the base before it."""
+
+_TABLES = ["genes", "regions", "coding", "members"]
+_FACTS = ["lengths", "build", "annotation"]
+
+
+@dataclass(frozen=True)
+class GeneModel:
+    genes: pd.DataFrame
+    """In genome order: gene (unique), name, gene_id, chrom, start, end, excluded."""
+    regions: pd.DataFrame
+    """The bases of the genes that are not excluded: gene, chrom, start, end."""
+    coding: pd.DataFrame
+    """The coding parts of their transcripts: gene, transcript, chrom, strand, start, end, phase."""
+    members: pd.DataFrame
+    """The variants in group files: gene, id, label, weight, chrom, pos (0 if unknown), ref, alt."""
+    lengths: dict[str, int]
+    """Of the contigs, where known."""
+    build: str
+    """The human genome build, or ""."""
+    annotation: str
+    """The INFO field of the study's VCF that gives consequences for these genes, or ""."""
+
+    def shard(self, rows: range) -> "GeneModel":
+        """The model of some consecutive genes."""
+        names = self.genes["gene"].iloc[rows.start : rows.stop]
+        tables = {name: getattr(self, name) for name in _TABLES}
+        return replace(self, **{name: t[t["gene"].isin(names)] for name, t in tables.items()})
+
+    def write(self, directory: Path) -> None:
+        for name in _TABLES:
+            write_table(getattr(self, name), directory / f"{name}.parquet")
+        with atomic(directory / "genome.json") as partial:
+            partial.write_text(json.dumps({name: getattr(self, name) for name in _FACTS}))
+
+    @classmethod
+    def read(cls, directory: Path) -> "GeneModel":
+        facts = json.loads((directory / "genome.json").read_text())
+        return cls(
+            **facts | {name: pd.read_parquet(directory / f"{name}.parquet") for name in _TABLES}
+        )
+
+    def targets(self) -> pd.DataFrame:
+        """Where reads are counted: chrom, start and end, sorted and merged."""
+        targets = self.regions.assign(
+            start=(self.regions["start"] - LEAD_IN).clip(lower=0),
+            order=pd.factorize(self.regions["chrom"])[0],
+        )
+        return merge_intervals(targets, ["order"])[["chrom", "start", "end"]]
+
+    def write_targets(self, path: Path) -> None:
+        """Write the targets as a BED file."""
+        with atomic(path) as partial:
+            self.targets().to_csv(partial, sep="\t", header=False, index=False)

@@ -1,0 +1,52 @@
+"""Sequence Ontology terms for consequences, and the classes that masks name."""
+
+from collections.abc import Iterable
+
+CLASSES = {
+    "lof": [
+        "transcript_ablation",
+        "exon_loss_variant",
+        "splice_acceptor_variant",
+        "splice_donor_variant",
+        "stop_gained",
+        "frameshift_variant",
+        "stop_lost",
+        "start_lost",
+    ],
+    "inframe": [
+        "inframe_insertion",
+        "inframe_deletion",
+        "disruptive_inframe_insertion",
+        "disruptive_inframe_deletion",
+        "conservative_inframe_insertion",
+        "conservative_inframe_deletion",
+        "protein_altering_variant",
+    ],
+    "missense": ["missense_variant"],
+    "synonymous": ["synonymous_variant", "stop_retained_variant", "start_retained_variant"],
+}
+_OTHERS = """splice_donor_5th_base_variant splice_region_variant splice_donor_region_variant
+    splice_polypyrimidine_tract_variant initiator_codon_variant incomplete_terminal_codon_variant
+    coding_sequence_variant mature_miRNA_variant 5_prime_UTR_premature_start_codon_gain_variant
+    5_prime_UTR_variant 3_prime_UTR_variant non_coding_transcript_exon_variant intron_variant
+    NMD_transcript_variant non_coding_transcript_variant upstream_gene_variant
+    downstream_gene_variant TF_binding_site_variant regulatory_region_variant intergenic_variant"""
+TERMS = [*(term for terms in CLASSES.values() for term in terms), *_OTHERS.split()]
+"""From the most severe to the least."""
+
+_RANKS = {term: rank for rank, term in enumerate(TERMS)}
+_FROM_BCFTOOLS = {term.lower().removesuffix("_variant"): term for term in TERMS} | {
+    "inframe_altering": "protein_altering_variant",
+    "non_coding": "non_coding_transcript_variant",
+}
+
+
+def rank(term: str) -> int:
+    return _RANKS.get(term, len(TERMS))
+
+
+def most_severe(per_transcript: Iterable[list[str]]) -> list[str]:
+    """The terms of the worst affected transcript, the worst first."""
+    spelled = ([_FROM_BCFTOOLS.get(term, term) for term in terms] for terms in per_transcript)
+    ordered = (sorted(terms, key=rank) for terms in spelled)
+    return min(ordered, key=lambda terms: [*map(rank, terms), len(TERMS)], default=[])

@@ -1,0 +1,71 @@
+"""Write small studies' input files, and run the stages that read them."""
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from readtrend.config import load_config
+from readtrend.inputs.cohort import read_cohort, write_cohort
+from readtrend.inputs.genes import read_genes
+from readtrend.matrices.assemble import assemble
+from readtrend.matrices.file import MatrixFile
+from readtrend.sites.listed import index_sites
+from readtrend.sites.select import select_sites
+
+SHEET = "sample\tstatus\nA\tcase\nB\tcontrol\nC\tcontrol\n"
+
+
+def configure(folder, **settings):
+    """A config in which each setting that is several lines of text has become a file."""
+
+    def as_file(key, value):
+        if isinstance(value, dict) and key == "groups":
+            return {inner: as_file(f"{key}.{inner}", text) for inner, text in value.items()}
+        if isinstance(value, bytes) or (isinstance(value, str) and "\n" in value):
+            (folder / key).write_bytes(value if isinstance(value, bytes) else value.encode())
+            return key
+        return str(value) if hasattr(value, "exists") else value
+
+    defaults = {"samples": SHEET, "genes": "1\t0\t100\tG\n"}
+    if "reference" not in settings:
+        defaults["allele_depths"] = vcf("1 10 . A C . . . AD 5,5 9,0 9,0")
+    given = {key: as_file(key, value) for key, value in (defaults | settings).items()}
+    (folder / "config.yaml").write_text(yaml.safe_dump(given, sort_keys=False))
+    return load_config(folder / "config.yaml")
+
+
+def vcf(*records, samples="A B C", header=()):
+    """A VCF with no contig lines, from records whose columns are separated by spaces."""
+    columns = "#CHROM POS ID REF ALT QUAL FILTER INFO" + (f" FORMAT {samples}" if samples else "")
+    body = [line.replace(" ", "\t") for line in [columns, *records]]
+    return "\n".join(["##fileformat=VCFv4.2", *header, *body, ""])
+
+
+def sheet_of(samples):
+    """A sample sheet in which every other person is a case."""
+    return "sample\tstatus\n" + "".join(f"{name}\t{n % 2}\n" for n, name in enumerate(samples))
+
+
+def select(config, genes_per_shard=10**6):
+    """The sites of all shards; with allele depths, also each one's alt, depth and other reads."""
+    work = config.outdir / "work"
+    model = read_genes(config)
+    model.write(work / "genes")
+    write_cohort(read_cohort(config), work / "cohort")
+    index_sites(config, work / "genes", work / "listed")
+    tables = []
+    for start in range(0, len(model.genes), genes_per_shard):
+        given = config, work / "genes", range(start, start + genes_per_shard), work / "cohort"
+        select_sites(*given, None, work / "listed", work / "sites")
+        table = pd.read_parquet(work / "sites")
+        if config.allele_depths:
+            assemble(*given, work / "sites", None, work / "listed", work / "h5", work / "coverage")
+            with MatrixFile(work / "h5") as matrix:
+                counts = np.stack([*matrix.reads(slice(None)), matrix.other(slice(None))], axis=1)
+            table["reads"] = pd.Series(counts.tolist(), dtype=object)
+        tables.append(table)
+    return pd.concat(tables, ignore_index=True)
+
+
+def rows(table, columns):
+    return list(table[columns.split()].itertuples(index=False, name=None))

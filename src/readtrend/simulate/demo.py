@@ -25,7 +25,11 @@ _SEQUENCING = {
 }
 _NEUTRAL_SITES = {"lof": 1, "missense": 5, "synonymous": 4}
 # The kind of variant, and how many cases and controls carry one.
-_EFFECTS = {PLANTED[0]: ("lof", 27, 1), PLANTED[1]: ("missense", 31, 2)}
+_EFFECTS = {
+    ARTEFACT: ("missense", 4, 4),
+    PLANTED[0]: ("lof", 27, 1),
+    PLANTED[1]: ("missense", 31, 2),
+}
 _CARRIERS_PER_PLANTED_SITE = 3
 _HOT_SPOTS, _WRONG_SHARE = 24, 0.06
 
@@ -76,7 +80,7 @@ def _possible_variants(
 
 def _draw_carriers(gene: Gene, rng: np.random.Generator) -> list[tuple[str, Ints]]:
     """The kind and the carriers of each variant of a gene."""
-    sites = [
+    sites: list[tuple[str, Ints]] = [
         (kind, rng.choice(2 * _ARM, rng.geometric(0.45), replace=False))
         for kind, mean in _NEUTRAL_SITES.items()
         if gene.name not in _EFFECTS or kind == "synonymous"

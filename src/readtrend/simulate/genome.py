@@ -11,7 +11,8 @@ import pysam
 from readtrend.arrays import Ints
 from readtrend.files import atomic
 
-LETTERS = np.frombuffer(b"ACGT", dtype=np.uint8)
+_LETTERS = np.frombuffer(b"ACGT", dtype=np.uint8)
+_NUMBER_OF_LETTER = bytes.maketrans(b"ACGT", bytes(range(4)))
 _AMINO_ACID = dict(
     zip(
         map("".join, product("TCAG", repeat=3)),
@@ -49,6 +50,9 @@ class Genome:
     contigs: dict[str, str]
     genes: list[Gene]
 
+    def bases(self, contig: str) -> Ints:
+        return as_numbers(self.contigs[contig])
+
     def exons(self, contig: str) -> Ints:
         return np.concatenate([gene.exons for gene in self.genes if gene.contig == contig])
 
@@ -80,8 +84,13 @@ class Genome:
         return found
 
 
+def as_numbers(letters: str) -> Ints:
+    """0 to 3 for A, C, G and T."""
+    return np.frombuffer(letters.encode().translate(_NUMBER_OF_LETTER), dtype=np.uint8)
+
+
 def random_bases(length: int, rng: np.random.Generator) -> str:
-    return LETTERS[rng.integers(4, size=length, dtype=np.uint8)].tobytes().decode()
+    return _LETTERS[rng.integers(4, size=length, dtype=np.uint8)].tobytes().decode()
 
 
 def draw_genome(

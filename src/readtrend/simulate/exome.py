@@ -1,0 +1,96 @@
+"""A whole exome of many people, written straight as counts, for measuring scale.
+
+Each person has a placeholder of a BAM file, with a header and no reads. Once their store is where
+the workflow would write it, nothing is counted.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from readtrend.arrays import Ints
+from readtrend.counting.alleles import BASES
+from readtrend.counting.layout import BIN, Stretch, read_layout
+from readtrend.counting.store import Cells, Counts, write_store
+from readtrend.simulate.bam import write_person
+from readtrend.simulate.genome import draw_genome
+from readtrend.simulate.population import Population, draw_population
+from readtrend.simulate.reads import Sequencing
+from readtrend.simulate.study import bam_path, name_people, write_sheet_and_config
+
+_ERROR = 0.0005
+"""Wrong bases among those that pass the quality filter."""
+_READ_BINS = 12
+_PATTERN_BASES = 1 << 22
+
+
+class SimulatedExome:
+    """A study with no association, in which every base is equally easy to cover."""
+
+    def __init__(self, genes: int, people: int, depth: float = 30, seed: int = 1) -> None:
+        rng = np.random.default_rng(seed)
+        self._seed = seed
+        self._genome = genome = draw_genome(genes, 22, (3, 17), 200, rng)
+        self._populations = {name: draw_population(genome, name, rng) for name in genome.contigs}
+        self._people = name_people(people - people // 2, people // 2)
+        # Drawing is the slow part, so every block of everybody takes a piece of one long pattern.
+        read_length = _READ_BINS * BIN
+        begun = np.cumsum(rng.poisson(depth / read_length, _PATTERN_BASES + read_length))
+        self._depth = begun[read_length:] - begun[:-read_length]
+        self._opened, self._closed = begun[read_length::BIN], begun[BIN::BIN]
+
+    def write_study(self, directory: Path) -> Path:
+        """Write all but the counts, unless it is there, and return the config's path."""
+        if (directory / "config.yaml").exists():
+            return directory / "config.yaml"
+        self._genome.write(directory)
+        rng = np.random.default_rng(self._seed)
+        for sample in self._people:
+            write_person(bam_path(directory, sample), self._genome, [], Sequencing(depth=0), rng)
+        return write_sheet_and_config(directory, self._people)
+
+    def write_stores(self, targets_bed: Path, stores: Mapping[str, Path]) -> None:
+        """Write each of the given samples' stores that does not exist yet."""
+        layout = read_layout(targets_bed)
+        bases = {contig: self._genome.bases(contig) for contig in self._genome.contigs}
+        blocks = [_Block(b, bases[b.contig], self._populations[b.contig]) for b in layout]
+        for person, sample in enumerate(self._people):
+            if sample in stores and not stores[sample].exists():
+                rng = np.random.default_rng([self._seed, person])
+                write_store(stores[sample], layout, (self._draw(block, rng) for block in blocks))
+
+    def _draw(self, block: "_Block", rng: np.random.Generator) -> Counts:
+        n_bins = block.size // BIN
+        first = int(rng.integers(_PATTERN_BASES // BIN - n_bins))
+        bins = slice(first, first + n_bins)
+        depth = self._depth[first * BIN :][: len(block.offsets)]
+        opened, closed = (
+            edges[bins] - self._closed[first] for edges in (self._opened, self._closed)
+        )
+        return Counts(depth, opened, closed, block.draw_cells(depth, rng))
+
+
+class _Block:
+    """The target bases of one block, and the variants among them."""
+
+    def __init__(self, stretch: Stretch, reference: Ints, population: Population) -> None:
+        self.size = stretch.size
+        self.offsets = stretch.target_offsets().astype(np.int32)
+        self._reference = reference[stretch.position_of(self.offsets)]
+        inside = stretch.on_target(population.position)
+        self._variants = Population._make(column[inside] for column in population)
+        self._variant_bases = stretch.target_bases_before(self._variants.position)
+
+    def draw_cells(self, depth: Ints, rng: np.random.Generator) -> Cells:
+        carried, copies = self._variants.draw_carried(rng)
+        true_bases = self._variant_bases[carried]
+        false_bases = rng.integers(len(depth), size=rng.poisson(_ERROR * depth.sum()))
+        false_alleles = self._reference[false_bases] + rng.integers(1, 4, len(false_bases))
+
+        base = np.append(true_bases, false_bases)
+        allele = np.append(self._variants.allele[carried], false_alleles % len(BASES))
+        reads = np.append(rng.binomial(depth[true_bases], copies / 2), depth[false_bases] > 0)
+        kept = np.unique(base, return_index=True)[1]
+        kept = kept[reads[kept] > 0]
+        return Cells(self.offsets[base[kept]], allele[kept], reads[kept], depth[base[kept]])

@@ -8,6 +8,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from readtrend.sources import files_digest, imported_sources
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -17,6 +19,9 @@ def kernel(function: Function) -> Function:
     The code is kept beside the source or, if that is read-only, in the user's cache folder. Of
     many jobs that start at once, one compiles while the others wait and then load its work.
     """
+    # numba sees a change to the kernel's own file, but not to kernels and constants it imports.
+    sources = imported_sources(Path(function.__code__.co_filename))
+    function.__qualname__ += f"_{files_digest(sources)}"
     dispatcher: Any = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
     if dispatcher is function:  # NUMBA_DISABLE_JIT is set.
         return function

@@ -1,0 +1,9 @@
+usage:
+  mandatory-flags:
+    desc: Install the readtrend package beside Snakemake first, with `pip install .` in a clone.
+    flags: --rerun-triggers mtime input
+  software-stack-deployment:
+    conda: true
+    apptainer: false
+    apptainer+conda: false
+  report: false

@@ -1,0 +1,43 @@
+# Needs only Python 3.11 or later. Every package is installed at its version in requirements.lock.
+PYTHON ?= python3
+BIN = .venv/bin
+INSTALL = -m pip install --quiet --constraint requirements.lock --editable
+
+.PHONY: demo test lint test-cluster lock
+
+demo: .venv/.installed
+	$(BIN)/readtrend demo demo
+
+test: .venv/.installed-dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+
+# Needs root, Slurm and munge.
+test-cluster: .venv/slurm/.installed
+	tests/cluster/run.sh .venv/slurm/bin/readtrend
+
+# Needs uv.
+lock:
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.lock
+
+.venv/.installed: pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
+	$(BIN)/python $(INSTALL) .
+	touch $@
+
+.venv/.installed-dev: .venv/.installed
+	$(BIN)/python $(INSTALL) '.[dev]'
+	touch $@
+
+# Apart, because the Slurm plugin asks for the cluster every time that Snakemake starts.
+.venv/slurm/.installed: pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv/slurm
+	.venv/slurm/bin/python $(INSTALL) '.[slurm]'
+	touch $@

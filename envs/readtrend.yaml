@@ -1,0 +1,25 @@
+# All that readtrend depends on. pysam and Snakemake are not on conda-forge, so pip brings them.
+name: readtrend
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - charset-normalizer>=3.3
+  - h5py>=3.12
+  - jinja2>=3.1
+  - numba>=0.61
+  - numpy>=2.0
+  - openpyxl>=3.1
+  - pandas>=2.2
+  - plotly>=6
+  - pyarrow>=17
+  - pydantic>=2.8
+  - pyyaml>=6
+  - scipy>=1.14
+  - xopen>=2
+  - pip
+  - pip:
+      - deflate>=0.8
+      - pysam>=0.23
+      - snakemake>=9,<10

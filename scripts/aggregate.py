@@ -1,0 +1,16 @@
+from readtrend.aggregate.shards import ShardFiles
+from readtrend.aggregate.stage import aggregate
+from readtrend.workflow.job import running
+
+with running(snakemake) as job:
+    columns = [getattr(job.input, name) for name in ShardFiles._fields]
+    shards = [ShardFiles(*files) for files in zip(*columns, strict=True)]
+    aggregate(
+        job.config,
+        job.files.genes,
+        job.files.cohort,
+        job.input.read_model,
+        job.input.quality,
+        shards,
+        job.output.genes.parent,
+    )

@@ -1,0 +1,15 @@
+from readtrend.matrices.assemble import assemble
+from readtrend.workflow.job import running
+
+with running(snakemake) as job:
+    assemble(
+        job.config,
+        job.files.genes,
+        job.shard,
+        job.files.cohort,
+        job.input.sites,
+        job.input.manifest,
+        job.input.listed,
+        job.output.matrices,
+        job.output.coverage,
+    )

@@ -1,0 +1,14 @@
+from readtrend.posteriors.stage import compute_posteriors
+from readtrend.workflow.job import running
+
+with running(snakemake) as job:
+    compute_posteriors(
+        job.config,
+        job.files.cohort,
+        job.input.read_model,
+        job.input.sites,
+        job.input.matrices,
+        job.input.fits,
+        job.output.variants,
+        job.output.vcf,
+    )

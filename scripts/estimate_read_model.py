@@ -1,0 +1,12 @@
+from readtrend.model.stage import estimate_read_model
+from readtrend.workflow.job import running
+
+with running(snakemake) as job:
+    estimate_read_model(
+        job.config,
+        job.files.cohort,
+        job.input.sites,
+        job.input.matrices,
+        job.output.read_model,
+        job.output.quality,
+    )

@@ -1,0 +1,16 @@
+from readtrend.ltt.stage import fit_ltt
+from readtrend.workflow.job import running
+
+with running(snakemake) as job:
+    fit_ltt(
+        job.config,
+        job.files.genes,
+        job.shard,
+        job.files.cohort,
+        job.input.read_model,
+        job.input.sites,
+        job.input.matrices,
+        job.output.genes,
+        job.output.variants,
+        job.output.fits,
+    )

@@ -1,0 +1,5 @@
+from readtrend.sites.listed import index_sites
+from readtrend.workflow.job import running
+
+with running(snakemake) as job:
+    index_sites(job.config, job.files.genes, job.output.listed)

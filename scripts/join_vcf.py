@@ -1,0 +1,5 @@
+from readtrend.posteriors.vcf import join_vcf
+from readtrend.workflow.job import running
+
+with running(snakemake) as job:
+    join_vcf(job.input.parts, job.output.vcf)

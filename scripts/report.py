@@ -1,0 +1,5 @@
+from readtrend.report.stage import write_report
+from readtrend.workflow.job import running
+
+with running(snakemake) as job:
+    write_report(job.input.page, job.output.report)

@@ -1,0 +1,127 @@
+"""The `readtrend` command. Each subcommand imports what it needs, so that --help is instant."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from readtrend.errors import InputError, explain
+from readtrend.ps4 import cli as ps4
+from readtrend.workflow.location import PROFILES
+
+CLUSTERS = {
+    "slurm": ("snakemake_executor_plugin_slurm", "slurm"),
+    "sge": ("snakemake_executor_plugin_cluster_generic", "cluster"),
+    "pbs": ("snakemake_executor_plugin_cluster_generic", "cluster"),
+    "lsf": ("snakemake_executor_plugin_cluster_generic", "cluster"),
+}
+"""The shipped profiles, each with its Snakemake plugin and the extra that installs it."""
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = _parser()
+    args, others = parser.parse_known_args(argv)
+    if others and args.command not in (_demo, _run):
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    args.snakemake_options = others
+    try:
+        args.command(args)
+    except (InputError, OSError) as error:
+        sys.exit(explain(error))
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="readtrend",
+        description="Case-control association tests for exomes, straight from the reads.",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(name: str, command: object, purpose: str) -> argparse.ArgumentParser:
+        # An abbreviation could swallow one of Snakemake's options.
+        sub = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        sub.set_defaults(command=command)
+        return sub
+
+    demo = add("demo", _demo, "simulate a small study with BAM files, and run it")
+    init = add("init", _init, "write a config and a sample sheet to fill in")
+    check = add("check", _check, "report every problem in a study's inputs")
+    run = add("run", _run, "check a study and run it, or carry on where it stopped")
+    ps4.add_arguments(add("ps4", ps4.run, "weigh case-control counts as ACMG/AMP PS4 evidence"))
+    for sub in demo, init:
+        sub.add_argument("directory", type=Path, metavar="DIR", help="folder for the study")
+    for sub in check, run:
+        sub.add_argument("config", type=Path, metavar="CONFIG", help="the study's YAML file")
+    for sub in demo, run:
+        sub.add_argument("-c", "--cores", metavar="N", help="cores to use here (default: all)")
+        sub.add_argument(
+            "--profile",
+            action="append",
+            default=[],
+            metavar="NAME",
+            help=f"{', '.join(CLUSTERS)}, or a Snakemake profile of your own",
+        )
+        sub.epilog = "Further options, such as --dry-run, come last and go to Snakemake."
+    return parser
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
+        from importlib.metadata import version
+
+        print(f"readtrend {version('readtrend')}")
+        parser.exit()
+
+
+def _demo(args: argparse.Namespace) -> None:
+    from readtrend.workflow.demo import ensure_demo_study
+
+    args.config = ensure_demo_study(args.directory)
+    _run(args)
+
+
+def _init(args: argparse.Namespace) -> None:
+    from readtrend.config_docs import config_template, sheet_template
+
+    config, sheet = args.directory / "config.yaml", args.directory / "samples.tsv"
+    if taken := [path for path in (config, sheet) if path.exists()]:
+        raise InputError(*(f"{path} exists. Move it, or choose another folder." for path in taken))
+    args.directory.mkdir(parents=True, exist_ok=True)
+    config.write_text(config_template())
+    sheet.write_text(sheet_template())
+    print(f"Fill in {config} and {sheet}, then pass the first to `readtrend run`.")
+
+
+def _check(args: argparse.Namespace) -> None:
+    from readtrend.config import load_config
+    from readtrend.inputs.check import check
+
+    print(check(load_config(args.config)))
+
+
+def _run(args: argparse.Namespace) -> None:
+    options = [f"--profile={_profile(name)}" for name in args.profile]
+    if args.cores:
+        options.append(f"--cores={args.cores}")
+
+    from readtrend.workflow.run import run_workflow
+
+    if not run_workflow(args.config, [*options, *args.snakemake_options]):
+        sys.exit(1)
+
+
+def _profile(name: str) -> str:
+    from importlib.util import find_spec
+
+    if name not in CLUSTERS:
+        return name
+    plugin, extra = CLUSTERS[name]
+    if not find_spec(plugin):
+        raise InputError(
+            f"The {name} profile needs a Snakemake plugin. Install readtrend with its `{extra}` "
+            f"extra, or run: pip install {plugin.replace('_', '-')}"
+        )
+    return str(PROFILES / name)

@@ -1,0 +1,45 @@
+"""Digests of readtrend's own code, by which results and compiled kernels are known to be stale."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+IMPORT = re.compile(r"^ *from readtrend([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+PLUMBING = ("compiled", "errors", "files", "workflow")
+"""Modules that never shape a result, so that a change to them is no reason to recount."""
+
+
+@cache
+def imported_sources(source: Path) -> frozenset[Path]:
+    """The file, and every module of readtrend that it imports, however indirectly."""
+    found, waiting = {source}, [source]
+    while waiting:
+        new = _direct_imports(waiting.pop()) - found
+        found |= new
+        waiting += new
+    return frozenset(found)
+
+
+def files_under(folder: Path) -> set[Path]:
+    """Modules, templates and the like."""
+    return {f for f in folder.rglob("*") if "__pycache__" not in f.parts and f.is_file()}
+
+
+def files_digest(files: Iterable[Path]) -> str:
+    """Digest of what the files hold, wherever they lie."""
+    digests = sorted(hashlib.sha256(file.read_bytes()).digest() for file in files)
+    return hashlib.sha256(b"".join(digests)).hexdigest()[:20]
+
+
+@cache
+def _direct_imports(source: Path) -> set[Path]:
+    candidates = [
+        ".".join([module, name]).strip(".").split(".")
+        for module, names in IMPORT.findall(source.read_text(encoding="utf-8"))
+        for name in ("", *re.findall(r"\w+", names))
+    ]
+    files = (PACKAGE / f"{'/'.join(parts)}.py" for parts in candidates if parts[0] not in PLUMBING)
+    return {file for file in files if file.is_file()}

@@ -1,0 +1,75 @@
+"""What every script in scripts/ shares: paths, the plan, the log and plain errors."""
+
+import gc
+import os
+import resource
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from readtrend.errors import InputError, explain
+from readtrend.workflow.plan import Plan, PlanFiles
+
+if TYPE_CHECKING:
+    from readtrend.config import Config
+
+
+class Paths:
+    """A rule's named files as paths: one, a list, or None where the rule names none."""
+
+    def __init__(self, files: Any) -> None:
+        self._files = files
+
+    def __getattr__(self, name: str) -> Any:
+        named = getattr(self._files, name)
+        return Path(named) if isinstance(named, str) else [Path(file) for file in named] or None
+
+
+class Job:
+    """Snakemake's `snakemake` object, in the terms that the stages use."""
+
+    def __init__(self, snakemake: Any) -> None:
+        self.input, self.output = Paths(snakemake.input), Paths(snakemake.output)
+        self.wildcards = snakemake.wildcards
+        self.files = PlanFiles(self.input.recipe.parents[1])
+        self.plan = Plan.read(self.files)
+
+    @cached_property
+    def config(self) -> "Config":
+        from readtrend.config import Config  # Counting jobs do without pydantic.
+
+        return Config.model_validate(self.plan.config)
+
+    def store(self, sample: str) -> Path:
+        return self.files.counts / self.plan.stores[sample]
+
+    @property
+    def shard(self) -> range:
+        return self.plan.rows(self.wildcards.shard)
+
+
+@contextmanager
+def running(snakemake: Any) -> Iterator[Job]:
+    """Run a job with all that it prints in its log, which ends with what the job cost."""
+    # What has been imported lives to the end: spare the collector from walking it, at exit too.
+    gc.freeze()
+    with Path(snakemake.log[0]).open("w") as log:
+        os.dup2(log.fileno(), sys.stdout.fileno())
+        os.dup2(log.fileno(), sys.stderr.fileno())
+    try:
+        yield Job(snakemake)
+    except (InputError, OSError) as error:
+        sys.exit(explain(error))
+    print(_cost())
+    gc.freeze()
+
+
+def _cost() -> str:
+    used = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+    seconds = sum(usage.ru_utime + usage.ru_stime for usage in used)
+    per_megabyte = 2**20 if sys.platform == "darwin" else 2**10
+    megabytes = max(usage.ru_maxrss for usage in used) // per_megabyte
+    return f"Finished: {seconds:.2f} CPU seconds, {megabytes} MB at most"

@@ -1,0 +1,28 @@
+"""Record what it takes to reproduce a run."""
+
+import json
+import platform
+import re
+from importlib import metadata
+from pathlib import Path
+
+import yaml
+
+from readtrend.files import atomic
+from readtrend.workflow.plan import Plan
+
+
+def record_run(plan: Plan, config_out: Path, run_out: Path) -> None:
+    """Write the config with every default filled in, and the versions and inputs beside it."""
+    needs = [need for need in metadata.requires("readtrend") or [] if "extra ==" not in need]
+    packages = ["readtrend", *(re.split(r"[^\w.-]", need)[0] for need in needs)]
+    run = {
+        "versions": {"python": platform.python_version()}
+        | {package: metadata.version(package) for package in packages},
+        "code": plan.code,
+        "inputs": plan.fingerprints,
+    }
+    with atomic(config_out) as partial:
+        partial.write_text(yaml.safe_dump(plan.config, sort_keys=False))
+    with atomic(run_out) as partial:
+        partial.write_text(json.dumps(run, indent=1) + "\n")

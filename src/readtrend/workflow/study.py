@@ -1,0 +1,85 @@
+"""What the Snakefiles call: find the config, claim the output folder and load the plan."""
+
+import fcntl
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import IO, Any
+
+from snakemake.logging import logger
+from snakemake.utils import update_config
+
+from readtrend.config import Config, read_settings, validate_config
+from readtrend.errors import InputError, explain
+from readtrend.workflow.plan import Plan, PlanFiles
+from readtrend.workflow.planning import current_plan
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Stop with the message alone, where Snakemake would add a traceback."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        sys.exit(explain(error))
+
+
+def read_config(files: Sequence[Path], overrides: Mapping[str, Any]) -> Config:
+    """Merge config files and `--config` values. Paths start from the last file's folder."""
+    given: dict[str, Any] = {}
+    for file in files:
+        settings = read_settings(file)
+        if not isinstance(settings, dict):
+            return validate_config(settings, file)  # Raises, and says what a config looks like.
+        update_config(given, settings)
+    update_config(given, overrides)
+    return validate_config(given, files[-1])
+
+
+def open_study(workflow: Any, given: dict[str, Any]) -> tuple[Path, Plan]:
+    """The output folder as seen from the working directory, and the plan.
+
+    Only Snakemake's main process makes the plan. Cluster jobs read it, so that they start fast.
+    """
+    source = (workflow.overwrite_configfiles or workflow.configfiles or ["config"])[-1]
+    config = validate_config(given, Path(source).absolute())
+    outdir = Path(os.path.relpath(config.outdir.resolve()))
+    if re.search(r"[{}<>]", str(outdir)):
+        raise InputError(f"{outdir}: Snakemake reads {{}} and <> as patterns. Rename the folder.")
+    if not workflow.is_main_process:
+        return outdir, Plan.read(PlanFiles.under(outdir))
+    claim(config.outdir.resolve())
+    plan = current_plan(config)
+    logger.info(plan.summary)
+    return outdir, plan
+
+
+@cache
+def claim(outdir: Path) -> IO[str]:
+    """Keep other runs out of the folder while this process lives.
+
+    Unlike Snakemake's lock, this one ends with a killed run, and holds from before planning.
+    """
+    (outdir / "work").mkdir(parents=True, exist_ok=True)
+    lock = (outdir / "work" / "lock").open("w")
+    with suppress(OSError):  # Some cluster file systems have no locks.
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(
+                f"{outdir}: another run is using this folder. Wait for it, or change `outdir`."
+            ) from None
+    return lock
+
+
+def refuse_unquotable_folder(workflow: Any) -> None:
+    """Snakemake's cluster plugins put the working directory between double quotes in a shell."""
+    if workflow.non_local_exec and re.search(r"""["'`$\\\n]""", str(Path.cwd())):
+        raise InputError(
+            f"{Path.cwd()}: on a cluster, `outdir` cannot have quotes, $ or \\ in its path. "
+            "Choose another folder."
+        )

@@ -125,8 +125,10 @@ def expect(pairs: Pairs, parameters: Parameters) -> Expectation:
 def maximise(expected: Expectation, associated: bool) -> Parameters:
     """The M-step, under the alternative if `associated` and under the null otherwise."""
     controls, cases = expected.people[0], expected.people[1]
-    frequency = (controls + cases) / expected.people.sum()  # A8
-    error, penetrance = np.empty(2), np.empty(2)
+    frequency, error, penetrance = np.empty(len(cases)), np.empty(2), np.empty(2)
+    n_people = controls.sum() + cases.sum()
+    for vector in range(len(frequency)):
+        frequency[vector] = max((controls[vector] + cases[vector]) / n_people, MARGIN)  # A8
     for arm in range(2):
         error[arm] = min(share(expected.wrong[arm], expected.right[arm]), MAX_ERROR)  # A9
     if associated:

@@ -4,17 +4,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, xlogy
 
-from readtrend.arrays import Bools, Floats, Ints, Reads
-from readtrend.ltt.published.accelerate import converge
-from readtrend.ltt.published.cohort import Cohort, group_people
-from readtrend.ltt.published.em import Parameters
-from readtrend.ltt.published.support import called_support, grow_support, pair_up
-
-TOLERANCE = 1e-5
-MAX_ROUNDS = 100
-LOW_ERROR, HIGH_ERROR = (0.0003, 0.003), (0.05, 0.3)
+from readtrend.arrays import Bools, Floats, Reads
+from readtrend.ltt.published.cohort import group_people
+from readtrend.ltt.published.search import Estimate, Search, random_starts
 
 
 @dataclass(frozen=True)
@@ -26,7 +20,7 @@ class PublishedFit:
     null_loglik: float
     alt_loglik: float
     error: Floats
-    """The error rate of controls and of cases."""
+    """The error rate of controls and of cases; one half for an arm without reads."""
     genotype_frequencies: Floats
     """Sites by genotypes (0, 1 or 2 alternate alleles)."""
     converged: bool
@@ -39,32 +33,27 @@ class SiteTests(NamedTuple):
     p_value: Floats
 
 
-class Estimate(NamedTuple):
-    """A point on the way to an optimum."""
-
-    support: Ints
-    parameters: Parameters
-    loglik: float = -np.inf
-    converged: bool = False
-
-
 def fit_published(reads: Reads, case: Bools, *, seed: int) -> PublishedFit:
     """Test whether carrying any variant goes with status. `reads.alt` counts the minor allele."""
-    cohort = group_people(reads, case)
-    starts = _starts(cohort, np.random.default_rng(seed))
-    null = max((_climb(cohort, s, False) for s in starts), key=lambda e: e.loglik)
-    alt = max((_climb(cohort, s, True) for s in [null, *starts]), key=lambda e: e.loglik)
-    null = max(null, _climb(cohort, alt, False), key=lambda e: e.loglik)
-    statistic = max(2 * (alt.loglik - null.loglik), 0.0)
+    # The likelihood is flat in the genotypes of a site without reads: give it no variant.
+    covered = reads.depth.any(axis=1)
+    frequencies = np.tile([1.0, 0.0, 0.0], (len(reads.depth), 1))
+    if not covered.any():
+        loglik = float(xlogy(case, case.mean()).sum() + xlogy(~case, 1 - case.mean()).sum())
+        return PublishedFit(0.0, 1.0, loglik, loglik, np.full(2, 0.5), frequencies, True)
+
+    null, alt = fit_hypotheses(Reads(reads.alt[covered], reads.depth[covered]), case, seed)
+    for genotype in range(3):
+        frequencies[covered, genotype] = null.parameters.frequency @ (null.support == genotype)
+    alt_loglik = max(alt.loglik, null.loglik)
+    statistic = 2 * (alt_loglik - null.loglik)
     return PublishedFit(
         statistic=statistic,
-        p_value=max(float(chdtrc(1, statistic)), np.finfo(float).tiny),
+        p_value=float(max(chdtrc(1, statistic), np.finfo(float).tiny)),
         null_loglik=null.loglik,
-        alt_loglik=alt.loglik,
+        alt_loglik=alt_loglik,
         error=null.parameters.error,
-        genotype_frequencies=np.column_stack(
-            [null.parameters.frequency @ (null.support == genotype) for genotype in range(3)]
-        ),
+        genotype_frequencies=frequencies,
         converged=null.converged and alt.converged,
     )
 
@@ -78,32 +67,18 @@ def fit_published_sites(reads: Reads, case: Bools, *, seed: int) -> SiteTests:
     return SiteTests(np.array([f.statistic for f in fits]), np.array([f.p_value for f in fits]))
 
 
-def _starts(cohort: Cohort, rng: np.random.Generator) -> list[Estimate]:
-    penetrance = np.full(2, np.average(cohort.arm, weights=cohort.copies))
-    starts = []
-    for control in (LOW_ERROR, HIGH_ERROR):
-        for case in (LOW_ERROR, HIGH_ERROR):
-            error = np.array([rng.uniform(*control), rng.uniform(*case)])
-            support, frequency = called_support(cohort, error)
-            starts.append(Estimate(support, Parameters(frequency, error, penetrance)))
-    return starts
-
-
-def _climb(cohort: Cohort, start: Estimate, associated: bool) -> Estimate:
-    support, parameters = start.support, start.parameters
-    if not associated:
-        parameters = parameters._replace(
-            penetrance=np.full(2, np.average(cohort.arm, weights=cohort.copies))
-        )
-    best = Estimate(support, parameters)
-    for _ in range(MAX_ROUNDS):
-        pairs = pair_up(cohort, support, parameters)
-        parameters, loglik, converged = converge(pairs, parameters, associated, TOLERANCE)
-        gain = loglik - best.loglik
-        if gain > 0:
-            best = Estimate(support, parameters, loglik)
-        if gain < TOLERANCE:
-            return best._replace(converged=converged)
-        support, frequency = grow_support(cohort, pairs, support, parameters)
-        parameters = parameters._replace(frequency=frequency)
-    return best
+def fit_hypotheses(reads: Reads, case: Bools, seed: int) -> tuple[Estimate, Estimate]:
+    """The best estimates under the null and under the alternative."""
+    cohort = group_people(reads, case)
+    null, alt = Search(cohort, associated=False), Search(cohort, associated=True)
+    starts = list(random_starts(cohort, np.random.default_rng(seed)))
+    for start in starts:
+        null.climb(start)
+    first_null = null.best
+    for start in [first_null, *starts]:
+        alt.climb(start)
+    # An optimum that only the alternative's search found would pass for an association.
+    null.climb(alt.best)
+    if null.best is not first_null:
+        alt.climb(null.best)
+    return null.best, alt.best

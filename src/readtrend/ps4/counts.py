@@ -6,7 +6,7 @@ import numpy as np
 
 from readtrend.arrays import Floats
 
-Z_95 = 1.96
+Z_95 = 1.959963984540054
 
 
 class Counts(NamedTuple):

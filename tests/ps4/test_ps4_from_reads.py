@@ -1,0 +1,111 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from readtrend.ps4.evidence import ps4_evidence
+from readtrend.ps4.from_reads import weigh_variants
+
+CASE = np.arange(2000) < 1000
+FIRST_CONTROL = 1000
+
+
+def weigh(posteriors, sensitivity=1.0, batch=CASE * 1, **settings):
+    """One site, with a posterior for some people and none for the rest."""
+    carrier = np.zeros((1, len(CASE)))
+    carrier[0, list(posteriors)] = list(posteriors.values())
+    sensitivity = np.broadcast_to(sensitivity, carrier.shape)
+    table = weigh_variants(carrier, sensitivity, CASE, batch, **settings)
+    return table.rename(columns=lambda name: name.removeprefix("ps4_")).iloc[0]
+
+
+def certain(people):
+    return dict.fromkeys(people, 1.0)
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"null_or": 1.5, "confidence": 0.9, "threshold": "revised"}]
+)
+def test_known_genotypes_give_the_evidence_of_their_counts(settings):
+    rng = np.random.default_rng(1)
+    frequency = np.where(CASE, *10 ** rng.uniform(-3.5, -1.5, (2, 200, 1)))
+    carrier = rng.random(frequency.shape) < frequency
+    target_or = rng.choice([2, 5, 20], 200)
+    table = weigh_variants(
+        carrier.astype(np.float32), np.ones(carrier.shape), CASE, CASE * 1, target_or, **settings
+    )
+    counts = carrier[:, CASE].sum(axis=1), 1000, carrier[:, ~CASE].sum(axis=1), 1000
+    expected = ps4_evidence(*counts, target_or=target_or, **settings)
+    for name in ("points", "evidence_points", "strength", "reason"):
+        assert table[f"ps4_{name}"].tolist() == getattr(expected, name).tolist()
+    assert table.ps4_points_low.equals(table.ps4_points_high)
+
+
+def test_denominators_are_people_who_could_have_shown_a_carrier():
+    sensitivity = np.where(CASE, 1.0, np.tile([0.0, 0.2], 1000))
+    site = weigh(certain(range(5)), sensitivity)
+    assert (site.case_carriers, site.cases, site.control_carriers, site.controls) == (
+        5,
+        1000,
+        0,
+        100,
+    )
+    assert site.evidence_points < 1 < weigh(certain(range(5))).evidence_points
+
+
+def test_an_arm_without_reads_gives_no_evidence():
+    site = weigh(certain(range(20)), CASE * 1.0)
+    assert (site.controls, site.evidence_points, site.strength) == (0, 0, "none")
+    assert np.isnan(site.points)
+    assert "depth" in site.reason
+
+
+def test_the_cautious_end_of_the_range_is_applied():
+    site = weigh(certain(range(6)) | {6: 0.7, 7: 0.2, FIRST_CONTROL: 0.3})
+    low, middle, high = ps4_evidence([6, 7, 8], 1000, [1, 0, 0], 1000).points
+    assert (site.points_low, site.points, site.points_high) == (low, middle, high)
+    assert site.evidence_points == low
+
+    site = weigh(certain(range(FIRST_CONTROL, FIRST_CONTROL + 6)) | {0: 0.3})
+    assert site.points_low < site.points_high == site.evidence_points < 0
+
+
+def test_evidence_that_rests_on_uncertain_carriers_is_withheld():
+    site = weigh(dict.fromkeys(range(10), 0.7))
+    assert site.points > 8
+    assert (site.evidence_points, site.reason) == (0, "the evidence depends on uncertain carriers")
+
+
+@pytest.mark.parametrize(
+    ("carriers", "withheld"),
+    [
+        (range(4), True),
+        ([*range(20), 700], True),
+        (range(FIRST_CONTROL, FIRST_CONTROL + 12), True),
+        ([0, 1, 2, 700], False),
+        (range(0, 1000, 50), False),
+    ],
+)
+def test_an_artefact_of_one_batch_earns_nothing(carriers, withheld):
+    site = weigh(certain(carriers), batch=np.arange(2000) // 500)
+    assert abs(site.points) > 2
+    assert site.evidence_points == (0 if withheld else site.points)
+    assert ("one batch" in site.reason) == withheld
+
+
+def test_a_batch_that_could_show_nothing_does_not_count_against_a_variant():
+    batch = np.arange(2000) // 500
+    assert weigh(certain(range(8)), (batch != 1) * 1.0, batch).strength == "very strong"
+
+
+def test_order_of_people_and_blocks_of_sites_change_nothing():
+    rng = np.random.default_rng(2)
+    carrier, sensitivity = rng.random((2, 30, 2000), np.float32)
+    carrier **= 500
+    batch, order = rng.integers(3, size=2000), rng.permutation(2000)
+    blocks = [
+        weigh_variants(carrier[rows, order], sensitivity[rows, order], CASE[order], batch[order])
+        for rows in (slice(0, 0), slice(0, 7), slice(7, 30))
+    ]
+    pd.testing.assert_frame_equal(
+        pd.concat(blocks, ignore_index=True), weigh_variants(carrier, sensitivity, CASE, batch)
+    )

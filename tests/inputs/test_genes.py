@@ -88,7 +88,7 @@ def test_one_name_on_two_contigs_and_genes_left_out(tmp_path):
     model.write(tmp_path / "model")
     pd.testing.assert_frame_equal(GeneModel.read(tmp_path / "model").genes, model.genes)
     model.write_targets(tmp_path / "bed")
-    assert (tmp_path / "bed").read_text().splitlines()[1:3] == ["1\t288\t340", "X\t140\t202"]
+    assert (tmp_path / "bed").read_text().splitlines()[1:3] == ["1\t298\t340", "X\t150\t202"]
     model = genes_of(tmp_path, REFFLAT + noncoding, noncoding_genes=True)
     assert rows(model.regions, "gene start end")[:2] == [("RNA", 100, 200), ("RNA", 300, 400)]
 

@@ -86,12 +86,12 @@ def test_every_record_has_a_fate(tmp_path):
 
 
 def test_alleles_that_reads_cannot_show_are_excluded(tmp_path):
-    records = ["1 8 . TCG TAA . . .", "1 8 . TC TA . . .", "1 16 . C" + "T" * 30 + " C . . ."]
+    records = ["1 8 . TCG TAA . . .", "1 8 . TC TA . . .", "1 16 . C" + "T" * 40 + " C . . ."]
     sites = select(
         configure(
             tmp_path,
             samples="id status bam\nA 1 a\nB 0 b\n",
-            genes="1\t0\t10\tG\n1\t40\t50\tH\n",
+            genes="1\t0\t10\tG\n1\t50\t60\tH\n",
             reference=REFERENCE,
             sites=vcf(*records, samples=""),
         )

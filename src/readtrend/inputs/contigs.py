@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 _HUMAN_ACCESSIONS = {
     **{f"NC_{number:06}": str(number) for number in range(1, 23)},
@@ -11,6 +12,7 @@ _HUMAN_ACCESSIONS = {
 }
 
 
+@cache
 def plain_name(contig: str) -> str:
     """The spelling that chr20, 20 and NC_000020.11 share, as do chrM and MT."""
     name = re.sub("^CHR", "", contig.upper())

@@ -7,10 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from readtrend.files import atomic, write_table
+from readtrend.inputs.frames import among
 from readtrend.inputs.intervals import merge_intervals
-
-LEAD_IN = 10
-"""Bases counted before each region, since a deletion is counted at the base before it."""
 
 _TABLES = ["genes", "regions", "coding", "members"]
 _FACTS = ["lengths", "build", "annotation"]
@@ -37,7 +35,7 @@ class GeneModel:
         """The model of some consecutive genes."""
         names = self.genes["gene"].iloc[rows.start : rows.stop]
         tables = {name: getattr(self, name) for name in _TABLES}
-        return replace(self, **{name: t[t["gene"].isin(names)] for name, t in tables.items()})
+        return replace(self, **{name: t[among(t["gene"], names)] for name, t in tables.items()})
 
     def write(self, directory: Path) -> None:
         for name in _TABLES:
@@ -52,15 +50,9 @@ class GeneModel:
             **facts | {name: pd.read_parquet(directory / f"{name}.parquet") for name in _TABLES}
         )
 
-    def targets(self) -> pd.DataFrame:
-        """Where reads are counted: chrom, start and end, sorted and merged."""
-        targets = self.regions.assign(
-            start=(self.regions["start"] - LEAD_IN).clip(lower=0),
-            order=pd.factorize(self.regions["chrom"])[0],
-        )
-        return merge_intervals(targets, ["order"])[["chrom", "start", "end"]]
-
     def write_targets(self, path: Path) -> None:
-        """Write the targets as a BED file."""
+        """Write all genes' bases as a three-column BED file, sorted and merged."""
+        targets = self.regions.assign(order=pd.factorize(self.regions["chrom"])[0])
+        targets = merge_intervals(targets, ["order"])[["chrom", "start", "end"]]
         with atomic(path) as partial:
-            self.targets().to_csv(partial, sep="\t", header=False, index=False)
+            targets.to_csv(partial, sep="\t", header=False, index=False)

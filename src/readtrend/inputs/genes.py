@@ -11,6 +11,7 @@ from readtrend.errors import InputError
 from readtrend.inputs.annotations import annotation_field
 from readtrend.inputs.builds import build_of
 from readtrend.inputs.contigs import match_contigs, plain_name
+from readtrend.inputs.frames import among
 from readtrend.inputs.gene_files import EXON_COLUMNS, UNNAMED, GeneFile, read_gene_file
 from readtrend.inputs.gene_model import GeneModel
 from readtrend.inputs.intervals import merge_intervals, spans
@@ -100,7 +101,7 @@ def _bases(
         spans(members[members["pos"] > 0]),
     ]
     if config.noncoding_genes or coding.empty:
-        parts.append(exons[~exons["name"].isin(coding["name"].unique())])
+        parts.append(exons[~among(exons["name"], coding["name"])])
     return pd.concat([part[[*_KEY, "start", "end"]] for part in parts], ignore_index=True)
 
 
@@ -115,7 +116,7 @@ def _list_genes(
         groups = intervals.groupby(_KEY, as_index=False)
         return groups.agg(start=("start", "min"), end=("end", "max")).assign(excluded=excluded)
 
-    nowhere = members[~members["name"].isin([*bases["name"].unique(), *exons["name"].unique()])]
+    nowhere = members[~among(members["name"], bases["name"], exons["name"])]
     genes = pd.concat(
         [
             extents(bases, ""),

@@ -11,12 +11,14 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from readtrend.errors import InputError
+from readtrend.inputs.frames import among
+from readtrend.inputs.intervals import MAX_POSITION
 from readtrend.inputs.text import MEGABYTE, open_bytes
 
 MAX_LINES = 50_000_000
 _COLUMNS = ["chrom", "source", "type", "start", "end", "score", "strand", "phase", "attributes"]
 _CODING_TYPES = ["CDS", "stop_codon"]
-_ENDS_OF_TRANSCRIPTS = ["start_codon", "UTR", "five_prime_UTR", "three_prime_UTR"]
+_OTHER_PARTS = ["start_codon", "UTR", "five_prime_UTR", "three_prime_UTR"]
 _MAX_ANCESTORS = 4
 
 
@@ -28,8 +30,9 @@ def read_gff(path: Path) -> pd.DataFrame:
         if gff3 is None and len(lines):
             gff3 = bool(lines["attributes"].str.match(r"\s*\w+=").any())
         if gff3:
-            others = lines[~is_part & ~lines["type"].isin(_ENDS_OF_TRANSCRIPTS)]
-            features.append(_describe(others.assign(id=_value(others, "ID", gff3)), gff3))
+            others = lines[~is_part & ~lines["type"].isin(_OTHER_PARTS)]
+            others = others.assign(id=_value(others, "ID", gff3)).dropna(subset="id")
+            features.append(_describe(others, gff3))
         if is_part.any():
             parts.append(_parts(path, lines[is_part], bool(gff3)))
     if not parts:
@@ -46,8 +49,8 @@ def read_gff(path: Path) -> pd.DataFrame:
     exons = exons.merge(transcripts.drop(columns=["type", "parent"]), on=["chrom", "id"])
     exons = exons[exons["coding"] | ~exons["transcript"].isin(exons["transcript"][exons["coding"]])]
     # A transcript that is destined for decay counts only where its gene has no other coding one.
-    sound = exons["name"][exons["coding"] & ~exons["decays"]].unique()
-    return exons[~exons["decays"] | ~exons["name"].isin(sound)]
+    sound = exons["name"][exons["coding"] & ~exons["decays"]]
+    return exons[~exons["decays"] | ~among(exons["name"], sound)]
 
 
 def _batches(path: Path) -> Iterator[pd.DataFrame]:
@@ -60,7 +63,7 @@ def _batches(path: Path) -> Iterator[pd.DataFrame]:
             n_lines = 0
             for batch in csv.open_csv(
                 stream,
-                csv.ReadOptions(column_names=_COLUMNS, block_size=32 * MEGABYTE, use_threads=False),
+                csv.ReadOptions(column_names=_COLUMNS, block_size=16 * MEGABYTE, use_threads=False),
                 csv.ParseOptions(
                     delimiter="\t", quote_char=False, invalid_row_handler=skip_remarks
                 ),
@@ -84,10 +87,10 @@ def _parts(path: Path, lines: pd.DataFrame, gff3: bool) -> tuple[pd.DataFrame, p
     if ids.isna().any():
         ids = ids.fillna(_value(lines, "ID" if gff3 else "gene_id", gff3))
     start, end = (
-        lines[side].where(lines[side].str.fullmatch(r"\d{1,10}"), "0").astype("int64[pyarrow]")
+        lines[side].where(lines[side].str.fullmatch("[0-9]{1,10}"), "0").astype("int64[pyarrow]")
         for side in ("start", "end")
     )
-    if (wrong := ids.isna() | (start < 1) | (end < start)).any():
+    if (wrong := ids.isna() | (start < 1) | (end < start) | (end > MAX_POSITION)).any():
         line = " ".join(lines[wrong].iloc[0])
         raise InputError(f"{path}: '{line:.120}' lacks a valid start and end, or a transcript.")
     lines = lines.assign(
@@ -104,7 +107,6 @@ def _parts(path: Path, lines: pd.DataFrame, gff3: bool) -> tuple[pd.DataFrame, p
 
 
 def _describe(lines: pd.DataFrame, gff3: bool, *, own_name: bool = True) -> pd.DataFrame:
-    lines = lines[lines["id"].notna()]
     name = _value(lines, "gene_name", gff3)
     for key in ["gene", *(["Name"] if own_name else []), "locus_tag"]:
         name = name.fillna(_value(lines[name.isna()], key, gff3))

@@ -1,22 +1,32 @@
 """Read counts from FORMAT/AD."""
 
+from pathlib import Path
+
 import numpy as np
 
 from readtrend.arrays import Ints
 from readtrend.compiled import kernel
+from readtrend.errors import InputError
 from readtrend.inputs.vcf import Record
 
-_TAB, _NEWLINE, _RETURN, _COLON, _COMMA, _DOT, _ZERO, _ONE, _NINE = b"\t\n\r:,.019"
+_TAB, _RETURN, _COLON, _COMMA, _DOT, _ZERO, _ONE, _NINE = b"\t\r:,.019"
 _MAX_READS = 10**7
+_PARSED, _WRONG_COUNTS, _WRONG_COLUMNS = range(3)
 
 
-def allele_depths(record: Record, n_people: int) -> Ints | None:
+def allele_depths(path: Path, record: Record, n_people: int) -> Ints | None:
     """Reads of each allele, alleles by people; None unless all give one count per allele."""
     depths = np.zeros((1 + len(record.alts), n_people), dtype=np.int32)
     places = (
         record.format.index(key) if key in record.format else -1 for key in ("GT", "AD", "DP")
     )
-    return depths if _parse(np.frombuffer(record.samples, np.uint8), depths, *places) else None
+    outcome = _parse(np.frombuffer(record.samples, np.uint8), depths, *places)
+    if outcome == _WRONG_COLUMNS:
+        raise InputError(
+            f"{path}, {record.chrom}:{record.pos}: the line does not have a column for each of "
+            f"the {n_people:,} samples. Is the file whole?"
+        )
+    return depths if outcome == _PARSED and "AD" in record.format else None
 
 
 def counts_by_alternate(records: list[Record], depths: list[Ints]) -> list[Ints]:
@@ -51,15 +61,18 @@ def _agree(rows: list[Ints]) -> bool:
 
 
 @kernel
-def _parse(text: Ints, depths: Ints, gt_field: int, ad_field: int, dp_field: int) -> bool:
+def _parse(text: Ints, depths: Ints, gt_field: int, ad_field: int, dp_field: int) -> int:
+    """Fill `depths` from the sample columns of one line."""
     n_alleles, n_people = depths.shape
     size, at = len(text), 0
     for person in range(n_people):
+        if at >= size:
+            return _WRONG_COLUMNS
         field = allele = count = total = 0
         has_counts = called_reference = called_other = False
         while at < size:
             byte = text[at]
-            if byte == _TAB or byte <= _RETURN:
+            if byte <= _RETURN:  # a tab, or the end of the line
                 break
             at += 1
             if byte == _COLON:
@@ -74,7 +87,7 @@ def _parse(text: Ints, depths: Ints, gt_field: int, ad_field: int, dp_field: int
                 elif byte == _COMMA:
                     allele, count = allele + 1, 0
                 elif byte != _DOT:
-                    return False
+                    return _WRONG_COUNTS
             elif field == gt_field:
                 called_reference |= byte == _ZERO
                 called_other |= byte == _DOT or _ONE <= byte <= _NINE
@@ -83,8 +96,8 @@ def _parse(text: Ints, depths: Ints, gt_field: int, ad_field: int, dp_field: int
         at += 1
         is_reference = called_reference and not called_other
         if has_counts and allele != n_alleles - 1 and not is_reference:
-            return False
+            return _WRONG_COUNTS
         # Without this, only carriers would have reads where callers omit the others' AD.
         if is_reference and not has_counts:
             depths[0, person] = total
-    return True
+    return _WRONG_COLUMNS if at < size and text[at] > _RETURN else _PARSED

@@ -203,16 +203,8 @@ def _counts(
         numbers = list(together)
         if wanted.isdisjoint(numbers):
             continue
-        depths = {}
-        for number in numbers:
-            record = records[number]
-            if record.samples.rstrip().count(b"\t") + 1 != n_people:
-                raise InputError(
-                    f"{path}, {record.chrom}:{record.pos}: the line does not have a column for "
-                    f"each of the {n_people:,} samples. Is the file whole?"
-                )
-            if "AD" in record.format and (found := allele_depths(record, n_people)) is not None:
-                depths[number] = found
+        parsed = {number: allele_depths(path, records[number], n_people) for number in numbers}
+        depths = {number: found for number, found in parsed.items() if found is not None}
         counted = counts_by_alternate([records[number] for number in depths], list(depths.values()))
         blocks.update(zip(depths, counted, strict=True))
     lacking = (alleles["excluded"] == "") & ~alleles["record"].isin(blocks)

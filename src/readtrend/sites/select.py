@@ -7,15 +7,19 @@ import pandas as pd
 
 from readtrend.config import Config
 from readtrend.counting.alleles import encode_allele
+from readtrend.counting.layout import PADDING
 from readtrend.files import write_table
 from readtrend.inputs.builds import PSEUDOAUTOSOMAL
 from readtrend.inputs.cohort import analysed
 from readtrend.inputs.contigs import plain_name
-from readtrend.inputs.gene_model import LEAD_IN, GeneModel
+from readtrend.inputs.gene_model import GeneModel
 from readtrend.inputs.intervals import IntervalIndex, spans
 from readtrend.sites.annotate import annotate
 from readtrend.sites.listed import read_listed
 from readtrend.sites.masks import frequency_caps, group_labels, resolve_masks
+
+_MAX_LEAD_IN = PADDING - 10
+"""How far before a gene a deletion may start, and still have reads counted around it."""
 
 _ALLELE = ["chrom", "pos", "ref", "alt"]
 _COLUMNS = {
@@ -48,7 +52,7 @@ def select_sites(
     masks = resolve_masks(config, whole, len(analysed(cohort)))
     sites = _listed(listed, shard, model) if listed else _discovered(config, manifest, model)
     if listed and not config.allele_depths:
-        _exclude_uncounted(sites, whole)
+        _exclude_uncounted(sites)
     if config.groups.given:
         sites = _with_members(sites, model.members)
     sites = _in_order(sites, model)
@@ -71,7 +75,7 @@ def select_sites(
 def _listed(listed: Path, shard: range, model: GeneModel) -> pd.DataFrame:
     alleles = read_listed(listed, shard)
     outside = alleles[~alleles["in_gene"]].assign(gene="")
-    return pd.concat([_by_gene(spans(alleles), model), outside], ignore_index=True)
+    return pd.concat([_by_gene(alleles, model), outside], ignore_index=True)
 
 
 def _discovered(config: Config, manifest: Path | None, model: GeneModel) -> pd.DataFrame:
@@ -80,29 +84,28 @@ def _discovered(config: Config, manifest: Path | None, model: GeneModel) -> pd.D
 
     assert manifest and config.reference
     stores = list(read_manifest(manifest).values())
-    alleles = spans(discover_sites(stores, model.targets(), config.reference))
-    # A deletion from further off would reach a gene only if its neighbour were in this shard.
-    alleles["end"] = alleles["end"].clip(upper=alleles["pos"] + LEAD_IN)
-    return _by_gene(alleles.assign(id="", excluded="", listed_row=-1), model)
+    alleles = discover_sites(stores, model.regions, config.reference)
+    sites = _by_gene(alleles.assign(id="", excluded="", listed_row=-1), model)
+    # One from further off is found only if a neighbouring gene happens to be in the shard.
+    return sites[sites["lead_in"] <= _MAX_LEAD_IN]
 
 
 def _by_gene(alleles: pd.DataFrame, model: GeneModel) -> pd.DataFrame:
-    """An allele's row for each gene that it touches."""
+    """An allele's row for each gene that it touches, and by how much it starts before that."""
+    alleles = spans(alleles).assign(row=np.arange(len(alleles)))
     rows, regions = IntervalIndex(model.regions).overlaps(alleles)
-    pairs = pd.DataFrame({"row": rows, "gene": model.regions["gene"].array[regions]})
-    return alleles.assign(row=np.arange(len(alleles))).merge(pairs.drop_duplicates())
+    pairs = model.regions.take(regions).assign(row=rows)
+    pairs["lead_in"] = pairs["start"] - alleles["start"].to_numpy()[rows]
+    return alleles.merge(pairs.groupby(["row", "gene"], as_index=False)[["lead_in"]].min())
 
 
-def _exclude_uncounted(sites: pd.DataFrame, whole: GeneModel) -> None:
+def _exclude_uncounted(sites: pd.DataFrame) -> None:
     """Alleles that the stores know nothing of must not pass for alleles that nobody has."""
-    first_bases = sites.assign(start=sites["pos"] - 1, end=sites["pos"])
-    covered = np.isin(
-        np.arange(len(sites)), IntervalIndex(whole.targets()).overlaps(first_bases)[0]
-    )
-    usable = (sites["excluded"] == "").to_numpy()
-    sites.loc[usable & ~covered, "excluded"] = "starts outside the counted bases"
-    pairs = zip(sites["ref"][usable], sites["alt"][usable], strict=True)
-    uncounted = sites.index[usable][[encode_allele(*pair) is None for pair in pairs]]
+    usable = sites[sites["excluded"] == ""]
+    too_early = usable.index[usable["lead_in"] > _MAX_LEAD_IN]
+    sites.loc[too_early, "excluded"] = "starts outside the counted bases"
+    codes = map(encode_allele, usable["ref"], usable["alt"])
+    uncounted = usable.index[[code is None for code in codes]]
     sites.loc[uncounted, "excluded"] = "multi-base substitution or long indel: not counted in reads"
 
 

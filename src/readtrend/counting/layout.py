@@ -34,6 +34,7 @@ class Stretch:
         self.ends: Ints = ends[np.append(gap, True)]
         self.offsets: Ints = np.append(0, np.cumsum(self.ends - self.starts))
         self.size = int(self.offsets[-1])
+        self.target_bases = int(np.diff(targets).sum())
 
     def offset_of(self, positions: Ints) -> Ints:
         """The offset of each 0-based position, or -1 outside the zones."""

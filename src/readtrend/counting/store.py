@@ -1,7 +1,7 @@
 """One person's counts on disk: an Arrow IPC file with a record batch for each block."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,7 +11,7 @@ import pyarrow as pa
 from readtrend.arrays import Ints
 from readtrend.counting.container import COMPRESSION, DIGEST, FORMAT, LAYOUT, open_store
 from readtrend.counting.layout import Stretch
-from readtrend.counting.varint import pack, unpack
+from readtrend.counting.packing import pack, pack_depth, unpack, unpack_depth
 from readtrend.errors import InputError
 from readtrend.files import atomic
 
@@ -41,34 +41,41 @@ class Counts(NamedTuple):
     cells: Cells
 
 
-_DENSE = Counts._fields[:-1]
-_COLUMNS = DIGEST, "contig", "targets", *_DENSE, *Cells._fields
-_AS_STEPS = {"targets", "offset", *_DENSE}
+_COLUMNS = DIGEST, "contig", "targets", "depth_steps", "depth_jumps", "edges", "cells"
 
 
 def write_store(path: Path, layout: Sequence[Stretch], counts: Iterable[Counts]) -> None:
     """Write the counts of each block of the layout."""
-    where = hashlib.sha256()
+    digest = hashlib.sha256()
     for block in layout:
-        where.update(block.contig.encode() + block.targets.tobytes())
-    metadata = {**FORMAT, LAYOUT: where.hexdigest()}
+        digest.update(block.contig.encode() + block.targets.tobytes())
+    metadata = {**FORMAT, LAYOUT: digest.hexdigest()}
     schema = pa.schema([(name, pa.large_binary()) for name in _COLUMNS], metadata)
     options = pa.ipc.IpcWriteOptions(compression=COMPRESSION, use_threads=False)
-    content = where.copy()
     with atomic(path) as partial, pa.ipc.new_file(str(partial), schema, options=options) as writer:
-        for block, (*dense, cells) in zip(layout, counts, strict=True):
-            packed = [
-                pack(np.ascontiguousarray(values, dtype=np.int64), name in _AS_STEPS).tobytes()
-                for name, values in zip(
-                    _COLUMNS[2:], (block.targets.ravel(), *dense, *cells), strict=True
-                )
-            ]
-            for column in packed:
-                content.update(column)
-            row = [content.hexdigest().encode(), block.contig.encode(), *packed]
-            writer.write_batch(
-                pa.RecordBatch.from_arrays(list(map(_one_value, row)), schema=schema)
-            )
+        for block, block_counts in zip(layout, counts, strict=True):
+            row = _encode(block, block_counts)
+            digest.update(b"".join(row.values()))
+            row[DIGEST] = digest.hexdigest().encode()
+            columns = [_one_value(row[name]) for name in _COLUMNS]
+            writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=schema))
+
+
+def _encode(block: Stretch, counts: Counts) -> dict[str, bytes]:
+    steps, jumps = pack_depth(np.ascontiguousarray(counts.depth, dtype=np.int32))
+    offset, *rest = counts.cells
+
+    def packed(*parts: Ints, as_steps: bool) -> bytes:
+        return pack(np.concatenate(parts, axis=None, dtype=np.int64), as_steps).tobytes()
+
+    return {
+        "contig": block.contig.encode(),
+        "targets": packed(block.targets, as_steps=True),
+        "depth_steps": steps.tobytes(),
+        "depth_jumps": packed(jumps, as_steps=False),
+        "edges": packed(counts.opened, counts.closed, as_steps=True),
+        "cells": packed(np.diff(offset, prepend=0), *rest, as_steps=False),
+    }
 
 
 def _one_value(data: bytes) -> pa.Array:
@@ -84,11 +91,12 @@ class Stores:
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self.paths = paths
-        with open_store(paths[0], _indexes(["contig", "targets"])) as reader:
+        with open_store(paths[0], _indexes("contig", "targets")) as reader:
             self._layout_digest = reader.schema.metadata[LAYOUT]
+            rows = (_row(reader, block) for block in range(reader.num_record_batches))
             self.layout = [
-                Stretch(batch[0][0].as_py().decode(), _column(batch, "targets").reshape(-1, 2))
-                for batch in map(reader.get_batch, range(reader.num_record_batches))
+                Stretch(contig.tobytes().decode(), unpack(targets, True).reshape(-1, 2))
+                for contig, targets in rows
             ]
 
     def blocks_near(self, regions: "pd.DataFrame") -> "dict[int, pd.DataFrame]":
@@ -102,35 +110,38 @@ class Stores:
         }
         return {number: regions[rows] for number, rows in reaching.items() if rows.any()}
 
-    def counts(self, person: int, blocks: Iterable[int]) -> Iterator[Counts]:
+    def counts(self, person: int, blocks: Collection[int]) -> Iterator[Counts]:
         """All that is known of one person in each of the blocks."""
-        for *dense, offset, allele, reads, informative in self._read(
-            person, blocks, (*_DENSE, *Cells._fields)
-        ):
-            yield Counts._make((*dense, Cells(offset, allele, reads, informative)))
+        batches = self._read(person, blocks, "depth_steps", "depth_jumps", "edges", "cells")
+        for block, (steps, jumps, edges, cells) in zip(blocks, batches, strict=True):
+            depth = unpack_depth(steps, unpack(jumps, False))[: self.layout[block].target_bases]
+            opened, closed = unpack(edges, True).reshape(2, -1)
+            yield Counts(depth, opened, closed, _decode_cells(cells))
 
-    def cells(self, person: int, blocks: Iterable[int]) -> Iterator[Cells]:
+    def cells(self, person: int, blocks: Collection[int]) -> Iterator[Cells]:
         """Only the non-reference alleles, which is far quicker."""
-        return map(Cells._make, self._read(person, blocks, Cells._fields))
+        return (_decode_cells(cells) for (cells,) in self._read(person, blocks, "cells"))
 
-    def _read(
-        self, person: int, blocks: Iterable[int], columns: Sequence[str]
-    ) -> Iterator[list[Ints]]:
-        with open_store(self.paths[person], _indexes(columns)) as reader:
+    def _read(self, person: int, blocks: Iterable[int], *columns: str) -> Iterator[list[Ints]]:
+        with open_store(self.paths[person], _indexes(*columns)) as reader:
             if reader.schema.metadata[LAYOUT] != self._layout_digest:
                 raise InputError(
                     f"{self.paths[person]} was counted on other genes than {self.paths[0]}. "
                     "Delete both and run again."
                 )
             for block in blocks:
-                batch = reader.get_batch(block)
-                yield [_column(batch, name) for name in columns]
+                yield _row(reader, block)
 
 
-def _indexes(columns: Sequence[str]) -> list[int]:
+def _indexes(*columns: str) -> list[int]:
     return [_COLUMNS.index(name) for name in columns]
 
 
-def _column(batch: pa.RecordBatch, name: str) -> Ints:
-    packed = np.frombuffer(batch.column(name)[0].as_buffer(), dtype=np.uint8)
-    return unpack(packed, name in _AS_STEPS)
+def _row(reader: pa.ipc.RecordBatchFileReader, block: int) -> list[Ints]:
+    columns = reader.get_batch(block).columns
+    return [np.frombuffer(column[0].as_buffer(), dtype=np.uint8) for column in columns]
+
+
+def _decode_cells(packed: Ints) -> Cells:
+    steps, *rest = unpack(packed, False).reshape(len(Cells._fields), -1)
+    return Cells(np.cumsum(steps), *rest)

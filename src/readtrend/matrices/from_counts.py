@@ -82,20 +82,27 @@ class _Block:
 
         self.genes = regions["gene"].to_numpy()
         self._regions = stretch.target_bases_before(regions[["start", "end"]].to_numpy().T)
-        self._people_covered = np.zeros((2, np.diff(stretch.targets).sum()), dtype=np.int32)
+        self._people_covered = np.zeros((2, stretch.target_bases), dtype=np.int32)
 
     def add(self, counts: Counts, case: bool, columns: Ints) -> None:
         """Fill in one person's alt, depth and other, which are the rows of `columns`."""
-        columns[1, self._substitution_rows] = counts.depth[self._substitution_bases]
-        columns[1, self._indel_rows] = spanning(counts.opened, counts.closed, self._windows)
+        depth = columns[1]
+        depth[self._substitution_rows] = counts.depth.take(self._substitution_bases)
+        depth[self._indel_rows] = spanning(counts.opened, counts.closed, self._windows)
         _fill_alleles(self._rows, self._offsets, self._alleles, *counts.cells, columns)
-        self._people_covered[int(case)] += counts.depth >= COVERED_DEPTH
+        _count_covered(counts.depth, self._people_covered[int(case)])
 
     def covered_bases(self) -> Ints:
         """The covered bases of each region, summed over controls and over cases."""
         before = np.pad(np.cumsum(self._people_covered, axis=1), ((0, 0), (1, 0))).T
         covered: Ints = before[self._regions[1]] - before[self._regions[0]]
         return covered
+
+
+@kernel
+def _count_covered(depth: Ints, people_covered: Ints) -> None:
+    for base in range(len(depth)):
+        people_covered[base] += depth[base] >= COVERED_DEPTH
 
 
 @kernel

@@ -37,8 +37,8 @@ class SimulatedExome:
         # Drawing is the slow part, so every block of everybody takes a piece of one long pattern.
         read_length = _READ_BINS * BIN
         begun = np.cumsum(rng.poisson(depth / read_length, _PATTERN_BASES + read_length))
-        self._depth = begun[read_length:] - begun[:-read_length]
-        self._opened, self._closed = begun[read_length::BIN], begun[BIN::BIN]
+        self._depth = (begun[read_length:] - begun[:-read_length]).astype(np.int32)
+        self._opened, self._closed = begun[read_length::BIN].copy(), begun[BIN::BIN].copy()
 
     def write_study(self, directory: Path) -> Path:
         """Write all but the counts, unless it is there, and return the config's path."""
@@ -78,14 +78,16 @@ class _Block:
         self.size = stretch.size
         self.offsets = stretch.target_offsets().astype(np.int32)
         self._reference = reference[stretch.position_of(self.offsets)]
-        inside = stretch.on_target(population.position)
+        nearby = np.arange(*np.searchsorted(population.position, stretch.targets.flat[[0, -1]]))
+        inside = nearby[stretch.on_target(population.position[nearby])]
         self._variants = Population._make(column[inside] for column in population)
         self._variant_bases = stretch.target_bases_before(self._variants.position)
 
     def draw_cells(self, depth: Ints, rng: np.random.Generator) -> Cells:
         carried, copies = self._variants.draw_carried(rng)
         true_bases = self._variant_bases[carried]
-        false_bases = rng.integers(len(depth), size=rng.poisson(_ERROR * depth.sum()))
+        errors = rng.poisson(_ERROR * depth[::BIN].mean() * len(depth))
+        false_bases = np.sort(rng.integers(len(depth), size=errors))
         false_alleles = self._reference[false_bases] + rng.integers(1, 4, len(false_bases))
 
         base = np.append(true_bases, false_bases)

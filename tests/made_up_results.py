@@ -2,12 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from readtrend.association.inspect import GeneDetail
 
 from readtrend.aggregate.results import write_results
 from readtrend.aggregate.shards import ShardFiles
 from readtrend.aggregate.summary import describe_settings
 from readtrend.arrays import Reads
+from readtrend.association.inspect import GeneDetail
 from readtrend.config import Config, Mask
 from readtrend.report.stage import write_report
 
@@ -149,7 +149,7 @@ def _variants(genes, masks, sites, rng):
             "consequence": "missense_variant",
             "frequency": rng.random(n) / 100,
             "minor_allele": "alt",
-            "masks": ",".join(masks),
+            "masks": ", ".join(masks),
             **{
                 f"{arm}_{name}": rng.gamma(5, mean / 5, n)
                 for name, mean in [("carriers", 2), ("depth", 30), ("error", 0.001)]

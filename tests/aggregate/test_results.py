@@ -28,7 +28,6 @@ def eventful_study(masks=("lof", "missense", "synonymous")):
     study.leave_untested(["GENE9"], "too few carriers")
     study.people.loc[4, "excluded"] = "status is missing"
     study.variants.loc[0, ["masks", "excluded"]] = "", "failed a filter"
-    study.variants.loc[1, "masks"] = ""
     study.variants.loc[2, ["gene", "masks", "excluded"]] = "", "", "in no gene"
     return study
 
@@ -109,7 +108,7 @@ def test_the_reads_plot_counts_everybody_once(results):
         json.loads((results / "work/report.json").read_text())["plotted"]["0"]["points"]
     )
     assert points.groupby("case")["people"].sum().to_dict() == {0: 100, 1: 99}
-    assert points.query("case == 1 and carrier == 1")["people"].sum() == 30
+    assert points.query("case == 1 and verdict == 2")["people"].sum() == 30
 
 
 def test_the_ledger_accounts_for_everything(results):
@@ -119,10 +118,9 @@ def test_the_ledger_accounts_for_everything(results):
         "person00004": "status is missing",
         "GENE9": "too few carriers",
         "chr1:1:A:G": "failed a filter",
-        "chr1:2:A:G": "in no mask",
         "chr1:3:A:G": "in no gene",
     }
-    assert ledger.set_index("name").loc["GENE3", "masks"] == "lof,missense,synonymous"
+    assert ledger.set_index("name").loc["GENE3", "masks"] == "lof, missense, synonymous"
     variants = read(results, "variants")
     assert len(variants) == 80
     assert variants["excluded"].iloc[-1] == "in no gene"

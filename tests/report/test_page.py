@@ -30,8 +30,8 @@ def report(tmp_path_factory):
     return study.write(tmp_path_factory.mktemp("study")) / "report.html"
 
 
-def column(page, number):
-    return page.locator(f"#all-genes td:nth-child({number})").all_inner_texts()
+def listed_genes(page):
+    return page.locator("#all-genes td button").all_inner_texts()
 
 
 def test_no_person_or_path_is_named(report):
@@ -54,17 +54,19 @@ def test_first_screen_search_sort_and_gene_view(browser, report):
 
         page.select_option("#mask", "lof")
         page.click("#all-genes th button:text-is('Gene')")
-        assert column(page, 1) == [f"GENE{n}" for n in range(15)]
+        assert listed_genes(page) == [f"GENE{n}" for n in range(15)]
         page.click("#next")
-        assert column(page, 1)[0] == "GENE15"
+        assert listed_genes(page)[0] == "GENE15"
         page.click("#all-genes th button:text-is('Hard calls')")
-        assert column(page, 1)[:2] == ["GENE7", "GENE3"]
+        assert listed_genes(page)[:2] == ["GENE7", "GENE3"]
         page.click("#all-genes th button:text-is('Hard calls')")
-        descending = [float(p) for p in column(page, 10)]
+        descending = [
+            float(p) for p in page.locator("#all-genes td:nth-child(10)").all_inner_texts()
+        ]
         assert descending == sorted(descending, reverse=True)
 
         page.fill("#search", "too few")
-        assert column(page, 1) == ["GENE9"]
+        assert listed_genes(page) == ["GENE9"]
         page.click("#all-genes td button")
         expect(page.locator("#gene-masks tbody tr")).to_have_count(3)
         page.keyboard.press("Escape")
@@ -95,7 +97,7 @@ def test_markup_in_names_stays_text(browser, tmp_path):
     study.config = study.config.model_copy(update={"covariates": MARKUP})
     with opened(browser, study.write(tmp_path) / "report.html") as page:
         draw_every_figure(page)
-        assert set(column(page, 1)) == set(MARKUP)
+        assert set(listed_genes(page)) == set(MARKUP)
         labels = page.locator("[data-figure=manhattan] .textpoint").all_text_contents()
         assert sorted(labels) == sorted(MARKUP)
         assert page.locator("[data-figure=power] .legendtext").all_text_contents() == sorted(

@@ -66,7 +66,7 @@ def _assess(rows: pd.DataFrame, test: str, false_alarm: float) -> Calibration:
 
 
 def _lambda(p: Floats) -> float:
-    return float(chdtri(1, np.median(p)) / chdtri(1, 0.5)) if len(p) else np.nan
+    return float(chdtri(1, np.median(p)) / chdtri(1, 0.5)) if len(p) >= FEWEST_TO_JUDGE else np.nan
 
 
 def _chance_of_excess(p: Floats) -> float:

@@ -43,16 +43,14 @@ def _fates(
     yield "gene", _gene_fates(genes)
     groups = ([files.ltt_variants for files in group] for group in in_groups(shards))
     for sites in in_order(read_together(paths, SITE_COLUMNS) for paths in groups):
-        in_no_mask = (sites["excluded"] == "") & (sites["masks"] == "")
-        reason = sites["excluded"].mask(in_no_mask, "in no mask")
-        yield "site", sites.assign(name=name_variants(sites), reason=reason)
+        yield "site", sites.assign(name=name_variants(sites), reason=sites["excluded"])
 
 
 def _gene_fates(genes: pd.DataFrame) -> pd.DataFrame:
     """A gene was analysed if any mask was; if none was, its fullest mask says why."""
     genes = genes.sort_values(["gene", "n_sites", "mask"], ascending=[True, False, True])
     tested = genes[genes["combined_p"].notna()].sort_values("mask")
-    masks = (tested["mask"] + ",").groupby(tested["gene"]).sum().str.removesuffix(",")
+    masks = (tested["mask"] + ", ").groupby(tested["gene"]).sum().str.removesuffix(", ")
     fates = genes.drop_duplicates("gene").set_index("gene", drop=False)
     fates = fates.assign(name=fates["gene"], masks=masks.reindex(fates.index, fill_value=""))
     return fates.assign(reason=fates["status"].where(fates["masks"] == "", ""))

@@ -33,12 +33,16 @@ def describe_quality(quality: pd.DataFrame) -> dict[str, Any]:
     shared = quality["batch"].duplicated(keep=False)
     everybody = quality.assign(
         batch=quality["batch"].where(shared, "batches of one, " + quality["status"]),
+        error_rate=quality["error_rate"].round(6),
         outlier=checks["low depth"] | checks["high error rate"],
     )
     return {
         "flags": checks.sum().to_dict(),
         "flagged": checks.any(axis="columns").sum(),
-        "sex_compared": _sex_known(quality).sum(),
+        "unchecked": {
+            "sex differs": not _sex_known(quality).any(),
+            "likely duplicate": quality["duplicate_of"].isna().all(),
+        },
         "depth": quality.groupby("status")["mean_depth"].median().to_dict(),
         "batches": [_describe_batch(people) for _, people in everybody.groupby("batch")],
     }
@@ -66,7 +70,7 @@ def _checks(quality: pd.DataFrame) -> pd.DataFrame:
             "low depth": _far_above_batch(-np.log(quality["mean_depth"].clip(lower=1e-3)), batch),
             "high error rate": _far_above_batch(log_error, batch),
             "sex differs": _sex_known(quality) & (quality["sex"] != quality["sex_from_reads"]),
-            "likely duplicate": quality["duplicate_of"] != "",
+            "likely duplicate": quality["duplicate_of"].astype("string").str.len().fillna(0) > 0,
         }
     )
 

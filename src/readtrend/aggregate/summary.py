@@ -29,7 +29,8 @@ def describe_settings(config: Config, masks: dict[str, Mask]) -> dict[str, Any]:
         **config.model_dump(include={"model", "covariates", "reads", "ps4", "seed"}),
         "version": version("readtrend"),
         "from_alignments": not config.allele_depths,
-        "discovered": not config.vcf and not config.groups.given,
+        "discovered": not config.vcf,
+        "grouped": config.groups.given,
         "masks": {name: mask.model_dump() for name, mask in masks.items()},
     }
 
@@ -92,9 +93,8 @@ def _reach(rows: pd.DataFrame) -> dict[str, Any]:
     detectable = rows["detectable_or"].where(rows["combined_p"].notna()).fillna(np.inf)
     coverage = rows[["case_covered", "control_covered"]].min(axis="columns")
     return {
-        "genes": len(rows),
         "tested": rows["combined_p"].count(),
-        "detectable": {str(limit): (detectable <= limit).sum() for limit in (2, 5, 20)},
+        **{f"detect_{limit}": (detectable <= limit).sum() for limit in (2, 5, 20)},
         "poorly_covered": (coverage < POORLY_COVERED).sum(),
     }
 

@@ -9,13 +9,16 @@ from readtrend.aggregate import flags
 from readtrend.aggregate.genes import EXOME_WIDE
 from readtrend.aggregate.quality import name_status
 from readtrend.aggregate.variants import name_variants
-from readtrend.arrays import Floats, Ints
+from readtrend.arrays import Floats, Ints, Reads, blocks
 from readtrend.association.inspect import GeneDetail
+from readtrend.ltt.hard_calls import called
 
 ALWAYS, SUGGESTIVE, SIGNIFICANT = 3, 10, 50
 """How many rows of a mask get a closer look: at any p-value, below 0.05, and exome-wide."""
 POSSIBLE_CARRIER, LIKELY_CARRIER = 0.1, 0.5
 HOMOZYGOUS_SHARE = 0.9
+CARRIER = np.int8(2)
+"""A point's verdict; 1 is a carrier by hard calls alone, and 0 by neither."""
 CARRIER_COLUMNS = [
     *("gene", "mask", "variant", "minor_allele", "sample", "status", "batch"),
     *("minor_reads", "depth", "carrier_probability"),
@@ -60,15 +63,13 @@ def look_closely(
     variants["noisy"] = flags.noisy_in_one_arm(variants)
     variants = variants.sort_values("p_without", ascending=False, kind="stable")
 
-    # Removing a gene's only variant leaves no p-value, but that variant drives it all the same.
-    has_driver = pd.notna(row["ltt_p"])
-    driver = variants[: int(has_driver)]
+    driver = variants.dropna(subset="p_without")[:1]
     suspects = variants if row[flags.HARD_CALLS_ONLY] else driver
     checks = {
         flags.ODD_BALANCE: flags.odd_balance(*pooled.sum()),
         flags.ONE_BATCH: flags.from_one_batch(likely, cohort),
         flags.NOISY_SITE: suspects["noisy"].any(),
-        flags.ONE_VARIANT: row["ltt_p"] < 1e-3 and not (driver["p_without"] <= 0.05).any(),
+        flags.ONE_VARIANT: row["ltt_p"] < 1e-3 and (driver["p_without"] > 0.05).any(),
     }
     return CloseLook(
         variants=variants,
@@ -96,22 +97,25 @@ def _find_carriers(
 
 
 def _count_points(detail: GeneDetail, cohort: pd.DataFrame) -> pd.DataFrame:
-    """Place each person at a variant they carry, or else where they have most minor reads."""
-    alt, depth = detail.reads
-    everyone = np.arange(len(cohort))
-    carrier = detail.carrier.max(axis=0) > LIKELY_CARRIER
-    # A column at a time, because argmax down a whole matrix would copy it.
-    site = [(detail.carrier if carrier[i] else alt)[:, i].argmax() for i in everyone]
-    minor = alt[site, everyone]
-    points = pd.DataFrame(
-        {
-            "case": cohort["case"].to_numpy(),
-            "carrier": carrier,
-            "minor": _two_digits(minor),
-            "depth": _two_digits(np.where(minor > 0, depth[site, everyone], depth.mean(axis=0))),
-        }
-    ).astype(int)
+    n_sites, n_people = detail.carrier.shape
+    people = pd.concat(_place(detail, columns) for columns in blocks(n_people, n_sites))
+    points = people.assign(case=cohort["case"].to_numpy()).astype(int)
     return points.groupby(list(points.columns)).size().reset_index(name="people")
+
+
+def _place(detail: GeneDetail, people: slice) -> pd.DataFrame:
+    """Show each person at a variant they carry, else one called for them, else their noisiest."""
+    minor, depth = reads = Reads(detail.reads.alt[:, people], detail.reads.depth[:, people])
+    verdict = np.where(detail.carrier[:, people] > LIKELY_CARRIER, CARRIER, called(reads))
+    strongest = verdict.max(axis=0)
+    cell = np.where(verdict == strongest, minor, 0).argmax(axis=0), np.arange(len(strongest))
+    return pd.DataFrame(
+        {
+            "verdict": strongest,
+            "minor": _two_digits(minor[cell]),
+            "depth": _two_digits(np.where(minor[cell] > 0, depth[cell], depth.mean(axis=0))),
+        }
+    )
 
 
 def _two_digits(counts: Ints | Floats) -> Floats:

@@ -30,7 +30,7 @@ def ratio(value: float | None) -> str:
 
 def percent(share: float | None) -> str:
     """A share to two digits, as a percentage."""
-    return MISSING if share is None else f"{ratio(100 * share)}%"
+    return MISSING if share is None else f"{ratio(round(100 * share, 4))}%"
 
 
 def counted(count: int, singular: str, plural: str = "") -> str:

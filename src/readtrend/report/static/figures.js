@@ -147,14 +147,12 @@ figures.people = () => {
   const legend = [["Cases", "case"], ["Controls", "control"]].map(([name, arm]) => ({
     name, x: [null], y: [null], mode: "markers", marker: { color: colour(arm) },
   }));
-  const errors = traces.flatMap((trace) => trace.y).filter(Boolean).map(Math.log10).sort((a, b) => a - b);
-  const range = [errors[0] - 0.3, errors.at(-1) + 0.3];
   return {
     traces: [...traces.map((trace) => ({ ...trace, showlegend: false })), ...legend],
     layout: {
       showlegend: true,
       xaxis: axis("Mean depth", { rangemode: "tozero" }),
-      yaxis: axis("Error rate", { type: "log", tickformat: ".2~p", dtick: "D2", range }),
+      yaxis: axis("Error rate", { rangemode: "tozero", tickformat: ".3~%" }),
     },
   };
 };

@@ -7,7 +7,7 @@ figures.reads = (rank) => {
     x,
     y: columns.minor[i],
     arm: columns.case[i] ? "case" : "control",
-    carrier: Boolean(columns.carrier[i]),
+    verdict: columns.verdict[i],
     people: columns.people[i],
     text: `${columns.minor[i]} of ${x} reads: ${columns.people[i]} ${columns.people[i] > 1 ? "people" : "person"}`,
   }));
@@ -20,14 +20,14 @@ figures.reads = (rank) => {
       layout[`xaxis${panel}`] = axis("All reads", { domain, range: [-0.03 * right, right] });
       layout.shapes.push(guide([0, 0], [right, right / 2], "dot", { xref }));
       layout.annotations.push({
-        text: `<b>${title}</b>`, font: { color: colour(arm) }, showarrow: false,
+        text: `<b>${title}</b>`, font: { color: colour("ink") }, showarrow: false,
         xref: `${xref} domain`, x: 0, yref: "paper", y: 1, yanchor: "bottom",
       });
-      return [false, true].map((carrier) => {
-        const group = points.filter((point) => point.arm === arm && point.carrier === carrier);
+      return ["faint", "hard_call_p", "good"].map((shade, verdict) => {
+        const group = points.filter((point) => point.arm === arm && point.verdict === verdict);
         const shown = thin(group, ({ x, y }) => [(80 * x) / right, (80 * y) / top]);
-        const size = shown.map(({ people }) => Math.min(11, (carrier ? 6 : 4) + Math.log2(people)));
-        const marker = { color: colour(carrier ? arm : "faint"), size, opacity: 0.8, line: { width: 0 } };
+        const size = shown.map(({ people }) => Math.min(11, (verdict ? 6 : 4) + Math.log2(people)));
+        const marker = { color: colour(shade), size, opacity: 0.8, line: { width: 0 } };
         return dots(shown, marker, { xaxis: xref });
       });
     },

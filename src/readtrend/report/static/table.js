@@ -13,7 +13,10 @@ const COLUMNS = [
   {
     label: "Gene",
     value: (row) => row.gene,
-    print: (row) => element("button", { "data-open": row.rank }, row.gene),
+    print: (row) => element("div", {},
+      element("button", { "data-open": row.rank }, row.gene),
+      element("small", { class: row.flags ? "remark caution" : "remark" }, remarks(row)),
+    ),
   },
   { label: "Mask", align: "left", value: (row) => row.mask, print: (row) => row.mask },
   pColumn("combined_p", "p"),
@@ -39,7 +42,6 @@ const COLUMNS = [
     value: (row) => row.detectable_or,
     print: (row) => format.ratio(row.detectable_or),
   },
-  { label: "Remarks", align: "words", value: (row) => remarks(row) || null, print: remarks },
 ];
 
 /** Show rows in a table, and return its header cells. */

@@ -1,11 +1,12 @@
 """Simulated studies for the statistical benchmarks."""
 
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 from readtrend import Cohort
-from readtrend.arrays import stack
+from readtrend.arrays import Reads, stack
 from readtrend.simulate.cohort import draw_gene, draw_people
 
 TRAINING_GENES = 1000
@@ -16,6 +17,12 @@ def simulate_study(scenario, n_genes, seed, odds_ratio=1.0):
     rng = np.random.default_rng(seed)
     people = draw_people(scenario, rng)
     return people, (draw_gene(scenario, people, rng, odds_ratio) for _ in range(n_genes))
+
+
+def with_true_genotypes(gene):
+    """The gene, read so deeply and cleanly that no genotype is in doubt."""
+    alt = 50 * gene.genotype.astype(np.int32)
+    return replace(gene, reads=Reads(alt, np.full_like(alt, 100)))
 
 
 def learn(scenario, people, reads, model="robust"):

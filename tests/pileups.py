@@ -3,11 +3,15 @@
 import re
 from collections import Counter
 
+import numpy as np
+import pandas as pd
 import pysam
 
 from readtrend.counting.alleles import BASES, is_indel
 from readtrend.counting.count import count_person
 from readtrend.counting.store import Stores
+from readtrend.matrices.file import MatrixFile
+from readtrend.matrices.from_counts import assemble_from_counts
 
 
 def count(alignments, reference, targets, directory, name="person", mapping=20, base=20):
@@ -49,3 +53,49 @@ def mpileup_bases(alignments, reference, directory, mapping=20, base=20):
         if ref.upper() in BASES:
             found.update((contig, int(position), b) for b in shown if b in BASES)
     return +found
+
+
+def write_fasta(path, contigs):
+    path.write_text("".join(f">{name}\n{bases}\n" for name, bases in contigs.items()))
+    pysam.faidx(str(path))
+    return path
+
+
+def write_bam(path, contigs, reads, header=""):
+    """Reads are (name, flag, contig, 0-based start, CIGAR, bases, start of the mate or None)."""
+    sam = path.with_suffix(".sam")
+    lines = [f"@SQ\tSN:{name}\tLN:{len(bases)}" for name, bases in contigs.items()]
+    lines += header.splitlines()
+    for name, flag, contig, start, cigar, bases, mate in reads:
+        pairing = ("*", 0, 0) if mate is None else ("=", mate + 1, 0)
+        fields = name, flag, contig, start + 1, 60, cigar, *pairing, bases, "I" * len(bases)
+        lines.append("\t".join(map(str, fields)))
+    sam.write_text("\n".join(lines) + "\n")
+    return sort_and_index(sam, path)
+
+
+def sort_and_index(source, path):
+    pysam.sort("--no-PG", "-o", str(path), str(source))
+    pysam.index(str(path))
+    return path
+
+
+def as_cram(bam, reference, path):
+    pysam.view("-C", "-T", str(reference), "-o", str(path), str(bam), catch_stdout=False)
+    pysam.index(str(path))
+    return path
+
+
+def regions_of(targets):
+    """A gene for each target."""
+    regions = pd.DataFrame(targets, columns=["chrom", "start", "end"])
+    return regions.assign(gene=[f"G{number}" for number in range(len(regions))])
+
+
+def assembled(alleles, stores, reference, targets, directory):
+    """The alt, depth and other reads of (chrom, pos, ref, alt), each sites by people."""
+    sites = pd.DataFrame(alleles, columns=["chrom", "pos", "ref", "alt"]).assign(excluded="")
+    case = np.zeros(len(stores), dtype=bool)
+    assemble_from_counts(sites, regions_of(targets), stores, case, reference, directory / "m.h5")
+    with MatrixFile(directory / "m.h5") as matrices:
+        return *matrices.reads(slice(None)), matrices.other(slice(None))

@@ -82,3 +82,16 @@ def test_a_vcf_without_depths_is_sent_to_sites(tmp_path, shared_data):
         allele_depths=shared_data / "vcf" / "vep-csq-no-ad-chr15.vcf.gz",
     )
     assert "has no FORMAT/AD" in problem
+
+
+def test_mask_files_that_miss_the_annotations(tmp_path):
+    groups = {"annotations": "1:10:A:C G LoF\n", "masks": "My masks\nM1 LoF\n"}
+    assert "annotation of no variant: masks" in check(configure(tmp_path, groups=groups))
+    [problem] = problems_of(tmp_path, groups=groups | {"masks": "M1 pLoF\n"})
+    assert "names none of the annotations" in problem
+
+
+def test_an_empty_covariate_is_given_as_the_cause(tmp_path):
+    sheet = "sample,status,age,site\nA,1,,x\nB,0,,y\n"
+    problems = problems_of(tmp_path, samples=sheet, covariates=["age", "site"])
+    assert "covariate age is missing (2)" in problems[0]

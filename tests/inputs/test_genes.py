@@ -99,6 +99,7 @@ def test_one_name_on_two_contigs_and_genes_left_out(tmp_path):
         ("1\t1,000\t2,000\tA\n1\t5\t9\tB\n", "line 1: '1,000' is not a position"),
         ("1\t5\t9\tB\n1\t1E+06\t2E+06\tA\n", "line 2: '1E\\+06' is not a position"),
         ("1\t5\t5\tA\n", "BED starts count from 0"),
+        ("1\t5\t9\t1-Sep\n", "Has a spreadsheet changed it"),
         ("1\t5\t9\n", "no gene name in column 4"),
         ("1\t5\t900\tA\n", "A would lie beyond the end of a contig"),
         ("7\t5\t9\tA\n", "No contig of"),

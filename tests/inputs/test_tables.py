@@ -49,6 +49,7 @@ def test_workbook_keeps_ids_as_they_are_shown(tmp_path):
 @pytest.mark.parametrize(
     ("separator", "cells", "whole", "expected"),
     [
+        ("\t", ["\u22120.5", "2"], False, [-0.5, 2]),
         ("\t", ["1.234", "2"], False, [1.234, 2]),
         (";", ["1,234", "2"], False, [1.234, 2]),
         ("\t", ["1,234", "0,5"], False, [1.234, 0.5]),

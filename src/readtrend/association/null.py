@@ -55,7 +55,7 @@ def gene_terms(worth: Floats, design: Design) -> Terms:
 
 def noise_variance(design: Design) -> float:
     """`NOISE` on the scale of the scores."""
-    return NOISE * float(np.mean(design.spread**2))
+    return NOISE * float(design.risk @ (1 - design.risk)) / len(design.risk)
 
 
 def two_sided_p(scores: Floats, null: Terms, design: Design) -> Floats:

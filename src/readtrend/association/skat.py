@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy import sparse
 
 from readtrend.arrays import Floats, Ints
 from readtrend.association.null import (
@@ -52,22 +51,44 @@ def skat(evidence: Evidence, design: Design, weights: Floats, *, asymptotic: boo
 
 def _components(null: Terms, design: Design, weights: Floats, noise: float) -> tuple[Floats, Ints]:
     """Eigenvalues of the weighted scores' covariance, and the site that each is most like."""
-    sd = null.sd * np.repeat(weights, np.diff(null.start))
-    terms = sparse.csr_array((sd, null.person, null.start), shape=(len(weights), len(design.risk)))
-    explained = terms @ design.basis
-    variance = terms.power(2).sum(axis=1) - (explained**2).sum(axis=1)
+    order = np.argsort(-(weights**2) * np.diff(null.start), kind="stable")
+    linked, rest = order[:MAX_CORRELATED_SITES], order[MAX_CORRELATED_SITES:]
+    variance, covariance = _covariance(null, design.basis, weights, linked)
     # A site with no more than a trace of evidence adds nothing to Q, so it gets no noise either.
     added = np.minimum(noise * weights**2, variance)
-    order = np.argsort(-variance, kind="stable")
-    linked, rest = order[:MAX_CORRELATED_SITES], order[MAX_CORRELATED_SITES:]
-    covariance = (terms @ terms[linked].T)[linked].toarray() - explained[linked] @ explained[
-        linked
-    ].T
     values, vectors = np.linalg.eigh(covariance + np.diag(added[linked]))
     values = np.concatenate([values, (variance + added)[rest]])
     sites = np.concatenate([linked[np.abs(vectors).argmax(axis=0)], rest])
     kept = values > 1e-9 * max(values.max(), 1e-12)
     return values[kept], sites[kept]
+
+
+@kernel
+def _covariance(null: Terms, basis: Floats, weights: Floats, linked: Ints) -> tuple[Floats, Floats]:
+    """Given the covariates: every weighted score's variance, and the `linked` ones' covariance."""
+    explained, variance = np.zeros((len(weights), basis.shape[1])), np.zeros(len(weights))
+    for site in range(len(weights)):
+        for t in range(null.start[site], null.start[site + 1]):
+            variance[site] += null.sd[t] ** 2
+            for column in range(basis.shape[1]):
+                explained[site, column] += null.sd[t] * basis[null.person[t], column]
+        for column in range(basis.shape[1]):
+            variance[site] -= explained[site, column] ** 2
+        variance[site] *= weights[site] ** 2
+
+    covariance, dense = np.empty((len(linked), len(linked))), np.empty(len(basis))
+    for a, site in enumerate(linked):
+        dense[:] = 0.0
+        for t in range(null.start[site], null.start[site + 1]):
+            dense[null.person[t]] = null.sd[t]
+        for b in range(a + 1):
+            total, other = 0.0, linked[b]
+            for t in range(null.start[other], null.start[other + 1]):
+                total += dense[null.person[t]] * null.sd[t]
+            for column in range(basis.shape[1]):
+                total -= explained[site, column] * explained[other, column]
+            covariance[a, b] = covariance[b, a] = total * weights[site] * weights[other]
+    return variance, covariance
 
 
 @kernel

@@ -11,14 +11,15 @@ from readtrend.config import Config
 from readtrend.errors import InputError
 from readtrend.inputs.alignments import check_alignments
 from readtrend.inputs.cohort import Sheet, read_cohort
-from readtrend.inputs.contigs import match_contigs
+from readtrend.inputs.contigs import match_contigs, plain_name
 from readtrend.inputs.genes import GeneModel, read_genes
 from readtrend.inputs.problems import Problems
 from readtrend.inputs.reference import contig_lengths, open_genome
 from readtrend.inputs.text import some, suggest
 from readtrend.inputs.vcf import Header, read_header, read_records
 from readtrend.sites.listed import GenePlacer, SiteTally, split_records
-from readtrend.sites.masks import consequence_source, mask_problems, resolve_masks
+from readtrend.sites.masks import consequence_source, group_labels, mask_problems, resolve_masks
+from readtrend.sites.terms import CLASSES
 
 _RECORDS_SAMPLED = 2000
 
@@ -39,7 +40,6 @@ def checked_inputs(config: Config) -> tuple[pd.DataFrame, GeneModel, str]:
         genes = read_genes(config)
         problems += _gene_name_problems(config, genes)
         problems += mask_problems(config, genes)
-        resolve_masks(config, genes, 0)
     if config.vcf:
         with problems.noted():
             header = read_header(config.vcf)
@@ -97,10 +97,11 @@ def _header_problems(config: Config, header: Header) -> Iterator[str]:
     if config.allele_depths and "Number=1," in header.formats.get("AD", ""):
         yield f"{config.vcf}: AD is a single number. It must hold the reads of every allele."
     known = contig_lengths(config.reference) if config.reference else {}
+    # hg19 and GRCh37 differ only in their mitochondria, which the REF check covers.
     differing = [
         f"{name} ({header.lengths[name]:,} bases against {known[match]:,})"
         for name, match in match_contigs(header.lengths, known).items()
-        if header.lengths[name] not in (0, known[match]) and "M" not in name
+        if header.lengths[name] not in (0, known[match]) and plain_name(name) != "MT"
     ]
     if differing:
         yield (
@@ -145,6 +146,10 @@ def _summary(config: Config, cohort: pd.DataFrame, genes: GeneModel) -> Iterator
     yield f"Consequences: {f'from {source}' if source else 'unknown'}"
     masks = resolve_masks(config, genes, len(people)).items()
     yield f"Masks: {some((f'{name} (MAF up to {mask.max_maf})' for name, mask in masks), 30)}"
+    if labels := group_labels(genes):
+        words = {word for _, mask in masks for word in mask.consequences if word not in CLASSES}
+        if unused := sorted(word for word in words if word.lower() not in labels):
+            yield f"Named in a mask, but the annotation of no variant: {some(unused)}"
 
 
 def _left_out(table: pd.DataFrame) -> str:

@@ -73,7 +73,7 @@ def design_columns(name: str, values: "pd.Series", analysed: "pd.Series[bool]") 
     counts = values[analysed].value_counts().sort_index()
     if len(counts) == 1 and analysed.sum() > 1:
         raise InputError(f"The covariate {name} is the same for everybody. Remove it.")
-    if pd.api.types.is_float_dtype(values) or counts.empty:
+    if pd.api.types.is_float_dtype(values):
         return values.astype(float).to_frame(f"covariate:{name}")
     if len(counts) > min(MAX_CATEGORIES, max(2, analysed.sum() / 2)):
         raise InputError(
@@ -83,7 +83,7 @@ def design_columns(name: str, values: "pd.Series", analysed: "pd.Series[bool]") 
     return pd.DataFrame(
         {
             f"covariate:{name}={level}": np.where(values.isna(), np.nan, values == level)
-            for level in counts.index.drop([counts.idxmax()])
+            for level in counts.index.difference(counts.nlargest(1).index)
         },
         index=values.index,
     )

@@ -7,4 +7,5 @@ from readtrend.arrays import Bools
 
 def among(names: "pd.Series[str]", *choices: "pd.Series[str]") -> Bools:
     """Like `isin`, which makes a Python object of every choice."""
-    return pd.Index(pd.concat(choices).unique()).get_indexer(pd.Index(names)) >= 0
+    found: Bools = pd.Index(pd.concat(choices).unique()).get_indexer(pd.Index(names)) >= 0
+    return found

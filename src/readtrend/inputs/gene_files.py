@@ -31,6 +31,7 @@ EXON_COLUMNS = {
 Exon = tuple[str, str, int, str, str, int, int, bool, int]
 
 _GFF_LINE = re.compile(r"^[^#\t][^\t]*\t[^\t]*\t[^\t]+\t\d+\t\d+\t[^\t]*\t[-+.?]\t[.012]\t", re.M)
+_DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Dec)|\d{4}-\d\d-\d\d 00:00:00")
 _STATED_LENGTH = re.compile(
     r"^(?:##sequence-region\s+(\S+)\s+1\s+|(\S+)\t\S+\t(?:chromosome|region)\t1\t)(\d+)", re.M
 )
@@ -72,7 +73,7 @@ def _read_columns(path: Path) -> pd.DataFrame:
         try:
             exons += _refflat(line, cells) if _is_refflat(cells) else _bed(line, cells)
         except ValueError as error:
-            raise InputError(f"{path}, line {line}: {error}.") from None
+            raise InputError(f"{path}, line {line}: {error}") from None
     if not exons:
         raise InputError(
             f"{path} holds no genes. It should be GTF, GFF3, refFlat, or BED with the columns "
@@ -91,10 +92,12 @@ def _is_refflat(cells: list[str]) -> bool:
 
 def _bed(line: int, cells: list[str]) -> list[Exon]:
     if len(cells) < 3 or not cells[0]:
-        raise ValueError("a BED line needs a contig, a start, an end and a gene name")
+        raise ValueError("a BED line needs a contig, a start, an end and a gene name.")
     start, end = _interval(cells[1], cells[2])
     if len(cells) < 4 or not cells[3]:
-        raise ValueError("there is no gene name in column 4. Add names, or use a GTF file")
+        raise ValueError("there is no gene name in column 4. Add names, or use a GTF file.")
+    if not cells[3].isprintable() or _DATE.fullmatch(cells[3]):
+        raise ValueError(f"{cells[3]!r:.40} is no gene name. Has a spreadsheet changed it?")
     names = [UNNAMED] if cells[3] in (".", "-") else map(str.strip, cells[3].split(","))
     blocks = [(start, end)]
     if len(cells) >= 12 and cells[5] in ("+", "-") and cells[9].isdecimal():
@@ -112,7 +115,7 @@ def _refflat(line: int, cells: list[str]) -> list[Exon]:
     name = cells[12] if len(cells) > 12 and cells[0].isdecimal() else cells[0]
     starts, ends = _positions(cells[9]), _positions(cells[10])
     if not len(starts) == len(ends) == _position(cells[8]):
-        raise ValueError("the lists of exon starts and ends do not match the exon count")
+        raise ValueError("the lists of exon starts and ends do not match the exon count.")
     blocks = list(zip(starts, ends, strict=True))
     first, last = map(_position, cells[6:8])
     coding = [(max(start, first), min(end, last)) for start, end in blocks]
@@ -125,7 +128,7 @@ def _refflat(line: int, cells: list[str]) -> list[Exon]:
 
 def _interval(start: str, end: str) -> tuple[int, int]:
     if _position(start) >= _position(end):
-        raise ValueError(f"the end {end} is not after the start {start}. BED starts count from 0")
+        raise ValueError(f"the end {end} is not after the start {start}. BED starts count from 0.")
     return int(start), int(end)
 
 
@@ -135,5 +138,5 @@ def _positions(cell: str) -> list[int]:
 
 def _position(text: str) -> int:
     if not text.isdecimal() or len(text) > 10 or int(text) > MAX_POSITION:
-        raise ValueError(f"'{text:.40}' is not a position. Write it in plain digits")
+        raise ValueError(f"'{text:.40}' is not a position. Write it in plain digits.")
     return int(text)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from readtrend.config import Groups
+from readtrend.config import MAX_MASKS, Groups
 from readtrend.errors import InputError
 from readtrend.inputs.rows import Row, read_rows
 from readtrend.inputs.text import some
@@ -39,15 +39,15 @@ def read_members(groups: Groups) -> pd.DataFrame:
 def read_mask_file(path: Path) -> dict[str, list[str]]:
     """The annotations in each of regenie's masks."""
     masks = {}
-    for line, (name, *labels) in _words(path, also_split=","):
-        if not labels or name in masks:
+    for line, (name, *labels) in _words(path):
+        if len(labels) != 1 or name in masks:
             raise InputError(
                 f"{path}, line {line}: expected a new mask's name and its annotations, "
                 "such as `M1 LoF,missense`."
             )
-        masks[name] = labels
-    if not masks:
-        raise InputError(f"{path} defines no masks.")
+        masks[name] = _items(labels[0])
+    if not 0 < len(masks) <= MAX_MASKS:
+        raise InputError(f"{path} defines {len(masks):,} masks. Give from 1 to {MAX_MASKS}.")
     return masks
 
 
@@ -59,13 +59,13 @@ def _regenie(groups: Groups) -> list[Member]:
     for member in labelled:
         by_variant[member[:2]].append(member)
     members = []
-    for line, cells in _words(groups.set_list, also_split=","):
-        if len(cells) < 4 or not cells[2].isdecimal():
+    for line, cells in _words(groups.set_list):
+        if len(cells) != 4 or not cells[2].isdecimal():
             raise InputError(
                 f"{groups.set_list}, line {line}: expected a set's name, chromosome, position "
-                "and variants, with no header."
+                "and comma-separated variants, with no header."
             )
-        for variant in cells[3:]:
+        for variant in _items(cells[3]):
             members += by_variant.get((cells[0], variant), [(cells[0], variant, "", math.nan)])
     if labelled and not any(label for _, _, label, _ in members):
         raise InputError(
@@ -126,6 +126,13 @@ def _saige_set(path: Path, name: str, lists: dict[str, Row]) -> Iterator[Member]
     return ((name, *member) for member in zip(variants, labels, numbers, strict=True))
 
 
-def _words(path: Path, also_split: str = " ") -> Iterator[Row]:
+def _words(path: Path) -> Iterator[Row]:
     for line, cells in read_rows(path, lambda cells: len(cells) > 1):
-        yield line, " ".join(cells).replace(also_split, " ").split()
+        words = " ".join(cells).replace(", ", ",").split()
+        if not "".join(words).isprintable():
+            raise InputError(f"{path}, line {line}: there is a control character. Remove it.")
+        yield line, words
+
+
+def _items(text: str) -> list[str]:
+    return [item for item in text.split(",") if item]

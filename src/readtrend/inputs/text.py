@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-import charset_normalizer
 from xopen import xopen
 
 from readtrend.errors import InputError
@@ -30,6 +29,8 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
 
 def read_text(path: Path, max_megabytes: int) -> str:
     """The whole of a file, with every kind of line ending as a newline."""
+    from bs4.dammit import UnicodeDammit  # most jobs read no text, and start faster without it
+
     with open_bytes(path) as stream:
         data = stream.read(max_megabytes * MEGABYTE + 1)
     if len(data) > max_megabytes * MEGABYTE:
@@ -37,12 +38,10 @@ def read_text(path: Path, max_megabytes: int) -> str:
             f"{path} is larger than the limit of {max_megabytes} MB for this kind of file. "
             "Is it the file you meant?"
         )
-    text = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=2
-    ).best()
-    if text is None or b"\0\0\0" in data:
-        raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
-    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\0" in text:
+        raise InputError(f"{path} is not a text file: it holds NUL bytes. Save it as UTF-8 text.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def some(items: Iterable[object], shown: int = 5) -> str:

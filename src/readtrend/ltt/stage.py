@@ -10,7 +10,7 @@ import pandas as pd
 from readtrend.arrays import Bools, Floats, Ints, blocks, take
 from readtrend.config import Config
 from readtrend.files import write_table
-from readtrend.inputs.genes import GeneModel
+from readtrend.inputs.gene_model import GeneModel
 from readtrend.ltt.gene import GeneLtt, gene_ltt, site_ltts
 from readtrend.ltt.hard_calls import called, hard_call_p
 from readtrend.matrices.file import MatrixFile

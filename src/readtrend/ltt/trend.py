@@ -12,6 +12,7 @@ from readtrend.model.evidence import Candidates, Evidence
 
 EXOME_WIDE_P = 2.5e-6
 POWER = 0.8
+ODDS_TRIED = np.column_stack([np.ones(300), np.geomspace(1, 1e4, 300)])
 
 
 class Effect(NamedTuple):
@@ -85,15 +86,14 @@ def effect(evidence: Evidence, design: Design) -> Effect:
 
 def _detectable(people: Floats, share: float) -> float:
     """The smallest odds ratio whose expected likelihood-ratio statistic gives `POWER`."""
-    odds = np.outer(np.geomspace(1, 1e4, 400), [0, 1]) + [1, 0]
-    shares = odds * share / (1 - share + odds * share + 1e-300)
+    shares = ODDS_TRIED * share / (1 - share + ODDS_TRIED * share)
 
     def entropy(p: Floats) -> Floats:
         return np.asarray(-xlogy(p, p) - xlogy(1 - p, 1 - p))
 
     pooled = (shares @ people / people.sum()).clip(0, 1)
     statistic = 2 * (people.sum() * entropy(pooled) - entropy(shares) @ people)
-    enough = odds[statistic >= (ndtri(POWER) - ndtri(EXOME_WIDE_P / 2)) ** 2, 1]
+    enough = ODDS_TRIED[statistic >= (ndtri(POWER) - ndtri(EXOME_WIDE_P / 2)) ** 2, 1]
     return float(enough[0]) if len(enough) else np.nan
 
 

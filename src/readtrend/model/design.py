@@ -29,11 +29,6 @@ class Design(NamedTuple):
         """y - mu."""
         return self.case - self.risk
 
-    @property
-    def spread(self) -> Floats:
-        """The standard deviation of each person's status."""
-        return np.sqrt(self.risk * (1 - self.risk))
-
 
 def fit_design(case: Bools, covariates: Floats | None = None) -> Design:
     """Fit the null model. `covariates` is people by columns, without an intercept."""

@@ -115,7 +115,7 @@ def sceptical(patterns: Patterns, fit: SiteFit, held_out: HeldOut, model: ReadMo
     first = patterns.start[:-1]
     low, high = np.minimum.reduceat(rarity, first), np.maximum.reduceat(rarity, first)
     position = (rarity - low[patterns.site]) / (high - low + 1e-12)[patterns.site]
-    both = np.column_stack([sensitivity(patterns, fit, model, np.exp(end)) for end in (low, high)])
+    both = sensitivity(patterns, fit, model, np.exp(np.column_stack([low, high])))
     # One chromosome gives half the chance to carry an allele, just as half the sensitivity would.
     both *= (fit.copies_of(patterns, model) / fit.copies.max(axis=1)[patterns.site])[:, None]
     return Beliefs(prior, bayes(prior, held_out.likelihood), both, position, negligible=0.005)

@@ -40,32 +40,38 @@ def likelihoods(patterns: Patterns, fit: SiteFit, model: ReadModel) -> Floats:
 def sensitivity(patterns: Patterns, fit: SiteFit, model: ReadModel, rarity: Floats) -> Floats:
     """How far being a carrier raises the expected carrier posterior, at each pattern's depth.
 
-    It runs from 0 without reads to 1 when carriers are always recognised. Each site's prior
-    odds of carrying are first multiplied by its `rarity`.
+    It runs from 0 without reads to 1 when carriers are always recognised. There is a column for
+    each column of `rarity`, which multiplies each site's prior odds; the lowest comes first.
     """
-    result = np.zeros(len(patterns.site))
+    n_priors = rarity.shape[1]
+    result = np.zeros((len(patterns.site), n_priors))
     tables = empty_tables(len(model.batch))
-    known = np.empty((len(model.batch), MAX_DEPTH + 1))
+    first_alike = np.full((len(model.batch), MAX_DEPTH + 1), -1)
     for site in range(len(fit.flipped)):
         fill_site_tables(tables, fit, site, patterns, model)
-        known[:] = -1.0
         for p in range(patterns.start[site], patterns.start[site + 1]):
             group, v = patterns.group[p], patterns.depth[p]
-            sex = int(model.male[group])
+            sex, floor = int(model.male[group]), model.floor[model.batch[group], v]
             if v == 0 or fit.copies[site, sex] == 0:
                 continue
-            if known[group, v] < 0:
-                one, two = fit.prior[site, sex, 1], fit.prior[site, sex, 2]
-                odds = rarity[site] * (one + two) / fit.prior[site, sex, 0]
-                one, two = one / (one + two), two / (one + two)
-                floor, gain = model.floor[model.batch[group], v], 0.0
-                for x in range(v + 1):
-                    if 0 < x < floor:
-                        continue
-                    without = chance(tables, group, 0, v, x, floor)[0]
-                    carrying = one * chance(tables, group, 1, v, x, floor)[0]
-                    carrying += two * chance(tables, group, 2, v, x, floor)[0]
-                    gain += (carrying - without) * carrying / (carrying + without / odds + 1e-300)
-                known[group, v] = max(gain, 0.0)
-            result[p] = known[group, v]
+            if first_alike[group, v] >= patterns.start[site]:
+                for k in range(n_priors):
+                    result[p, k] = result[first_alike[group, v], k]
+                continue
+            first_alike[group, v] = p
+            one, two = fit.prior[site, sex, 1], fit.prior[site, sex, 2]
+            odds, heterozygous = (one + two) / fit.prior[site, sex, 0], one / (one + two)
+            x, unseen = 0, 1.0
+            while x <= v:
+                without = chance(tables, group, 0, v, x, floor)[0]
+                carrying = heterozygous * chance(tables, group, 1, v, x, floor)[0]
+                carrying += (1 - heterozygous) * chance(tables, group, 2, v, x, floor)[0]
+                if without < 1e-3 * carrying * min(odds * rarity[site, 0], 1.0):
+                    break  # From here on, every carrier is recognised.
+                for k in range(n_priors):
+                    joint = carrying * odds * rarity[site, k]
+                    result[p, k] += (carrying - without) * joint / (joint + without + 1e-300)
+                x, unseen = max(x + 1, floor), unseen - carrying
+            for k in range(n_priors):
+                result[p, k] = max(result[p, k] + unseen, 0.0)
     return result

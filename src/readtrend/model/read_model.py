@@ -110,6 +110,5 @@ def chance(
         term *= tables[group, genotype, 1, depth - x]
         probability += term
         reads += x * term
-    if minor >= floor or probability == 0:
-        return probability / tables[group, genotype, 2, depth], float(minor)
-    return probability / tables[group, genotype, 2, depth], reads / probability
+    average = reads / (probability + 1e-300) if floor > minor + 1 else float(minor)
+    return probability / tables[group, genotype, 2, depth], average

@@ -127,7 +127,7 @@ def draw_reads(
             for arm in arms
         ]
     )
-    depth = rng.poisson(coverage[:, arm_of] * people.depth)
+    depth = coverage[:, arm_of] * people.depth
 
     share = np.where(genotype == 2, 1 - error, error)
     site, person = np.nonzero(genotype == 1)
@@ -136,7 +136,10 @@ def draw_reads(
     tainted = np.flatnonzero(people.contamination)
     stranger = genotype[:, rng.integers(len(arm_of), size=len(tainted))]
     share[:, tainted] += people.contamination[tainted] * (stranger / 2 - share[:, tainted])
-    return Reads(rng.binomial(depth, share.clip(0, 1)).astype(np.int32), depth.astype(np.int32))
+    # Two Poisson counts are a Poisson depth split binomially, and quicker to draw.
+    expected = depth * share.clip(0, 1)
+    alt = rng.poisson(expected).astype(np.int32)
+    return Reads(alt, alt + rng.poisson(depth - expected).astype(np.int32))
 
 
 def _unit_mean_lognormal(

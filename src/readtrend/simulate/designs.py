@@ -1,71 +1,60 @@
 """Studies whose arms differ in the ways that real ones do."""
 
 from dataclasses import replace
+from typing import Any
 
 from readtrend.simulate.scenario import Arm, Scenario
 
-SHALLOW = Arm(depth=4, error=0.003)
-DEEP = Arm(depth=30, error=0.001)
-UNEQUAL = Scenario(SHALLOW, DEEP)
-
-_NOISY = Arm(
-    depth=6,
-    error=0.002,
-    balance=0.42,
-    site_error_spread=1.0,
-    person_error_spread=0.7,
-    hot_spots=0.05,
-    site_depth_spread=0.6,
-    uncovered=0.03,
-    overdispersion=0.7,
-    contaminated=0.1,
-)
+SHALLOW = Arm(people=300, depth=4, error=0.003)
+DEEP = Arm(people=300, depth=30, error=0.001)
+Changes = dict[str, Any]
 
 
-def _both(**settings: float) -> Scenario:
-    """Shallow cases and deep controls, with the same settings for both."""
-    return Scenario(replace(SHALLOW, **settings), replace(DEEP, **settings))  # type: ignore[arg-type]
+def _study(cases: Changes, controls: Changes, **genes: Any) -> Scenario:
+    """Shallow cases and deep controls, with some changes."""
+    usual = Scenario(replace(SHALLOW, **cases), replace(DEEP, **controls), (4, 24), (0.0003, 0.01))
+    return replace(usual, **genes)
 
+
+def _both(arms: Changes, **genes: Any) -> Scenario:
+    return _study(arms, arms, **genes)
+
+
+_UNEVEN = {
+    "site_error_spread": 1.0,
+    "person_error_spread": 0.7,
+    "site_depth_spread": 0.6,
+    "uncovered": 0.03,
+    "overdispersion": 0.7,
+}
 
 DESIGNS = {
-    "alike": Scenario(DEEP, DEEP),
-    "errors": Scenario(
-        replace(SHALLOW, depth=8, site_error_spread=1.0, person_error_spread=1.0, hot_spots=0.1),
-        replace(DEEP, site_error_spread=1.0),
+    "errors": _study(
+        {"depth": 8, "site_error_spread": 1.0, "person_error_spread": 1.0, "hot_spots": 0.1},
+        {"site_error_spread": 1.0},
     ),
-    "balance": Scenario(replace(SHALLOW, balance=0.38), replace(DEEP, balance=0.47)),
-    "depth": _both(site_depth_spread=1.0, uncovered=0.1),
-    "discovered": replace(
-        _both(site_error_spread=1.0), discovered=True, false_sites=5, frequency=(0.0002, 0.03)
+    "allele balance": _study({"balance": 0.38}, {"balance": 0.47}),
+    "depth": _both({"site_depth_spread": 1.0, "uncovered": 0.1}),
+    "discovered": _both(
+        {"site_error_spread": 1.0}, discovered=True, false_sites=2, frequency=(0.0003, 0.03)
     ),
-    "few carriers": replace(UNEQUAL, sites=(2, 8), frequency=(0.0002, 0.002)),
-    "small cohort": replace(_both(people=40), frequency=(0.001, 0.02)),
-    "1 to 10": Scenario(replace(SHALLOW, people=100), replace(DEEP, people=1000)),
-    "1 to 10, deep cases": Scenario(replace(DEEP, people=100), replace(SHALLOW, people=1000)),
-    "ancestry": Scenario(replace(SHALLOW, migrants=0.7), replace(DEEP, migrants=0.2)),
-    "admixture": Scenario(
-        replace(SHALLOW, migrants=0.8), replace(DEEP, migrants=0.2), admixed=True
-    ),
-    "linked": replace(UNEQUAL, linked=0.6, rare_reference=0.2),
-    "chromosome X": Scenario(
-        replace(SHALLOW, males=0.8), replace(DEEP, males=0.3), chromosome_x=True
-    ),
-    "overdispersed": replace(_both(overdispersion=1.5), site_balance_spread=0.05, discovered=True),
-    "contaminated": Scenario(replace(SHALLOW, contaminated=0.3), DEEP),
-    "everything": Scenario(
-        replace(_NOISY, people=250, migrants=0.6),
-        replace(
-            _NOISY,
-            people=750,
-            migrants=0.3,
-            depth=30,
-            error=0.0007,
-            balance=0.48,
-            hot_spots=0.01,
-            contaminated=0,
-        ),
-        frequency=(0.0002, 0.02),
-        false_sites=1,
+    "few carriers": _both({}, sites=(2, 8), frequency=(0.0003, 0.003)),
+    "small cohort": _both({"people": 40}, frequency=(0.001, 0.03)),
+    "1 to 10": _study({"people": 60}, {"people": 600}),
+    "1 to 10, deep cases": _study({"people": 60, "depth": 30}, {"people": 600, "depth": 4}),
+    "ancestry": _study({"migrants": 0.7}, {"migrants": 0.2}),
+    "admixture": _study({"migrants": 0.8}, {"migrants": 0.2}, admixed=True),
+    "linked": _both({}, linked=0.6, rare_reference=0.2),
+    "chromosome X": _study({"males": 0.8}, {"males": 0.3}, chromosome_x=True),
+    "overdispersed": _both({"overdispersion": 1.5}, site_balance_spread=0.05, discovered=True),
+    "contaminated": _study({"contaminated": 0.3}, {}),
+    "everything": _study(
+        _UNEVEN
+        | {"people": 150, "depth": 6, "error": 0.002, "balance": 0.42, "hot_spots": 0.05}
+        | {"contaminated": 0.1, "migrants": 0.6},
+        _UNEVEN | {"people": 450, "balance": 0.48, "hot_spots": 0.01, "migrants": 0.3},
+        frequency=(0.0003, 0.02),
+        false_sites=0.5,
         discovered=True,
         linked=0.2,
         rare_reference=0.05,

@@ -21,6 +21,7 @@ from readtrend.simulate.study import bam_path, name_people, write_sheet_and_conf
 
 _ERROR = 0.0005
 """Wrong bases among those that pass the quality filter."""
+_GENES_PER_CONTIG = 950
 _READ_BINS = 12
 _PATTERN_BASES = 1 << 22
 
@@ -31,9 +32,9 @@ class SimulatedExome:
     def __init__(self, genes: int, people: int, depth: float = 30, seed: int = 1) -> None:
         rng = np.random.default_rng(seed)
         self._seed = seed
-        self._genome = genome = draw_genome(genes, 22, (3, 17), 200, rng)
-        self._populations = {name: draw_population(genome, name, rng) for name in genome.contigs}
-        self._people = name_people(people - people // 2, people // 2)
+        self.genome = genome = draw_genome(genes, 1 + genes // _GENES_PER_CONTIG, (3, 17), 200, rng)
+        self.populations = {name: draw_population(genome, name, rng) for name in genome.contigs}
+        self.people = name_people(people - people // 2, people // 2)
         # Drawing is the slow part, so every block of everybody takes a piece of one long pattern.
         read_length = _READ_BINS * BIN
         begun = np.cumsum(rng.poisson(depth / read_length, _PATTERN_BASES + read_length))
@@ -44,18 +45,18 @@ class SimulatedExome:
         """Write all but the counts, unless it is there, and return the config's path."""
         if (directory / "config.yaml").exists():
             return directory / "config.yaml"
-        self._genome.write(directory)
+        self.genome.write(directory)
         rng = np.random.default_rng(self._seed)
-        for sample in self._people:
-            write_person(bam_path(directory, sample), self._genome, [], Sequencing(depth=0), rng)
-        return write_sheet_and_config(directory, self._people)
+        for sample in self.people:
+            write_person(bam_path(directory, sample), self.genome, [], Sequencing(depth=0), rng)
+        return write_sheet_and_config(directory, self.people)
 
     def write_stores(self, targets_bed: Path, stores: Mapping[str, Path]) -> None:
         """Write each of the given samples' stores that does not exist yet."""
         layout = read_layout(targets_bed)
-        bases = {contig: self._genome.bases(contig) for contig in self._genome.contigs}
-        blocks = [_Block(b, bases[b.contig], self._populations[b.contig]) for b in layout]
-        for person, sample in enumerate(self._people):
+        bases = {contig: self.genome.bases(contig) for contig in self.genome.contigs}
+        blocks = [_Block(b, bases[b.contig], self.populations[b.contig]) for b in layout]
+        for person, sample in enumerate(self.people):
             if sample in stores and not stores[sample].exists():
                 rng = np.random.default_rng([self._seed, person])
                 write_store(stores[sample], layout, (self._draw(block, rng) for block in blocks))

@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from readtrend.arrays import Floats
-from readtrend.config import MAX_MASKS, Config, Mask
-from readtrend.errors import InputError
+from readtrend.config import Config, Mask
 from readtrend.inputs.annotations import Annotations
 from readtrend.inputs.gene_model import GeneModel
 from readtrend.inputs.groups import read_mask_file
-from readtrend.inputs.text import suggest
+from readtrend.inputs.text import some, suggest
 from readtrend.inputs.vcf import read_header
 from readtrend.sites.terms import CLASSES, TERMS
 
@@ -28,8 +27,6 @@ def resolve_masks(config: Config, genes: GeneModel, n_people: int) -> dict[str, 
     """The config's masks and the mask file's, or else the defaults, all with a `max_maf`."""
     from_file = read_mask_file(config.groups.masks) if config.groups.masks else {}
     masks = {name: Mask(consequences=labels) for name, labels in from_file.items()} | config.masks
-    if len(masks) > MAX_MASKS:
-        raise InputError(f"{config.groups.masks} has more masks than the limit of {MAX_MASKS}.")
     # In a small study even a single carrier is close to a frequency of 1%.
     max_maf = 0.05 if n_people < _SMALL_STUDY else 0.01
     return {
@@ -59,6 +56,13 @@ def mask_problems(config: Config, genes: GeneModel) -> list[str]:
         header = read_header(config.vcf)
         fields = [*header.info, *Annotations(header, genes.annotation).keys]
     problems = []
+    if config.groups.masks:
+        in_file = read_mask_file(config.groups.masks).values()
+        if group_labels(genes).isdisjoint(word.lower() for labels in in_file for word in labels):
+            problems.append(
+                f"{config.groups.masks} names none of the annotations that the variants have "
+                f"({some(sorted(group_labels(genes))) or 'they have none'})."
+            )
     for name, mask in config.masks.items():
         if mask.consequences and not consequence_source(config, genes):
             problems.append(

@@ -40,6 +40,20 @@ def automatic_genes_per_job(genes: int, people: int) -> int:
     return -(-genes // min(max(round(wanted), 1), MOST_SHARDS))
 
 
+def bundle_samples(sizes: Mapping[str, int]) -> list[list[str]]:
+    """Sort samples into counting jobs, given the bytes of their alignments."""
+    bundles: list[list[str]] = []
+    room = 0
+    for sample, size in sizes.items():
+        share = max(size, BYTES_PER_BUNDLE // PEOPLE_PER_BUNDLE)
+        if share > room:
+            bundles.append([])
+            room = BYTES_PER_BUNDLE
+        bundles[-1].append(sample)
+        room -= share
+    return bundles
+
+
 def write_if_changed(path: Path, value: object) -> None:
     """Write JSON, but leave an equal file and its time alone."""
     text = json.dumps(value, indent=1)
@@ -95,6 +109,7 @@ def _new_plan(config: Config, files: PlanFiles, code: str) -> Plan:
         name = digest([sample, sorted(fingerprints[path] for path in paths)])
         stores[sample] = f"{counting}/{name[:2]}/{name}.arrow"
     ingredients["stores"] = digest(stores)
+    bundles = bundle_samples({sample: total_bytes(paths) for sample, paths in alignments.items()})
     plan = Plan(
         config=config.model_dump(mode="json"),
         summary=summary,
@@ -106,25 +121,12 @@ def _new_plan(config: Config, files: PlanFiles, code: str) -> Plan:
         genes_per_job=genes_per_job,
         alignments={sample: list(paths) for sample, paths in alignments.items()},
         stores=stores,
-        bundles={digest([stores[s] for s in bundle]): bundle for bundle in _bundles(alignments)},
+        bundles={digest([stores[s] for s in bundle]): bundle for bundle in bundles},
     )
     for rule in recipes.INGREDIENTS:
         write_if_changed(files.recipe(rule), recipes.recipe(rule, ingredients))
     write_if_changed(files.plan, asdict(plan))
     return plan
-
-
-def _bundles(alignments: Mapping[str, Iterable[str]]) -> list[list[str]]:
-    bundles: list[list[str]] = []
-    room = -1
-    for sample, paths in alignments.items():
-        size = max(total_bytes(paths), BYTES_PER_BUNDLE // PEOPLE_PER_BUNDLE)
-        if size > room:
-            bundles.append([])
-            room = BYTES_PER_BUNDLE
-        bundles[-1].append(sample)
-        room -= size
-    return bundles
 
 
 def _fingerprints(paths: Iterable[Path | str]) -> dict[str, str]:

@@ -1,0 +1,76 @@
+"""CPU seconds to count every target base of a 50x exome-like file, beside bcftools and samtools.
+
+    python benchmarks/counting.py [--genes 1150]
+
+Each tool runs as a process of its own, so start-up is included. 1,150 genes are 2 Mb.
+"""
+
+import argparse
+import resource
+import subprocess
+import sys
+from pathlib import Path
+
+from readtrend.simulate.deep import write_deep_study
+
+EXOME_BASES = 35e6
+PANEL_EXONS = 100
+COUNT = """
+import sys
+from pathlib import Path
+from readtrend.counting.count import count_person
+alignment, *others = map(Path, sys.argv[1:])
+count_person([alignment], *others, min_mapping_quality=20, min_base_quality=20)
+"""
+
+
+def cpu_seconds(command, directory):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    quiet = subprocess.DEVNULL
+    subprocess.run(command, cwd=directory, check=True, stdout=quiet, stderr=quiet)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def commands(alignment, bed, by_index):
+    filters = "-B -d 1000000 -q 20 -Q 20 -f genome.fa"
+    regions = "-R" if by_index else "-T"
+    return [
+        [sys.executable, "-c", COUNT, alignment, "genome.fa", bed, f"{bed}.arrow"],
+        f"bcftools mpileup {filters} -a AD -Ou {regions} {bed} {alignment}".split(),
+        f"samtools mpileup {filters} -l {bed} {alignment}".split(),
+    ]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--genes", type=int, default=1150)
+    genes = parser.parse_args().genes
+    work = Path(__file__).parent / "work" / f"counting-{genes}"
+    write_deep_study(work, people=1, genes=genes)
+    bam, cram = "bams/case1.bam", "case1.cram"
+    if not (work / f"{cram}.crai").exists():
+        cpu_seconds(f"samtools view -C -T genome.fa --write-index -o {cram} {bam}".split(), work)
+    exons = [line.split("\t")[:3] for line in (work / "exons.bed").read_text().splitlines()]
+    middle = len(exons) // 2
+    for bed, rows in {"all.bed": exons, "panel.bed": exons[middle : middle + PANEL_EXONS]}.items():
+        (work / bed).write_text("".join("\t".join(row) + "\n" for row in rows))
+    cpu_seconds(commands(bam, "panel.bed", True)[0], work)  # Compiles the kernels.
+
+    bases = sum(int(end) - int(start) for _, start, end in exons)
+    print(f"{bases / 1e6:.1f} Mb of targets in {(work / bam).stat().st_size / 1e6:.0f} MB of BAM\n")
+    print("| input | readtrend | bcftools mpileup | samtools mpileup |\n|---|---|---|---|")
+    for label, alignment, bed in [
+        ("BAM", bam, "all.bed"),
+        ("CRAM", cram, "all.bed"),
+        (f"BAM, {PANEL_EXONS} exons", bam, "panel.bed"),
+        (f"CRAM, {PANEL_EXONS} exons", cram, "panel.bed"),
+    ]:
+        own, *peers = (cpu_seconds(c, work) for c in commands(alignment, bed, bed != "all.bed"))
+        print(f"| {label} | {own:.2f} |", *(f"{peer:.2f} ({peer / own:.1f}x) |" for peer in peers))
+    size = (work / "all.bed.arrow").stat().st_size
+    print(f"\nStore: {size / bases * EXOME_BASES / 1e6:.0f} MB for an exome of 35 Mb")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+"""Power of the LTT, and coverage of its intervals, when every gene is associated.
+
+python benchmarks/power.py [--genes 2000]
+"""
+
+import argparse
+
+import numpy as np
+import pandas as pd
+from simulated import fitted_genes, simulate_study, with_true_genotypes
+
+from readtrend.ltt.hard_calls import called, hard_call_p
+from readtrend.simulate.scenario import Arm, Scenario
+
+ALPHA = 0.005
+GENES = {"sites": (4, 24), "frequency": (0.0003, 0.005)}
+STUDIES = {
+    "4x, error 0.001": (Scenario(Arm(depth=4), Arm(depth=4), **GENES), 2.5),
+    "4x, error 0.005": (Scenario(*[Arm(depth=4, error=0.005)] * 2, **GENES), 2.5),
+    "30x": (Scenario(Arm(), Arm(), **GENES), 2.5),
+    "4x cases, 30x controls": (Scenario(Arm(depth=4, error=0.003), Arm(), **GENES), 2.5),
+    "30x, 1 case to 10": (Scenario(Arm(people=100), Arm(people=1000), **GENES), 4.0),
+}
+
+
+def measure(scenario, odds_ratio, n_genes):
+    people, genes = simulate_study(scenario, n_genes, seed=1, odds_ratio=odds_ratio)
+    genes = list(genes)
+    from_reads, from_truth = (
+        pd.DataFrame(vars(fit.test(0.5)) for _, fit in fitted_genes(scenario, people, iter(some)))
+        for some in (genes, [with_true_genotypes(gene) for gene in genes])
+    )
+    calls = [np.bincount(people.case[called(g.reads).any(axis=0)], minlength=2) for g in genes]
+    tested = from_reads.dropna(subset="odds_ratio")
+    return {
+        "odds ratio": odds_ratio,
+        "LTT": np.mean(from_reads.ltt_p < ALPHA),
+        "hard calls": np.mean(hard_call_p(np.array(calls), people.case) < ALPHA),
+        "true genotypes": np.mean(from_truth.ltt_p < ALPHA),
+        "median estimate": tested.odds_ratio.median(),
+        "coverage": np.mean((tested.ci_lower < odds_ratio) & (odds_ratio < tested.ci_upper)),
+    }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--genes", type=int, default=2000)
+    n_genes = parser.parse_args().genes
+    table = pd.DataFrame({name: measure(*study, n_genes) for name, study in STUDIES.items()}).T
+    table["LTT / hard calls"] = table["LTT"] / table["hard calls"]
+    table["LTT / true genotypes"] = table["LTT"] / table["true genotypes"]
+    print(table.round(3).to_string())

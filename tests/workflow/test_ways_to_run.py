@@ -1,0 +1,123 @@
+"""The command line, plain Snakemake and the module, as users meet them."""
+
+import shutil
+import sys
+
+import pytest
+from workflow_runs import READTREND, SNAKEMAKE, Study, command, read_rows, succeed
+
+from readtrend.cli import main
+from readtrend.workflow.location import MODULE, ROOT
+from readtrend.workflow.study import claim
+
+AWKWARD = """=a "b" 'c' {d} $(touch e) <f> g/h"""
+
+
+def refusal(*words):
+    with pytest.raises(SystemExit) as stop:
+        main(list(map(str, words)))
+    return stop.value.code
+
+
+def test_plain_snakemake_takes_paths_from_the_config_and_keeps_names_as_text(finished, tmp_path):
+    study = finished.copy(tmp_path / AWKWARD.replace("/", ""), results=False)
+    first, *rest = study.sheet()
+    study.write_sheet([first | {"sample": AWKWARD}, *rest])
+    gtf = study.folder / "genes.gtf"
+    gene = AWKWARD.replace('"', "")
+    gtf.write_text(gtf.read_text().replace("GENE1", gene))
+
+    succeed(SNAKEMAKE, "--configfile", study.config, cwd=ROOT)
+
+    def p_values(run):
+        rows = read_rows(run.results / "genes.tsv")
+        return {row["gene"].lstrip("'"): row["combined_p"] for row in rows}
+
+    expected = p_values(finished)
+    expected[gene] = expected.pop("GENE1")
+    assert p_values(study) == expected
+    assert AWKWARD in study.samples_counted()
+    assert not list(tmp_path.rglob("e"))
+
+
+def test_the_workflow_is_a_module_for_two_studies_at_once(finished, tmp_path):
+    first, second = (finished.copy(tmp_path / name) for name in ("first", "second"))
+    (second.results / "report.html").unlink()
+    imports = "".join(
+        f"""
+module {name}:
+    snakefile: "{MODULE}"
+    config: {{
+        "samples": "{name}/samples.tsv", "genes": "{name}/genes.gtf", "outdir": "{name}/results",
+        "reference": "{name}/genome.fa", "masks": {{"all": {{"max_maf": 0.5}}}}, "export_vcf": True,
+    }}
+use rule * from {name} as {name}_*
+"""
+        for name in ("first", "second")
+    )
+    (tmp_path / "Snakefile").write_text(
+        f"{imports}\nrule lines:\n    input: rules.second_aggregate.output.genes\n"
+        "    output: 'lines.txt'\n    shell: 'wc -l <{input} >{output}'\n"
+    )
+    succeed(SNAKEMAKE, "--cores", "1", "first_all", "second_all", "lines", cwd=tmp_path)
+    assert first.outputs() == second.outputs() == finished.outputs()
+    assert (tmp_path / "lines.txt").read_text().strip() == "4"
+
+
+def test_a_run_keeps_others_out_of_its_own_folder_only(study):
+    elsewhere = study.folder / "elsewhere"
+    with claim(elsewhere):
+        done = command(READTREND, "run", study.config, "--config", "outdir=elsewhere")
+        assert done.returncode == 1 and "another run is using this folder" in done.stdout
+        study.run()
+    assert not (study.folder / ".snakemake").exists()
+
+
+def test_a_problem_that_only_a_job_finds_is_told_plainly(new_study):
+    bam = new_study.folder / "bams/case1.bam"
+    data, index = bytearray(bam.read_bytes()), bam.with_suffix(".bam.bai")
+    data[len(data) // 2 : len(data) // 2 + 100] = bytes(100)
+    bam.write_bytes(data)
+    index.touch()
+    done = command(READTREND, "run", new_study.config)
+    assert done.returncode == 1
+    assert "count_reads failed" in done.stdout and f"Error: {bam}" in done.stdout
+    assert "Traceback" not in done.stdout and 'File "' not in done.stdout
+
+
+def test_run_checks_first_and_tells_every_problem(new_study):
+    for missing in "bams/case1.bam", "genes.gtf":
+        (new_study.folder / missing).unlink()
+    done = command(READTREND, "run", new_study.config)
+    assert done.returncode == 1 and done.stdout == refusal("check", new_study.config) + "\n"
+    assert "case1.bam" in done.stdout and "genes.gtf" in done.stdout
+
+
+def test_init_writes_a_study_to_fill_in_and_overwrites_nothing(finished, tmp_path, capsys):
+    main(["init", str(tmp_path)])
+    assert "exists" in refusal("init", tmp_path)
+    shutil.copytree(finished.folder / "bams", tmp_path / "bams")
+    for name in "samples.tsv", "genome.fa", "genome.fa.fai":
+        shutil.copy(finished.folder / name, tmp_path)
+    Study(tmp_path).configure(genes=str(finished.folder / "genes.gtf"))
+    main(["check", str(tmp_path / "config.yaml")])
+    assert "6 cases and 6 controls" in capsys.readouterr().out
+
+
+def test_the_demo_leaves_a_folder_of_other_files_alone(tmp_path):
+    (tmp_path / "config.yaml").write_text("mine")
+    assert "not empty" in refusal("demo", tmp_path)
+    assert (tmp_path / "config.yaml").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("modules", "unwanted"),
+    [
+        ("readtrend.cli", {"numpy", "pydantic", "snakemake"}),
+        ("readtrend.workflow.study, readtrend.workflow.resources", {"numpy", "pandas", "pysam"}),
+        ("readtrend.workflow.job, readtrend.counting.count", {"pandas", "pydantic"}),
+    ],
+)
+def test_what_starts_often_imports_little(modules, unwanted):
+    imported = succeed(sys.executable, "-c", f"import sys, {modules}; print(*sys.modules)")
+    assert not unwanted & set(imported.split())

@@ -19,6 +19,11 @@ def simulate_study(scenario, n_genes, seed, odds_ratio=1.0):
     return people, (draw_gene(scenario, people, rng, odds_ratio) for _ in range(n_genes))
 
 
+def max_maf(people):
+    """1%, or enough for eight alleles in a small cohort."""
+    return max(0.01, 4 / len(people.case))
+
+
 def with_true_genotypes(gene):
     """The gene, read so deeply and cleanly that no genotype is in doubt."""
     alt = 50 * gene.genotype.astype(np.int32)

@@ -50,6 +50,12 @@ class Gene:
         """Of each site."""
         return self.fit.evidence.totals.frequency
 
+    @property
+    def site_carriers(self) -> Floats:
+        """Posterior expectation of each site's carriers."""
+        carriers: Floats = self.fit.evidence.totals.carriers.sum(axis=1)
+        return carriers
+
     def test(self, max_maf: float = 0.01, weights: ArrayLike = np.nan) -> GeneResult:
         """LTT, SKAT and CMAT of the sites that are at most this common."""
         chosen = rare_enough(self.fit.evidence, max_maf)
@@ -131,7 +137,8 @@ class Cohort:
         x, v = np.atleast_2d(alt), np.atleast_2d(depth)
         if x.shape != v.shape or x.shape[1:] != (self._people,):
             raise InputError(
-                f"`alt` is {x.shape} and `depth` {v.shape}. Both must be sites by {self._people} people."
+                f"`alt` is {x.shape} and `depth` {v.shape}. "
+                f"Both must be sites by {self._people} people."
             )
         if x.dtype.kind not in "iu" or v.dtype.kind not in "iu" or (x < 0).any() or (x > v).any():
             raise InputError("`alt` and `depth` must be integers, with 0 <= alt <= depth.")

@@ -54,8 +54,8 @@ def _components(null: Terms, design: Design, weights: Floats, noise: float) -> t
     order = np.argsort(-(weights**2) * np.diff(null.start), kind="stable")
     linked, rest = order[:MAX_CORRELATED_SITES], order[MAX_CORRELATED_SITES:]
     variance, covariance = _covariance(null, design.basis, weights, linked)
-    # A site with no more than a trace of evidence adds nothing to Q, so it gets no noise either.
-    added = np.minimum(noise * weights**2, variance)
+    # Sites with a mere trace of evidence add next to nothing to Q, so they share one site's noise.
+    added = variance.clip(noise * weights**2 / len(weights), noise * weights**2)
     values, vectors = np.linalg.eigh(covariance + np.diag(added[linked]))
     values = np.concatenate([values, (variance + added)[rest]])
     sites = np.concatenate([linked[np.abs(vectors).argmax(axis=0)], rest])

@@ -3,9 +3,10 @@
 A posterior c moves from its prior q by S for each true carrier, where the sensitivity S
 depends on depth and error. So the better-read arm's evidence is scaled down to the other's:
 
-    evidence = q S_min + (S_min / S_arm) (c - q)
+    evidence = q_site S_min + (S_min / S_arm) (c - q)
 
-has expectation S_min * (true share of carriers) in both arms, even if q is wrong.
+has expectation S_min * (true share of carriers) in both arms, even if q is wrong. q_site is the
+site's average prior for a person with a full set of chromosomes.
 """
 
 from typing import NamedTuple
@@ -98,8 +99,8 @@ class Beliefs(NamedTuple):
 
 def face_value(posterior: Floats) -> Beliefs:
     """Posteriors taken as if they were genotypes, as the published tests take them."""
-    certain = np.ones((len(posterior), 2))
-    return Beliefs(posterior, posterior, certain, np.zeros(len(posterior)), negligible=1e-6)
+    n = len(posterior)
+    return Beliefs(np.zeros((n, 3)), posterior, np.ones((n, 2)), np.zeros(n), negligible=1e-6)
 
 
 def sceptical(patterns: Patterns, fit: SiteFit, held_out: HeldOut, model: ReadModel) -> Beliefs:
@@ -116,8 +117,6 @@ def sceptical(patterns: Patterns, fit: SiteFit, held_out: HeldOut, model: ReadMo
     low, high = np.minimum.reduceat(rarity, first), np.maximum.reduceat(rarity, first)
     position = (rarity - low[patterns.site]) / (high - low + 1e-12)[patterns.site]
     both = sensitivity(patterns, fit, model, np.exp(np.column_stack([low, high])))
-    # One chromosome gives half the chance to carry an allele, just as half the sensitivity would.
-    both *= (fit.copies_of(patterns, model) / fit.copies.max(axis=1)[patterns.site])[:, None]
     return Beliefs(prior, bayes(prior, held_out.likelihood), both, position, negligible=0.005)
 
 
@@ -151,9 +150,16 @@ def weigh(
 
     prior, posterior, shown = map(carrier_and_dosage, (beliefs.prior, beliefs.posterior, reported))
     notable = np.maximum(posterior[:, 0], shown[:, 0]) > beliefs.negligible
+    # One chromosome gives half the chance to carry an allele, just as half the sensitivity would.
+    share = copies / np.maximum.reduceat(copies, patterns.start[:-1]).clip(1)[patterns.site]
+    full_sets = np.maximum(patterns.site_sum(share), 1)
     sums, site, person, scale = _equalise(
         patterns.of_cell,
-        np.column_stack([prior, posterior, beliefs.sensitivity, beliefs.position, shown[:, 0]]),
+        np.column_stack([patterns.site_sum(q) / full_sets for q in prior.T]),
+        posterior - prior,
+        beliefs.sensitivity * share[:, None],
+        beliefs.position,
+        shown[:, 0].copy(),
         notable,
         int(patterns.people @ notable),
         design,
@@ -177,7 +183,15 @@ def weigh(
 
 @kernel
 def _equalise(
-    of_cell: Ints, table: Floats, notable: Bools, n_candidates: int, design: Design
+    of_cell: Ints,
+    site_prior: Floats,
+    movement: Floats,
+    sensitivities: Floats,
+    position: Floats,
+    reported: Floats,
+    notable: Bools,
+    n_candidates: int,
+    design: Design,
 ) -> tuple[Floats, Ints, Ints, Floats]:
     n_sites, n_people = of_cell.shape
     z, n_columns = design.covariates, design.covariates.shape[1]
@@ -196,14 +210,16 @@ def _equalise(
             p, arm = of_cell[site, i], int(design.case[i])
             weight = abs(arm - design.risk[i]) / arm_weight[arm]
             for end in range(2):
-                mean[arm, end] += weight * table[p, 4 + end]
+                mean[arm, end] += weight * sensitivities[p, end]
                 for column in range(n_columns):
-                    slopes[arm, end, column] += design.regress[arm, i, column] * table[p, 4 + end]
+                    slopes[arm, end, column] += (
+                        design.regress[arm, i, column] * sensitivities[p, end]
+                    )
         sums[site, 2, 0], sums[site, 2, 1] = mean[0, 1], mean[1, 1]
 
         for i in range(n_people):
             p, arm = of_cell[site, i], int(design.case[i])
-            high, low = table[p, 6], 1 - table[p, 6]
+            high, low = position[p], 1 - position[p]
             control = case = 0.0
             for column in range(n_columns):
                 control += z[i, column] * (low * slopes[0, 0, column] + high * slopes[0, 1, column])
@@ -214,11 +230,9 @@ def _equalise(
             scale = least / ((case if arm else control) + 1e-300)
             weight = abs(arm - design.risk[i])
             for kind in range(2):
-                prior = table[p, kind]
-                sums[site, kind, arm] += weight * (
-                    prior * least + scale * (table[p, 2 + kind] - prior)
-                )
-            sums[site, 3, arm] += table[p, 7]
+                evidence = site_prior[site, kind] * least + scale * movement[p, kind]
+                sums[site, kind, arm] += weight * evidence
+            sums[site, 3, arm] += reported[p]
             if notable[p]:
                 sites[count], people[count] = site, i
                 scales[count, 0] = least / (control + 1e-300)

@@ -50,5 +50,7 @@ def posteriors(reads: Reads, fit: SiteFit, model: ReadModel) -> Posteriors:
         pattern=patterns.of_cell,
         of_pattern=np.where(fit.flipped[patterns.site, None], minor[:, ::-1], minor),
         carrier_of_pattern=minor[:, 1] + minor[:, 2],
-        sensitivity_of_pattern=sensitivity(patterns, fit, model, np.ones((len(fit.flipped), 1)))[:, 0],
+        sensitivity_of_pattern=sensitivity(patterns, fit, model, np.ones((len(fit.flipped), 1)))[
+            :, 0
+        ],
     )

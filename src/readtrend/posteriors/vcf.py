@@ -60,7 +60,9 @@ def write_vcf_part(sites: pd.DataFrame, samples: "pd.Series[str]", path: Path) -
     with atomic(path) as partial, ZipFile(partial, "w") as archive:
         part = VcfPart(archive)
         yield part
-        sites = sites[(sites["gene"] != "") & (sites["pos"] > 0) & sites["alt"].str.fullmatch("[ACGTN]+")]
+        sites = sites[
+            (sites["gene"] != "") & (sites["pos"] > 0) & sites["alt"].str.fullmatch("[ACGTN]+")
+        ]
         index = sites[[*ALLELE, "id"]].assign(
             row=sites.index, size=[part.sizes.get(row, 0) for row in sites.index]
         )

@@ -12,7 +12,7 @@ Changes = dict[str, Any]
 
 def _study(cases: Changes, controls: Changes, **genes: Any) -> Scenario:
     """Shallow cases and deep controls, with some changes."""
-    usual = Scenario(replace(SHALLOW, **cases), replace(DEEP, **controls), (4, 24), (0.0003, 0.01))
+    usual = Scenario(replace(SHALLOW, **cases), replace(DEEP, **controls), (4, 24), (0.0003, 0.03))
     return replace(usual, **genes)
 
 
@@ -35,11 +35,9 @@ DESIGNS = {
     ),
     "allele balance": _study({"balance": 0.38}, {"balance": 0.47}),
     "depth": _both({"site_depth_spread": 1.0, "uncovered": 0.1}),
-    "discovered": _both(
-        {"site_error_spread": 1.0}, discovered=True, false_sites=2, frequency=(0.0003, 0.03)
-    ),
+    "discovered": _both({"site_error_spread": 1.0}, discovered=True, false_sites=2),
     "few carriers": _both({}, sites=(2, 8), frequency=(0.0003, 0.003)),
-    "small cohort": _both({"people": 40}, frequency=(0.001, 0.03)),
+    "small cohort": _both({"people": 40}, frequency=(0.001, 0.2)),
     "1 to 10": _study({"people": 60}, {"people": 600}),
     "1 to 10, deep cases": _study({"people": 60, "depth": 30}, {"people": 600, "depth": 4}),
     "ancestry": _study({"migrants": 0.7}, {"migrants": 0.2}),
@@ -53,7 +51,6 @@ DESIGNS = {
         | {"people": 150, "depth": 6, "error": 0.002, "balance": 0.42, "hot_spots": 0.05}
         | {"contaminated": 0.1, "migrants": 0.6},
         _UNEVEN | {"people": 450, "balance": 0.48, "hot_spots": 0.01, "migrants": 0.3},
-        frequency=(0.0003, 0.02),
         false_sites=0.5,
         discovered=True,
         linked=0.2,

@@ -31,7 +31,7 @@ _EFFECTS = {
     PLANTED[1]: ("missense", 31, 2),
 }
 _CARRIERS_PER_PLANTED_SITE = 3
-_HOT_SPOTS, _WRONG_SHARE = 24, 0.06
+_HOT_SPOTS, _WRONG_SHARE = 40, 0.07
 
 
 def write_demo_study(directory: Path, seed: int = 1) -> Path:

@@ -1,8 +1,9 @@
 # Run one study: `snakemake --configfile CONFIG`, or plain `snakemake` for config/config.yaml.
 
 from readtrend.workflow.demo import ensure_demo_study
+from readtrend.workflow.exits import plain_errors
 from readtrend.workflow.location import ROOT
-from readtrend.workflow.study import plain_errors, read_config, refuse_unquotable_folder
+from readtrend.workflow.study import read_config, refuse_unquotable_folder
 
 with plain_errors():
     study = read_config(

@@ -4,7 +4,6 @@ import csv
 import gzip
 import multiprocessing
 import os
-import runpy
 import shutil
 import subprocess
 import sys
@@ -25,16 +24,7 @@ SNAKEMAKE = Path(sys.executable).with_name("snakemake")
 TABLES = ["genes.tsv", "variants.tsv", "ledger.tsv", "quality.tsv", "carriers.tsv"]
 
 _WARM = multiprocessing.get_context("forkserver")
-_WARM.set_forkserver_preload(
-    [
-        f"readtrend.{module}"
-        for module in (
-            *("workflow.run", "inputs.check", "counting.count", "matrices.from_counts"),
-            *("sites.discover", "ltt.stage", "posteriors.stage", "association.stage"),
-            *("aggregate.stage", "report.stage"),
-        )
-    ]
-)
+_WARM.set_forkserver_preload(["readtrend.workflow.run", "readtrend.workflow.preload"])
 
 
 @dataclass(frozen=True)
@@ -148,13 +138,17 @@ def read_rows(table):
 def _run_in_one_process(arguments):
     from readtrend.cli import main
 
-    def execute_script(self, file, edit=False):
+    def call(function, *arguments):
         streams = os.dup(1), os.dup(2)
         try:
-            runpy.run_path(file)
+            function(*arguments)
         finally:
             os.dup2(streams[0], 1)
             os.dup2(streams[1], 2)
+        return 0
 
-    with patch("snakemake.script.PythonScript.execute_script", execute_script):
+    with (
+        patch("readtrend.workflow.warm.in_fork", call),
+        patch("readtrend.workflow.run.in_fork", call),
+    ):
         main(arguments)

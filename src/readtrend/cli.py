@@ -5,8 +5,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from readtrend.errors import InputError, explain
+from readtrend.errors import InputError
 from readtrend.ps4 import cli as ps4
+from readtrend.workflow.exits import plain_errors
 from readtrend.workflow.location import PROFILES
 
 CLUSTERS = {
@@ -24,12 +25,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     if others and args.command not in (_demo, _run):
         parser.error(f"unrecognized arguments: {' '.join(others)}")
     args.snakemake_options = others
-    try:
+    with plain_errors():
         args.command(args)
-    except (InputError, OSError) as error:
-        sys.exit(explain(error))
-    except KeyboardInterrupt:
-        sys.exit(130)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import time
+from contextlib import contextmanager
 
 import psutil
 import pysam
@@ -148,17 +149,22 @@ def test_an_upgrade_of_counting_counts_again(study, finished, reinstalled):
     assert study.samples_counted() == EVERYBODY
 
 
-def start_until_job(study, rule):
-    """Start a real run, and return it with the process of the rule's job."""
-    arguments = [READTREND, "run", study.config, "--cores", "1", "--forcerun", rule]
+@contextmanager
+def stuck_in_assembly(study):
+    """A real run and the process of its job, which waits to read the cohort from a pipe."""
+    cohort = study.results / "work/plan/cohort.parquet"
+    kept = cohort.rename(study.folder / "cohort")
+    os.mkfifo(cohort)
+    shutil.rmtree(study.results / "logs")
+    arguments = [READTREND, "run", study.config, "--cores", "1", "--forcerun", "assemble_matrices"]
     run = psutil.Popen(
         arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True
     )
-    shutil.rmtree(study.results / "logs")
-    while not any((study.results / "logs" / rule).glob("*.log")):
+    while not any(study.results.glob("logs/assemble_matrices/*.log")):
         assert run.poll() is None, run.communicate()[0]
-        time.sleep(0.005)
-    return run, run.children(recursive=True)[-1]
+        time.sleep(0.05)
+    yield run, run.children(recursive=True)[-1]
+    kept.replace(cohort)
 
 
 @pytest.mark.parametrize(
@@ -170,10 +176,10 @@ def start_until_job(study, rule):
     ],
 )
 def test_the_same_command_finishes_after_a_mishap(study, finished, mishap):
-    run, job = start_until_job(study, "assemble_matrices")
+    with stuck_in_assembly(study) as (run, job):
+        mishap(run, job)
+        said = run.communicate()[0].decode()
     half_written = study.results / f"work/shards/00000/.{job.pid}.matrices.h5"
-    mishap(run, job)
-    said = run.communicate()[0].decode()
     assert run.returncode != 0 and "Traceback" not in said and "Report:" not in said
     half_written.write_text("cut short")
 

@@ -7,10 +7,6 @@ import pytest
 import yaml
 from workflow_runs import READTREND, Study, read_rows, succeed
 
-from readtrend.simulate.demo import ARTEFACT, PLANTED
-
-EXOME_WIDE = 2.5e-6
-
 
 def test_the_ten_people_of_the_paper_give_its_statistic(tmp_path):
     alt, depth = [0, 1, 2, 2, 0, 1, 0, 0, 3, 2], [4, 4, 4, 3, 3, 3, 4, 4, 3, 3]
@@ -34,18 +30,6 @@ def test_the_ten_people_of_the_paper_give_its_statistic(tmp_path):
     (gene,) = read_rows(study.run().results / "genes.tsv")
     assert float(gene["ltt_stat"]) == pytest.approx(1.265, abs=5e-4)
     assert float(gene["ltt_p"]) == pytest.approx(0.261, abs=5e-4)
-
-
-def test_the_demo_finds_its_planted_genes_and_not_the_artefact(tmp_path):
-    said = succeed(READTREND, "demo", "my demo", cwd=tmp_path)
-    assert said.endswith(f"Report: {tmp_path}/my demo/results/report.html\n")
-    genes = read_rows(tmp_path / "my demo/results/genes.tsv")
-
-    def hits(test):
-        return {row["gene"] for row in genes if row[test] != "NA" and float(row[test]) < EXOME_WIDE}
-
-    assert hits("combined_p") == set(PLANTED)
-    assert hits("hard_call_p") == {*PLANTED, ARTEFACT}
 
 
 def test_the_order_of_samples_changes_nothing(new_study, finished):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import cache
 from pathlib import Path
 
 from readtrend.sources import PACKAGE, files_digest, files_under, imported_sources
@@ -34,6 +35,7 @@ def stage_digest(rule: str) -> str:
     return files_digest(sources | templates)
 
 
+@cache
 def package_digest() -> str:
     """Digest of all of readtrend."""
     return files_digest(files_under(PACKAGE) | files_under(SCRIPTS))

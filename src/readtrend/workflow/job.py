@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from readtrend.errors import InputError, explain
+from readtrend.workflow.exits import plain_errors
 from readtrend.workflow.plan import Plan, PlanFiles
 
 if TYPE_CHECKING:
@@ -59,10 +59,8 @@ def running(snakemake: Any) -> Iterator[Job]:
     with Path(snakemake.log[0]).open("w") as log:
         os.dup2(log.fileno(), sys.stdout.fileno())
         os.dup2(log.fileno(), sys.stderr.fileno())
-    try:
+    with plain_errors():
         yield Job(snakemake)
-    except (InputError, OSError) as error:
-        sys.exit(explain(error))
     print(_cost())
     gc.freeze()
 

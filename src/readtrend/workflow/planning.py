@@ -10,6 +10,7 @@ from readtrend.config import Config
 from readtrend.files import atomic
 from readtrend.sources import files_digest
 from readtrend.workflow import recipes
+from readtrend.workflow.exits import plain_errors
 from readtrend.workflow.fingerprints import digest, fingerprint, package_digest
 from readtrend.workflow.plan import Plan, PlanFiles
 from readtrend.workflow.resources import total_bytes
@@ -23,14 +24,18 @@ BYTES_PER_BUNDLE = 500_000_000
 PEOPLE_PER_BUNDLE = 50
 
 
+@plain_errors()
 def current_plan(config: Config) -> Plan:
     """The last run's plan if no input, setting or code has changed; otherwise a new one."""
     files = PlanFiles.under(config.outdir)
-    code = package_digest()
-    plan = _last_plan_if_valid(config, files, code) or _new_plan(config, files, code)
+    plan = last_plan_if_valid(config) or _new_plan(config, files)
     for bundle, samples in plan.bundles.items():
+        receipt = files.receipt(bundle)
         if not all((files.counts / plan.stores[sample]).exists() for sample in samples):
-            files.receipt(bundle).unlink(missing_ok=True)
+            receipt.unlink(missing_ok=True)
+        elif not receipt.exists():  # The samples were counted in other bundles.
+            receipt.parent.mkdir(exist_ok=True)
+            receipt.touch()
     return plan
 
 
@@ -62,19 +67,20 @@ def write_if_changed(path: Path, value: object) -> None:
             partial.write_text(text)
 
 
-def _last_plan_if_valid(config: Config, files: PlanFiles, code: str) -> Plan | None:
+def last_plan_if_valid(config: Config) -> Plan | None:
+    files = PlanFiles.under(config.outdir)
     if not files.plan.exists():
         return None
     last = json.loads(files.plan.read_bytes())
     valid = (
-        last["code"] == code
+        last["code"] == package_digest()
         and json.dumps(last["config"]) == json.dumps(config.model_dump(mode="json"))
         and last["fingerprints"] == _fingerprints(last["fingerprints"])
     )
     return Plan(**last) if valid else None
 
 
-def _new_plan(config: Config, files: PlanFiles, code: str) -> Plan:
+def _new_plan(config: Config, files: PlanFiles) -> Plan:
     # A rerun with nothing to do is spared pandas and pysam.
     from readtrend.inputs.check import checked_inputs
     from readtrend.inputs.cohort import write_cohort
@@ -114,7 +120,7 @@ def _new_plan(config: Config, files: PlanFiles, code: str) -> Plan:
         config=config.model_dump(mode="json"),
         summary=summary,
         fingerprints=fingerprints,
-        code=code,
+        code=package_digest(),
         people=len(people),
         genes=len(genes.genes),
         target_bases=int((genes.regions.end - genes.regions.start).sum()),

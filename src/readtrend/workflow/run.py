@@ -12,9 +12,10 @@ from snakemake.exceptions import print_exception
 from snakemake.logging import logger
 
 from readtrend.workflow.location import PROFILES, SNAKEFILE
-from readtrend.workflow.planning import write_if_changed
+from readtrend.workflow.planning import current_plan, last_plan_if_valid, write_if_changed
 from readtrend.workflow.progress import Progress
 from readtrend.workflow.study import claim, read_config
+from readtrend.workflow.warm import forking_jobs, in_fork
 
 
 def run_workflow(config_file: Path, options: Sequence[str]) -> bool:
@@ -33,11 +34,15 @@ def run_workflow(config_file: Path, options: Sequence[str]) -> bool:
     wants_detail = args.dryrun or args.verbose or args.printshellcmds or args.quiet is not None
     progress = Progress(terse=not wants_detail)
     logger.addFilter(progress)
-    try:
-        succeeded = bool(args_to_api(args, parser))
-    except Exception as error:
-        print_exception(error)
-        succeeded = False
+    with forking_jobs():
+        # Planning imports much of what the jobs do, so it too is left to a fork.
+        if not last_plan_if_valid(config) and in_fork(current_plan, config) != 0:
+            return False
+        try:
+            succeeded = bool(args_to_api(args, parser))
+        except Exception as error:
+            print_exception(error)
+            succeeded = False
 
     partial = args.dryrun or args.targets or args.until or args.omit_from
     if progress.started and not succeeded:

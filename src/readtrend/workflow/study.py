@@ -3,9 +3,8 @@
 import fcntl
 import os
 import re
-import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import IO, Any
@@ -14,18 +13,9 @@ from snakemake.logging import logger
 from snakemake.utils import update_config
 
 from readtrend.config import Config, read_settings, validate_config
-from readtrend.errors import InputError, explain
+from readtrend.errors import InputError
 from readtrend.workflow.plan import Plan, PlanFiles
 from readtrend.workflow.planning import current_plan
-
-
-@contextmanager
-def plain_errors() -> Iterator[None]:
-    """Stop with the message alone, where Snakemake would add a traceback."""
-    try:
-        yield
-    except (InputError, OSError) as error:
-        sys.exit(explain(error))
 
 
 def read_config(files: Sequence[Path], overrides: Mapping[str, Any]) -> Config:

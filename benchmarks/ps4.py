@@ -2,13 +2,13 @@
 
 python benchmarks/ps4.py speed
 python benchmarks/ps4.py reads --genes 2000
+python benchmarks/ps4.py artefacts
 """
 
 import argparse
 import resource
 import subprocess
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,8 +16,10 @@ import numpy as np
 import pandas as pd
 from simulated import fitted_genes, simulate_study
 
+from readtrend import Cohort
 from readtrend.arrays import Reads
 from readtrend.ltt.hard_calls import called
+from readtrend.model.patterns import minor_reads
 from readtrend.ps4.evidence import ps4_evidence
 from readtrend.ps4.from_reads import weigh_variants
 from readtrend.simulate.designs import DESIGNS
@@ -63,13 +65,13 @@ def speed():
         seconds = command_seconds("--table", WORK / "counts.tsv")
         print(f"{ROWS:,} rows of up to {most:,} carriers: {seconds:.2f} s")
 
-    case = np.arange(2000) < 1000
-    carrier = (rng.random((500, 2000)) < 0.002).astype(np.float32)
-    sensitivity = rng.random(carrier.shape, np.float32)
-    start = time.process_time()
-    for _ in range(200):
-        weigh_variants(carrier, sensitivity, case, np.arange(2000) // 500)
-    print(f"from reads, 100,000 sites by 2,000 people: {time.process_time() - start:.2f} s")
+
+def applied_points(gene, case):
+    """What the workflow reports for a fitted gene's sites, with no batch column."""
+    found = gene.posteriors()
+    minor = minor_reads(gene.reads, gene.fit.sites.flipped)
+    table = weigh_variants(found.carrier, found.sensitivity, case, case * 1, minor=minor)
+    return table["ps4_evidence_points"]
 
 
 def evidence_by_variant(scenario, n_genes, odds_ratio):
@@ -82,15 +84,12 @@ def evidence_by_variant(scenario, n_genes, odds_ratio):
         return ps4_evidence(*counts).evidence_points
 
     for gene, fitted in fitted_genes(scenario, people, genes):
-        found = fitted.posteriors()
-        flipped = gene.genotype.mean(axis=1, keepdims=True) > 1
-        carrier = np.where(flipped, gene.genotype < 2, gene.genotype > 0)
-        alt, depth = gene.reads
-        minor = np.where(flipped, depth - alt, alt)
+        flipped = gene.genotype.mean(axis=1) > 1
+        carrier = np.where(flipped[:, None], gene.genotype < 2, gene.genotype > 0)
         yield np.column_stack(
             [
-                weigh_variants(found.carrier, found.sensitivity, case, case).ps4_evidence_points,
-                from_counts(called(Reads(minor, depth))),
+                applied_points(fitted, case),
+                from_counts(called(minor_reads(gene.reads, flipped))),
                 from_counts(carrier),
                 carrier.any(axis=1),
             ]
@@ -123,12 +122,32 @@ def reads(n_genes):
         print("|", " | ".join(map(str, row)), "|", flush=True)
 
 
+def artefacts():
+    """Sites at which some of 500 cases, and none of 500 controls, show the variant."""
+    rng = np.random.default_rng(1)
+    case = np.arange(1000) < 500
+    balances = 0.05, 0.1, 0.2, 0.3, 0.48
+
+    def sequence(shows, balance, mean_depth):
+        depth = rng.poisson(mean_depth, shows.shape)
+        return Reads(rng.binomial(depth, np.where(shows, balance, 0.001)), depth)
+
+    print("Of 100 sites, those with moderate pathogenic evidence, by the variant's share of reads:")
+    print("| depth | cases that show it |", " | ".join(f"{b:.0%}" for b in balances), "|")
+    print("|---" * (2 + len(balances)) + "|")
+    for depth in (10, 30, 100):
+        ordinary = rng.random((2000, 1000)) < 10 ** rng.uniform(-3, -1.7, (2000, 1))
+        cohort = Cohort(*sequence(ordinary, balances[-1], depth), case)
+        for share in (0.04, 1):
+            shows = case & (rng.random((100, 1000)) < share)
+            genes = (cohort.gene(*sequence(shows, balance, depth)) for balance in balances)
+            reached = [str((applied_points(gene, case) >= MODERATE).sum()) for gene in genes]
+            print(f"| {depth}x | {share:.0%} |", " | ".join(reached), "|", flush=True)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["speed", "reads"])
+    parser.add_argument("part", choices=["speed", "reads", "artefacts"])
     parser.add_argument("--genes", type=int, default=2000, help="genes in the null study")
     args = parser.parse_args()
-    if args.part == "speed":
-        speed()
-    else:
-        reads(args.genes)
+    {"speed": speed, "reads": lambda: reads(args.genes), "artefacts": artefacts}[args.part]()

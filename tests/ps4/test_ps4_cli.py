@@ -82,6 +82,11 @@ def test_series_are_summed(ps4_table):
     assert table.total_strength.tolist() == ["strong", "supporting", "strong"]
 
 
+def test_series_under_different_hypotheses_are_not_summed(ps4_table):
+    with pytest.raises(InputError, match="line 3: id 'x' has another target_or"):
+        ps4_table(f"{HEADER},target_or\nx,5,100,1,100,\nx,5,100,1,100,10\n", "--sum-by=id")
+
+
 @pytest.mark.parametrize(
     ("row", "option", "message"),
     [
@@ -105,6 +110,7 @@ def test_bad_tables_name_the_line(ps4_table, row, option, message):
         ([*EXAMPLE, "--cases=4"], "--case-carriers 5 is more than"),
         ([*EXAMPLE, "--table=x.tsv"], "does not go with"),
         ([*EXAMPLE, "--sum-by=id"], "Give --table"),
+        ([*EXAMPLE, "--plot=curve.png"], "Name it curve.html"),
     ],
 )
 def test_bad_options(ps4, arguments, message):

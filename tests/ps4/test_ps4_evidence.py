@@ -134,6 +134,17 @@ def test_the_formula_stays_visible_where_it_misleads():
     assert evidence.acmg_2015[0] == "none"
 
 
+def test_an_empty_cell_never_reverses_the_odds_ratio():
+    evidence = ps4_evidence([0, 5, 5], [300, 300_000, 300], [5, 0, 0], [300_000, 300, 300])
+    assert_allclose(evidence.odds_ratio, [0, np.inf, 5.5 * 300.5 / (0.5 * 295.5)])
+    assert (evidence.ci_lower < 1).all()
+    assert (evidence.ci_upper > 1).all()
+
+
+def test_absence_from_controls_does_not_rule_out_a_high_odds_ratio():
+    assert ps4_evidence(10, 10_000, 0, 10_000, target_or=1000).strength[0] == "strong"
+
+
 def test_strength_uses_unrounded_points():
     points = np.array([0, 0.99, 1, 1.99, 2, 3.99, 4, 7.99, 8, 500])
     names = ["none", "supporting", "moderate", "strong", "very strong"]

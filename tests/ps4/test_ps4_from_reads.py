@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from readtrend.arrays import Reads
 from readtrend.ps4.evidence import ps4_evidence
 from readtrend.ps4.from_reads import weigh_variants
 
@@ -9,12 +10,16 @@ CASE = np.arange(2000) < 1000
 FIRST_CONTROL = 1000
 
 
-def weigh(posteriors, sensitivity=1.0, batch=CASE * 1, **settings):
+def reads(carrier, balance=0.5):
+    return Reads(np.rint(40 * balance * carrier).astype(np.uint16), np.full(carrier.shape, 40))
+
+
+def weigh(posteriors, sensitivity=1.0, batch=CASE * 1, balance=0.5):
     """One site, with a posterior for some people and none for the rest."""
     carrier = np.zeros((1, len(CASE)))
     carrier[0, list(posteriors)] = list(posteriors.values())
     sensitivity = np.broadcast_to(sensitivity, carrier.shape)
-    table = weigh_variants(carrier, sensitivity, CASE, batch, **settings)
+    table = weigh_variants(carrier, sensitivity, CASE, batch, minor=reads(carrier, balance))
     return table.rename(columns=lambda name: name.removeprefix("ps4_")).iloc[0]
 
 
@@ -31,7 +36,13 @@ def test_known_genotypes_give_the_evidence_of_their_counts(settings):
     carrier = rng.random(frequency.shape) < frequency
     target_or = rng.choice([2, 5, 20], 200)
     table = weigh_variants(
-        carrier.astype(np.float32), np.ones(carrier.shape), CASE, CASE * 1, target_or, **settings
+        carrier * 1.0,
+        np.ones(carrier.shape),
+        CASE,
+        CASE * 1,
+        target_or,
+        minor=reads(carrier),
+        **settings,
     )
     counts = carrier[:, CASE].sum(axis=1), 1000, carrier[:, ~CASE].sum(axis=1), 1000
     expected = ps4_evidence(*counts, target_or=target_or, **settings)
@@ -43,12 +54,7 @@ def test_known_genotypes_give_the_evidence_of_their_counts(settings):
 def test_denominators_are_people_who_could_have_shown_a_carrier():
     sensitivity = np.where(CASE, 1.0, np.tile([0.0, 0.2], 1000))
     site = weigh(certain(range(5)), sensitivity)
-    assert (site.case_carriers, site.cases, site.control_carriers, site.controls) == (
-        5,
-        1000,
-        0,
-        100,
-    )
+    assert (site.cases, site.controls) == (1000, 100)
     assert site.evidence_points < 1 < weigh(certain(range(5))).evidence_points
 
 
@@ -92,6 +98,20 @@ def test_an_artefact_of_one_batch_earns_nothing(carriers, withheld):
     assert ("one batch" in site.reason) == withheld
 
 
+@pytest.mark.parametrize(("control_carrier", "withheld"), [(1000, True), (1500, False)])
+def test_a_batch_that_holds_every_case_does_not_pass_for_status(control_carrier, withheld):
+    site = weigh(certain([*range(20), control_carrier]), batch=(np.arange(2000) >= 1050) * 1)
+    assert site.points > 8
+    assert site.strength == ("none" if withheld else "very strong")
+
+
+@pytest.mark.parametrize("first", [0, FIRST_CONTROL])
+def test_carriers_with_few_variant_reads_earn_nothing(first):
+    carriers = certain(range(first, first + 10))
+    assert "too few of their reads" in weigh(carriers, balance=0.2).reason
+    assert "very strong" in weigh(carriers, balance=0.35).strength
+
+
 def test_a_batch_that_could_show_nothing_does_not_count_against_a_variant():
     batch = np.arange(2000) // 500
     assert weigh(certain(range(8)), (batch != 1) * 1.0, batch).strength == "very strong"
@@ -102,10 +122,12 @@ def test_order_of_people_and_blocks_of_sites_change_nothing():
     carrier, sensitivity = rng.random((2, 30, 2000), np.float32)
     carrier **= 500
     batch, order = rng.integers(3, size=2000), rng.permutation(2000)
-    blocks = [
-        weigh_variants(carrier[rows, order], sensitivity[rows, order], CASE[order], batch[order])
-        for rows in (slice(0, 0), slice(0, 7), slice(7, 30))
-    ]
-    pd.testing.assert_frame_equal(
-        pd.concat(blocks, ignore_index=True), weigh_variants(carrier, sensitivity, CASE, batch)
-    )
+
+    def weigh_block(sites, people=slice(None)):
+        block = carrier[sites, people]
+        return weigh_variants(
+            block, sensitivity[sites, people], CASE[people], batch[people], minor=reads(block)
+        )
+
+    blocks = [weigh_block(sites, order) for sites in (slice(0, 0), slice(0, 7), slice(7, 30))]
+    pd.testing.assert_frame_equal(pd.concat(blocks, ignore_index=True), weigh_block(slice(30)))

@@ -91,6 +91,10 @@ def _run_variant(args: Namespace, settings: dict[str, float]) -> None:
         raise InputError("--sum-by adds up the rows of a table. Give --table as well.")
     if absent := [_option(name) for name in COUNTS if getattr(args, name) is None]:
         raise InputError(f"Missing {', '.join(absent)}. Give all four counts, or --table FILE.")
+    if args.plot and args.plot.suffix.lower() not in (".html", ".htm"):
+        raise InputError(
+            f"--plot writes a web page. Name it {args.plot.stem}.html; its toolbar saves a PNG."
+        )
 
     from readtrend.ps4.evidence import ImpossibleInput, checked, ps4_evidence
 

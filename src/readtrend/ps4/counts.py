@@ -34,4 +34,10 @@ def odds_ratio_interval(counts: Counts) -> tuple[Floats, Floats, Floats]:
     a, b, c, d = cells + 0.5 * (cells == 0).any(axis=0)
     odds_ratio = np.where(counts.carriers > 0, a * d / (b * c), np.nan)
     spread = np.exp(Z_95 * np.sqrt(1 / a + 1 / b + 1 / c + 1 / d))
-    return odds_ratio, odds_ratio / spread, odds_ratio * spread
+    lower, upper = odds_ratio / spread, odds_ratio * spread
+    # With unequal arms the 0.5 can reverse the data: 0 of 300 against 5 of 300,000 would give 91.
+    zero = (counts.case_carriers == 0) & (odds_ratio > 1)
+    infinite = (counts.control_carriers == 0) & (odds_ratio < 1)
+    odds_ratio[zero] = lower[zero] = 0
+    odds_ratio[infinite] = upper[infinite] = np.inf
+    return odds_ratio, lower, upper

@@ -76,8 +76,7 @@ def ps4_evidence(
     )
     odds_ratio, ci_lower, ci_upper = odds_ratio_interval(counts)
     verdict = judge(counts, hypotheses)
-    # Without a case carrier, only the 0.5 added to empty cells could meet the 2015 rule.
-    met = (odds_ratio >= ACMG_2015_ODDS_RATIO) & (ci_lower > 1) & (counts.case_carriers > 0)
+    met = (odds_ratio >= ACMG_2015_ODDS_RATIO) & (ci_lower > 1)
     return PS4Evidence(
         odds_ratio=odds_ratio,
         ci_lower=ci_lower,

@@ -1,10 +1,13 @@
 """PS4 evidence from uncertain genotypes, for the variants of a sequencing study."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
+from scipy.sparse import csr_array
+from scipy.special import bdtrc, xlogy
 
-from readtrend.arrays import Bools, Floats, Ints
+from readtrend.arrays import Bools, Floats, Ints, Reads
 from readtrend.ps4.counts import Counts
 from readtrend.ps4.likelihood import Hypotheses, Threshold
 from readtrend.ps4.rules import judge, strength
@@ -12,6 +15,21 @@ from readtrend.ps4.rules import judge, strength
 # The posterior probabilities from which a person counts as a carrier.
 POSSIBLE, LIKELY, CERTAIN = 0.1, 0.5, 0.9
 BATCH_SIGNIFICANCE = 0.01
+LOWEST_BALANCE = 0.3
+"""Carriers with a smaller share of reads suggest mismapping, contamination or mosaicism."""
+
+
+class Tally(NamedTuple):
+    """Sums over people. Each is arms (controls, cases) by sites by batches."""
+
+    people: Floats
+    """Those who could have shown a carrier."""
+    possible: Floats
+    likely: Floats
+    certain: Floats
+    minor_reads: Floats
+    """Of the likely carriers, as is `depth`."""
+    depth: Floats
 
 
 def weigh_variants(
@@ -21,56 +39,58 @@ def weigh_variants(
     batch: Ints,
     target_or: float | Floats = 5.0,
     *,
+    minor: Reads | None = None,
     null_or: float = 1.0,
     confidence: float | None = None,
     threshold: Threshold = "paper",
 ) -> pd.DataFrame:
     """A row of ps4_ columns for each site.
 
-    `carrier` is P(carrier | reads), and `sensitivity` is the chance that a carrier with this
-    person's depth would be recognised, both sites by people. `batch` holds a code for each person.
+    `carrier` is P(carrier | reads), `sensitivity` is the chance that a carrier with this person's
+    depth would be recognised, and `minor` counts the minor allele's reads, all sites by people.
+    `batch` holds a code for each person.
     """
-    labels, group = np.unique(2 * batch.astype(np.intp) + case, return_inverse=True)
-    of_cases = labels % 2 == 1
-    possible, likely, certain, people = _tally(carrier, sensitivity, group, len(labels))
-    cases, controls = (np.rint(people[:, arm].sum(axis=1)) for arm in (of_cases, ~of_cases))
+    minor = minor or Reads(*np.ones((2, *carrier.shape), np.int8))
+    tally = _tally(carrier, sensitivity, minor, case, batch)
+    people, possible, likely, certain, minor_reads, depth = np.sum(tally, axis=-1)
+    controls, cases = np.rint(people)
     covered = (cases > 0) & (controls > 0)
 
     # Three readings of each site: the likeliest, the least pathogenic and the most.
-    case_carriers = np.array([likely, certain, possible])[..., of_cases].sum(axis=2)
-    control_carriers = np.array([likely, possible, certain])[..., ~of_cases].sum(axis=2)
     *table, target, null, level = np.broadcast_arrays(
-        case_carriers,
+        np.array([likely[1], certain[1], possible[1]]),
         np.maximum(cases, 1),
-        control_carriers,
+        np.array([likely[0], possible[0], certain[0]]),
         np.maximum(controls, 1),
         *(np.asarray(setting, float) for setting in (target_or, null_or, confidence)),
     )
-    points, evidence, reasons = judge(Counts(*table), Hypotheses(target, null, level, threshold))
+    points, evidence, reason = judge(Counts(*table), Hypotheses(target, null, level, threshold))
     cautious = np.maximum(evidence.min(axis=0), 0) + np.minimum(evidence.max(axis=0), 0)
 
-    one_batch = np.where(
-        cautious > 0,
-        _from_one_batch(likely[:, of_cases], people[:, of_cases]),
-        _from_one_batch(likely[:, ~of_cases], people[:, ~of_cases]),
+    # Pathogenic evidence rests on the cases' carriers, and benign evidence on the controls'.
+    pathogenic = cautious > 0
+    arm = pathogenic.astype(np.intp), np.arange(len(carrier))
+    reasons = {
+        "the evidence depends on uncertain carriers": cautious == 0,
+        "the carriers show the variant in too few of their reads": (
+            minor_reads[arm] < LOWEST_BALANCE * depth[arm]
+        ),
+        "the carriers are concentrated in one batch": (
+            _from_one_batch(tally.likely[arm], tally.people[arm])
+            | pathogenic & _batch_beats_status(tally.likely, tally.people)
+        ),
+    }
+    reason = np.where(
+        reason[0] == "", np.select(list(reasons.values()), list(reasons), ""), reason[0]
     )
-    reason = np.select(
-        [~covered, reasons[0] != "", cautious == 0, one_batch],
-        [
-            "no case or no control has the depth to show a carrier",
-            reasons[0],
-            "the evidence depends on uncertain carriers",
-            "the carriers are concentrated in one batch",
-        ],
-        "",
-    )
+    reason = np.where(covered, reason, "no case or no control has the depth to show a carrier")
     applied = np.where(reason == "", cautious, 0.0)
     points = np.where(covered, points, np.nan)
     return pd.DataFrame(
         {
-            "ps4_case_carriers": case_carriers[0].astype(np.int64),
+            "ps4_case_carriers": likely[1].astype(np.int64),
             "ps4_cases": cases.astype(np.int64),
-            "ps4_control_carriers": control_carriers[0].astype(np.int64),
+            "ps4_control_carriers": likely[0].astype(np.int64),
             "ps4_controls": controls.astype(np.int64),
             "ps4_points": points[0],
             "ps4_points_low": points.min(axis=0),
@@ -82,24 +102,31 @@ def weigh_variants(
     )
 
 
-def _tally(
-    carrier: Floats, sensitivity: Floats, group: Ints, n_groups: int
-) -> tuple[Floats, Floats, Floats, Floats]:
-    """Possible, likely and certain carriers, and people who could show one: sites by groups."""
-    site, person = np.divmod(np.flatnonzero(carrier >= POSSIBLE), len(group))
-    posterior, seen = carrier[site, person], sensitivity[site, person]
+def _tally(carrier: Floats, sensitivity: Floats, minor: Reads, case: Bools, batch: Ints) -> Tally:
+    n_batches, n_people = int(batch.max()) + 1, len(case)
+    membership = csr_array(
+        (np.ones(n_people), (np.arange(n_people), case * n_batches + batch)),
+        shape=(n_people, 2 * n_batches),
+    )
     # Without reads to speak of, a high posterior is only the prior of a common variant.
-    shown = seen > 0
+    cell = np.nonzero((carrier >= POSSIBLE) & (sensitivity > 0))
+    likely = carrier[cell] >= LIKELY
 
-    def total(weights: Floats | Bools) -> Floats:
-        sums = np.bincount(
-            site * n_groups + group[person], weights * shown, len(carrier) * n_groups
-        )
-        return sums.reshape(-1, n_groups).astype(float)
+    def by_arm_and_batch(values: Floats) -> Floats:
+        return values.reshape(len(carrier), 2, n_batches).swapaxes(0, 1)
 
-    # A person counts by their chance of showing a carrier, and in full once they have shown one.
-    people = sensitivity @ np.eye(n_groups)[group] + total(1.0 - seen)
-    return total(shown), total(posterior >= LIKELY), total(posterior >= CERTAIN), people
+    def total(weights: Floats | Ints | Bools) -> Floats:
+        return by_arm_and_batch((csr_array((weights, cell), carrier.shape) @ membership).toarray())
+
+    return Tally(
+        # A person counts by their chance of showing a carrier, and in full once they have.
+        people=by_arm_and_batch(sensitivity @ membership) + total(1.0 - sensitivity[cell]),
+        possible=total(np.ones_like(likely)),
+        likely=total(likely),
+        certain=total(carrier[cell] >= CERTAIN),
+        minor_reads=total(likely * minor.alt[cell]),
+        depth=total(likely * minor.depth[cell]),
+    )
 
 
 def _from_one_batch(carriers: Floats, people: Floats) -> Bools:
@@ -109,5 +136,20 @@ def _from_one_batch(carriers: Floats, people: Floats) -> Bools:
     # It has them all, though at its rate the other batches should have shown one or more.
     alone = (carriers == total) & (carriers * (1 - share) >= share) & (total > 0)
     chance = bdtrc(carriers - 1, total.astype(np.int64), share)
-    excess = chance * people.shape[1] < BATCH_SIGNIFICANCE
+    excess = chance * (people > 0).sum(axis=1, keepdims=True) < BATCH_SIGNIFICANCE
     return np.asarray((alone | excess).any(axis=1))
+
+
+def _batch_beats_status(carriers: Floats, people: Floats) -> Bools:
+    """Whether being in some batch predicts carriers better than being a case does."""
+    all_carriers, everyone = (counts.sum(axis=(0, 2))[:, None] for counts in (carriers, people))
+
+    def loglik(k: Floats, n: Floats) -> Floats:
+        """With one rate for the k carriers among n people, and another for everyone else."""
+        parts = (k, n), (all_carriers - k, everyone - n)
+        return np.sum([xlogy(k, k / np.maximum(n, 1e-9)) for k, n in parts], axis=0)
+
+    by_batch = loglik(carriers.sum(axis=0), people.sum(axis=0)).max(axis=1)
+    by_status = loglik(carriers[1].sum(axis=1)[:, None], people[1].sum(axis=1)[:, None])[:, 0]
+    # The best of many batches fits well by chance alone.
+    return np.asarray(by_batch - by_status > np.log(max(people.shape[2], 2)))

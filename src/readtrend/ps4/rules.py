@@ -32,13 +32,15 @@ def judge(counts: Counts, hypotheses: Hypotheses) -> Verdict:
     contradicted = np.where(
         points > 0, a * d <= hypotheses.null_or * b * c, a * d >= hypotheses.target_or * b * c
     )
+    # Without a control carrier, the data set no upper limit.
+    between = (lower > hypotheses.null_or) & (upper < hypotheses.target_or) & (b > 0)
     reasons = {
         "no carriers": a + b == 0,
         "only one carrier": a + b == 1,
         "every case or every control is a carrier": (c == 0) | (d == 0),
         "the points contradict the direction of the data": contradicted,
         "pathogenic evidence needs two case carriers": (points > 0) & (a < 2),
-        BETWEEN: (lower > hypotheses.null_or) & (upper < hypotheses.target_or),
+        BETWEEN: between,
     }
     reason = np.select(list(reasons.values()), list(reasons), "")
     return Verdict(points, np.where(reason == "", points, 0.0), reason)

@@ -28,31 +28,42 @@ def weigh_table(
             f"{some(list(table.cells), 12)}."
         )
     counts = [table.numbers(table.find(name) or name, whole=True) for name in Counts._fields]
-    hypotheses = {
-        name: table.numbers(header).fillna(default) if (header := table.find(name)) else default
-        for name, default in settings.items()
-    }
+    hypotheses = pd.DataFrame(settings, table.cells.index)
+    for name, default in settings.items():
+        if header := table.find(name):
+            hypotheses[name] = table.numbers(header).fillna(default)
     try:
-        evidence = ps4_evidence(*counts, **hypotheses, threshold=threshold)
+        evidence = ps4_evidence(*counts, **dict(hypotheses), threshold=threshold)
     except ImpossibleInput as error:
         raise InputError(*(_describe(fault, table) for fault in error.faults)) from None
 
     results = pd.DataFrame(evidence._asdict())
     if sum_by:
-        results = results.join(add_series(evidence, _variants(table, table.find(sum_by) or sum_by)))
-    given = table.cells.reset_index(drop=True)
-    for name in results.columns.intersection(given.columns):
+        results = results.join(add_series(evidence, _variants(table, sum_by, hypotheses)))
+    return _make_room(table.cells, results.columns).reset_index(drop=True).join(results)
+
+
+def _variants(table: Table, column: str, hypotheses: pd.DataFrame) -> "pd.Series[str]":
+    header = table.find(column) or column
+    variants = table.cells[header]
+    if (unnamed := variants == "").any():
+        raise InputError(table.problem(unnamed, header, "is empty. Name the variant on every row."))
+    odds_ratios = hypotheses[["target_or", "null_or"]]
+    differs = (odds_ratios != odds_ratios.groupby(variants).transform("first")).any(axis="columns")
+    if differs.any():
+        advice = "has another target_or or null_or than in its first row. Use one for all series."
+        raise InputError(table.problem(differs, header, advice))
+    return variants
+
+
+def _make_room(given: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
+    """Put input_ before the user's columns that have one of these names."""
+    for name in names.intersection(given.columns):
         free = name
         while free in given:
             free = f"input_{free}"
         given = given.rename(columns={name: free})
-    return given.join(results)
-
-
-def _variants(table: Table, header: str) -> "pd.Series[str]":
-    if (unnamed := table.cells[header] == "").any():
-        raise InputError(table.problem(unnamed, header, "is empty. Name the variant on every row."))
-    return table.cells[header]
+    return given
 
 
 def _describe(fault: Fault, table: Table) -> str:

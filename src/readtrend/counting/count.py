@@ -1,5 +1,6 @@
 """Count one person's reads at every target base."""
 
+import struct
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import groupby
@@ -8,9 +9,10 @@ from pathlib import Path
 import numpy as np
 import pysam
 
-from readtrend.counting.alignment import inspect_alignment
-from readtrend.counting.bam import read_bai, read_bam
+from readtrend.counting.alignment import STALE_INDEX, UnusableAlignment, inspect_alignment
+from readtrend.counting.bam import read_bam
 from readtrend.counting.cram import read_with_samtools
+from readtrend.counting.indexes import read_bai
 from readtrend.counting.layout import Stretch, read_layout
 from readtrend.counting.reference import zone_bases
 from readtrend.counting.store import Counts, write_store
@@ -64,7 +66,10 @@ class _Source:
         self._reference = reference
         self._names = match_contigs(lengths, file.lengths)
         self._numbers = {name: number for number, name in enumerate(file.lengths)}
-        self._bai = list(read_bai(file.index)) if file.index.suffix == ".bai" else None
+        try:
+            self._bai = list(read_bai(file.index)) if file.index.suffix == ".bai" else None
+        except (struct.error, ValueError):
+            raise UnusableAlignment(path, STALE_INDEX) from None
         for contig, name in self._names.items():
             if file.lengths[name] != lengths[contig]:
                 raise InputError(

@@ -96,6 +96,8 @@ def assembled(alleles, stores, reference, targets, directory):
     """The alt, depth and other reads of (chrom, pos, ref, alt), each sites by people."""
     sites = pd.DataFrame(alleles, columns=["chrom", "pos", "ref", "alt"]).assign(excluded="")
     case = np.zeros(len(stores), dtype=bool)
-    assemble_from_counts(sites, regions_of(targets), stores, case, reference, directory / "m.h5")
-    with MatrixFile(directory / "m.h5") as matrices:
+    assemble_from_counts(
+        sites, regions_of(targets), stores, case, reference, directory / "matrices.arrow"
+    )
+    with MatrixFile(directory / "matrices.arrow") as matrices:
         return *matrices.reads(slice(None)), matrices.other(slice(None))

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pysam
 import pytest
-
 from pileups import as_cram, write_bam, write_fasta
+
 from readtrend.counting.alignment import inspect_alignment
 from readtrend.counting.bgzf import END_MARKER
 from readtrend.inputs.alignments import check_alignments

@@ -5,7 +5,6 @@ import sys
 import numpy as np
 import pysam
 import pytest
-
 from pileups import (
     as_cram,
     count,
@@ -15,6 +14,7 @@ from pileups import (
     write_bam,
     write_fasta,
 )
+
 from readtrend.counting import bgzf, layout
 from readtrend.counting.container import content_digest
 from readtrend.errors import InputError

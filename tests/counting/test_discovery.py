@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-
 from pileups import count, regions_of, write_fasta
+
 from readtrend.counting.layout import BIN, lay_out
 from readtrend.counting.store import Cells, Counts, write_store
 from readtrend.sites import discover

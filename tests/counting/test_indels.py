@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-
 from pileups import assembled, count, sort_and_index, write_bam, write_fasta
+
 from readtrend.counting.alleles import decode_allele, encode_allele
 from readtrend.counting.indels import left_align
 from readtrend.simulate.genome import as_numbers, random_bases

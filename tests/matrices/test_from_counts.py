@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-
 from pileups import assembled, count, mpileup_bases, regions_of, write_bam, write_fasta
+
 from readtrend.counting import layout
 from readtrend.matrices import from_counts
 from readtrend.matrices.file import MatrixFile
@@ -44,7 +44,7 @@ def test_coverage_by_arm_and_excluded_sites(study, tmp_path):
     sites = pd.DataFrame({"chrom": "c", "pos": 49, "ref": "A", "alt": ["<DEL>", "C", "C"]})
     sites["excluded"] = ["symbolic", "", ""]
     case = np.array([True, False, False])
-    output = tmp_path / "m.h5"
+    output = tmp_path / "matrices.arrow"
     coverage = assemble_from_counts(sites, regions_of(targets), stores, case, reference, output)
     assert coverage.to_numpy().tolist() == [["G0", 15 / 25, 15 / 25 / 2], ["G1", 0, 0]]
     with MatrixFile(output) as matrices:
@@ -57,7 +57,7 @@ def test_no_sites(study, tmp_path):
 
 def test_matrices_equal_mpileup_across_blocks_and_batches(tmp_path, monkeypatch):
     monkeypatch.setattr(layout, "BLOCK_BASES", 1000)
-    monkeypatch.setattr(from_counts, "CHUNK_PEOPLE", 2)
+    monkeypatch.setattr(from_counts, "_PEOPLE_AT_ONCE", 2)
     write_deep_study(tmp_path, people=3, genes=3, depth=20)
     reference, bams = tmp_path / "genome.fa", sorted(tmp_path.glob("bams/*.bam"))
     targets = pd.read_table(tmp_path / "exons.bed", header=None).to_numpy()[:, :3].tolist()

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pysam
 import pytest
-
 from pileups import assembled, count, mpileup_bases
+
 from readtrend.simulate.bam import write_person
 from readtrend.simulate.exome import SimulatedExome
 from readtrend.simulate.genome import Variant, draw_genome

@@ -23,7 +23,7 @@ def open_store(path: Path, columns: list[int]) -> Iterator[pa.ipc.RecordBatchFil
     """Open some columns of a store."""
     options = pa.ipc.IpcReadOptions(included_fields=columns, use_threads=False)
     try:
-        with pa.memory_map(str(path)) as source:
+        with pa.OSFile(str(path)) as source:
             reader = pa.ipc.open_file(source, options=options)
             version = (reader.schema.metadata or {}).get(VERSION, b"none")
             if version != FORMAT[VERSION]:

@@ -1,6 +1,7 @@
 """One file that stands for all stores, so that no shard has to list them."""
 
 import json
+import os
 from pathlib import Path
 
 from readtrend.counting.container import content_digest
@@ -10,7 +11,7 @@ from readtrend.files import atomic
 def write_manifest(stores: dict[str, Path], output: Path) -> None:
     """List each sample's store. The digests make the file change whenever any counts do."""
     entries = {
-        sample: {"path": str(path), "digest": content_digest(path)}
+        sample: {"path": os.path.relpath(path, output.parent), "digest": content_digest(path)}
         for sample, path in sorted(stores.items())
     }
     with atomic(output) as partial:
@@ -19,4 +20,5 @@ def write_manifest(stores: dict[str, Path], output: Path) -> None:
 
 def read_manifest(path: Path) -> dict[str, Path]:
     """Each sample's store."""
-    return {sample: Path(entry["path"]) for sample, entry in json.loads(path.read_text()).items()}
+    entries = json.loads(path.read_text())
+    return {sample: path.parent / entry["path"] for sample, entry in entries.items()}

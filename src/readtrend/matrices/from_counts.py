@@ -14,10 +14,9 @@ from readtrend.counting.indels import spanning, windows
 from readtrend.counting.layout import Stretch
 from readtrend.counting.reference import zone_bases
 from readtrend.counting.store import Counts, Stores
-from readtrend.matrices.file import CHUNK_PEOPLE, write_matrices
+from readtrend.matrices.file import COVERED_DEPTH, write_matrices
 
-COVERED_DEPTH = 8
-"""The depth from which a base counts as covered."""
+_PEOPLE_AT_ONCE = 256
 
 
 def assemble_from_counts(
@@ -40,8 +39,8 @@ def assemble_from_counts(
         blocks = [_Block(people.layout[number], usable, near[number], fasta) for number in near]
 
     with write_matrices(output, len(sites), len(stores)) as writer:
-        for first in range(0, len(stores), CHUNK_PEOPLE):
-            batch = range(first, min(first + CHUNK_PEOPLE, len(stores)))
+        for first in range(0, len(stores), _PEOPLE_AT_ONCE):
+            batch = range(first, min(first + _PEOPLE_AT_ONCE, len(stores)))
             matrices = np.zeros((len(batch), 3, len(sites)), dtype=np.int32)
             for person, columns in zip(batch, matrices, strict=True):
                 for block, counts in zip(blocks, people.counts(person, near), strict=True):

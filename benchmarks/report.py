@@ -14,7 +14,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
-from browser import chromium, draw_every_figure, opened
+from browser import LAPTOP, chromium, draw_every_figure
 from made_up_results import MadeUpStudy
 
 from readtrend.aggregate.results import write_results
@@ -48,31 +48,31 @@ def build(study):
     return {"result tables (CPU s)": tables - making_up, "rendering (CPU s)": page}
 
 
-def main_thread_seconds(page):
-    """Unlike wall time, this does not depend on what else the machine is doing."""
-    session = page.context.new_cdp_session(page)
-    session.send("Performance.enable")
-    metrics = session.send("Performance.getMetrics")["metrics"]
-    return next(metric["value"] for metric in metrics if metric["name"] == "ThreadTime")
-
-
 def use(browser):
-    """Wall seconds from opening the file to a drawn first screen, and of each action after it."""
+    """CPU seconds of the page's main thread: what a reader waits for on an idle machine."""
+    page = browser.new_context(offline=True, viewport=LAPTOP).new_page()
+    page.set_default_timeout(120_000)
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def busy():
+        metrics = session.send("Performance.getMetrics")["metrics"]
+        return next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
 
     def act(script):
         painted = "await new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
-        return seconds(time.perf_counter, page.evaluate, f"async () => {{ {script}; {painted} }}")
+        return seconds(busy, page.evaluate, f"async () => {{ {script}; {painted} }}")
 
-    with opened(browser, WORK / "report.html") as page:
-        page.wait_for_function("() => document.querySelector('.card .main-svg')", polling=20)
-        times = {"first screen drawn (s)": page.evaluate("performance.now()") / 1000}
-        times["  main thread busy (CPU s)"] = main_thread_seconds(page)
-        times["search (s)"] = act("search.value = 'gene12'; search.oninput()")
-        times["sort by name (s)"] = act("document.querySelector('#all-genes th button').click()")
-        times["open a gene (s)"] = act("document.querySelector('.card button').click()")
-        page.keyboard.press("Escape")
-        times["draw all other figures (s)"] = seconds(time.perf_counter, draw_every_figure, page)
-    return times
+    page.goto((WORK / "report.html").as_uri())
+    page.wait_for_function("() => !document.querySelector('.card .plot:empty')", polling=100)
+    times = {"open and draw the first screen": busy()}
+    times["search"] = act("search.value = 'gene12'; search.oninput()")
+    times["sort by name"] = act("document.querySelector('#all-genes th button').click()")
+    times["open a gene"] = act("document.querySelector('.card button').click()")
+    page.keyboard.press("Escape")
+    times["draw all other figures"] = seconds(busy, draw_every_figure, page)
+    page.close()
+    return {f"{name} (CPU s)": value for name, value in times.items()}
 
 
 def main():
@@ -91,7 +91,7 @@ def main():
         runs = [use(browser) for _ in range(REPEATS)]
     figures |= {name: statistics.median(run[name] for run in runs) for name in runs[0]}
     for name, value in figures.items():
-        print(f"{name:30}{value:7.2f}")
+        print(f"{name:40}{value:7.2f}")
 
 
 if __name__ == "__main__":

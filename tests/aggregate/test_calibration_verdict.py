@@ -52,6 +52,12 @@ def test_genes_with_few_carriers_do_not_hide_inflation():
     assert verdict(masks) == "inflated"
 
 
+def test_null_studies_have_their_lambda_in_the_stated_range():
+    lambdas = np.median(np.random.default_rng(1).chisquare(1, (20_000, 41)), axis=1) / 0.4549
+    stated = assess(np.full(41, 0.5))["rare"]["ltt_p"].inflation_by_chance
+    assert stated == pytest.approx(np.quantile(lambdas, [0.025, 0.975]), rel=0.04)
+
+
 @pytest.mark.parametrize("p", [[np.nan], [1e-9], [0.5, 0.01, np.nan]])
 def test_too_few_genes_give_no_verdict(p):
     assert verdict(assess(p)) == "unknown"

@@ -1,6 +1,7 @@
 import pytest
-from browser import CHROMIUM, PHONE, chromium, draw_every_figure, opened
+from browser import PHONE, draw_every_figure, opened
 from made_up_results import P_VALUES, MadeUpStudy
+from markupsafe import Markup
 from playwright.sync_api import expect
 
 MARKUP = [
@@ -9,14 +10,6 @@ MARKUP = [
     "=A1&\"{{7*7}}'",
     "<a href='x'>%{x}</a>",
 ]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("chromium is not on PATH")
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture(scope="module")
@@ -75,9 +68,12 @@ def test_first_screen_search_sort_and_gene_view(browser, report):
         view = page.locator("dialog")
         expect(view).to_contain_text("Errors in one arm")
         expect(view.locator("td.caution")).to_contain_text("8%")
-        expect(view.locator(".js-plotly-plot")).to_have_count(2)
         view.get_by_text("Close").click()
         expect(view).to_be_hidden()
+
+        page.click(".card.hit .more")
+        expect(view).to_contain_text("The variant that matters most is chr2:30004:A:G")
+        expect(view.locator(".js-plotly-plot")).to_have_count(2)
 
 
 def test_a_phone_needs_no_sideways_scrolling(browser, report):
@@ -126,8 +122,42 @@ def test_one_gene_or_none_makes_sense(browser, tmp_path, untested, headline):
         assert not words & {"NaN", "nan", "None", "null,", "undefined", "Infinity"}
 
 
-def test_an_inflated_run_says_so(tmp_path):
+def test_a_control_mask_alone_makes_sense(browser, tmp_path):
+    study = MadeUpStudy(genes=3, masks=["synonymous"], people=20)
+    study.plant("GENE1")
+    with opened(browser, study.write(tmp_path) / "report.html") as page:
+        draw_every_figure(page)
+        expect(page.locator("h1")).to_have_text("No gene passes the exome-wide threshold")
+        expect(page.locator("#summary .notice")).to_contain_text("GENE1")
+
+
+def first_screen(study, outdir):
+    page = (study.write(outdir) / "report.html").read_text(encoding="utf-8")
+    return Markup(page[page.index("<h1>") : page.index('<section id="genes">')]).striptags()
+
+
+def test_an_inflated_run_casts_doubt_on_its_hits(tmp_path):
     study = MadeUpStudy(genes=100, masks=["rare"])
     study.genes[P_VALUES] **= 3
-    page = (study.write(tmp_path) / "report.html").read_text(encoding="utf-8")
-    assert "P-values look inflated" in page
+    study.plant("GENE1")
+    text = first_screen(study, tmp_path)
+    assert "P-values look inflated" in text
+    assert "Check: the whole run looks inflated" in text
+    assert "No sign of an artefact" not in text
+
+
+def test_an_associated_control_casts_doubt_on_its_gene(tmp_path):
+    study = MadeUpStudy(genes=3)
+    study.plant("GENE1")
+    study.plant("GENE1", p=1e-5, mask="synonymous")
+    assert "Check: synonymous variants are associated too" in first_screen(study, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("detectable", "said"),
+    [(4, "2 if their odds ratio were 5 0 if their odds ratio were 2"), (None, "Very little")],
+)
+def test_a_study_without_hits_says_what_it_rules_out(tmp_path, detectable, said):
+    study = MadeUpStudy(genes=2)
+    study.genes["detectable_or"] = float(detectable or "nan")
+    assert said in first_screen(study, tmp_path)

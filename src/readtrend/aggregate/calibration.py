@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc, chdtri
+from scipy.special import bdtrc, betaincinv, chdtri
 
 from readtrend.aggregate.genes import EXOME_WIDE, TESTS
 from readtrend.arrays import Floats
@@ -29,6 +29,8 @@ class Calibration(NamedTuple):
     inflation: float
     """Lambda: the median chi-square over that of chance."""
     inflation_with_enough_carriers: float
+    inflation_by_chance: list[float]
+    """The range in which 95% of null studies with this many genes have their lambda."""
     share_below_5_percent: float
     inflated: bool
 
@@ -56,17 +58,24 @@ def verdict(masks: dict[str, dict[str, Calibration]]) -> str:
 def _assess(rows: pd.DataFrame, test: str, false_alarm: float) -> Calibration:
     p = rows[test].to_numpy()
     informative = p[rows["case_carriers"] + rows["control_carriers"] >= ENOUGH_CARRIERS]
+    middle = (len(p) + 1) / 2
+    medians = betaincinv(middle, middle, [0.975, 0.025])
     return Calibration(
         genes=len(p),
         inflation=_lambda(p),
         inflation_with_enough_carriers=_lambda(informative),
+        inflation_by_chance=[_lambda_at(median) for median in medians],
         share_below_5_percent=float((rows[test] < 0.05).mean()),
         inflated=min(_chance_of_excess(p), _chance_of_excess(informative)) < false_alarm,
     )
 
 
 def _lambda(p: Floats) -> float:
-    return float(chdtri(1, np.median(p)) / chdtri(1, 0.5)) if len(p) >= FEWEST_TO_JUDGE else np.nan
+    return _lambda_at(float(np.median(p))) if len(p) >= FEWEST_TO_JUDGE else np.nan
+
+
+def _lambda_at(median_p: float) -> float:
+    return float(chdtri(1, median_p) / chdtri(1, 0.5))
 
 
 def _chance_of_excess(p: Floats) -> float:

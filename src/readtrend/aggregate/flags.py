@@ -22,6 +22,13 @@ EXPLANATIONS = {
     ONE_VARIANT: "Without its most influential variant the gene's LTT p-value is above 0.05.",
 }
 
+CONTROL_TOO = "synonymous variants are associated too"
+PAGE_EXPLANATIONS = EXPLANATIONS | {
+    CONTROL_TOO: "They should have no effect, which points to ancestry, linkage or mismapped reads."
+}
+"""One flag is only in the report, so that no mask's flags in genes.tsv depend on another's."""
+
+NOTABLE_P = 1e-3
 CHANCE = 0.01
 """A pattern that chance gives more often than this earns no flag."""
 COVERAGE_GAP = 0.2
@@ -38,7 +45,7 @@ def join_flags(checks: pd.DataFrame) -> pd.Series:
 def check_genes(genes: pd.DataFrame) -> pd.DataFrame:
     """The checks that need no reads, and so are made for every gene."""
     threshold = study_wide(genes["gene"].nunique())
-    unsupported = genes["combined_p"].fillna(1) > np.maximum(1e-3, 100 * genes["hard_call_p"])
+    unsupported = genes["combined_p"].fillna(1) > np.maximum(NOTABLE_P, 100 * genes["hard_call_p"])
     gap = genes["case_covered"] - genes["control_covered"]
     usual_gap = gap.dropna().groupby(genes["mask"]).transform("median")
     return pd.DataFrame(

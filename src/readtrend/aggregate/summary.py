@@ -20,7 +20,7 @@ from readtrend.sites.masks import CONTROL
 
 VARIANTS_SHOWN, VARIANTS_PLOTTED = 25, 8
 POORLY_COVERED = 0.5
-NOT_IN_PAGE = ["end", "ltt_stat", "driver"]
+NOT_IN_PAGE = ["end", "n_sites", "ltt_stat", "driver"]
 
 
 def describe_settings(config: Config, masks: dict[str, Mask]) -> dict[str, Any]:
@@ -46,6 +46,9 @@ def write_summary(
     """Write the report's data. Rows of the gene table are referred to by their rank."""
     masks = calibration.calibrate(genes)
     table = genes[GENE_COLUMNS].drop(columns=NOT_IN_PAGE)
+    control = genes["mask"] == CONTROL
+    suspects = genes.loc[control & (genes["combined_p"] < flags.NOTABLE_P), "gene"]
+    genes = genes.assign(**{flags.CONTROL_TOO: ~control & genes["gene"].isin(suspects)})
     results = {
         "cases": quality["case"].sum(),
         "controls": (~quality["case"]).sum(),
@@ -56,12 +59,13 @@ def write_summary(
         "calibration": masks,
         "enough_carriers": calibration.ENOUGH_CARRIERS,
         "reach": {mask: _reach(rows) for mask, rows in genes.groupby("mask")},
+        "genes_in_reach": _reach(genes[~control]),
         "quality": describe_quality(quality),
         "fates": {
             kind: {"analysed": counts[""], "left_out": _by_count(counts)}
             for kind, counts in tally.items()
         },
-        "flags": flags.EXPLANATIONS,
+        "flags": flags.PAGE_EXPLANATIONS,
         "views": [_view(rank, genes.loc[rank], look) for rank, look in looks.items()],
         "plotted": {rank: _plotted(look) for rank, look in looks.items()},
         "table": {name: _column(column) for name, column in table.items()},
@@ -89,14 +93,15 @@ def _findings(genes: pd.DataFrame) -> dict[str, Any]:
 
 
 def _reach(rows: pd.DataFrame) -> dict[str, Any]:
-    """How much a mask's negative results can rule out."""
-    detectable = rows["detectable_or"].where(rows["combined_p"].notna()).fillna(np.inf)
+    """How many genes' negative results rule something out."""
+    tested = rows["combined_p"].notna()
     coverage = rows[["case_covered", "control_covered"]].min(axis="columns")
-    return {
-        "tested": rows["combined_p"].count(),
-        **{f"detect_{limit}": (detectable <= limit).sum() for limit in (2, 5, 20)},
-        "poorly_covered": (coverage < POORLY_COVERED).sum(),
+    conditions = {
+        "tested": tested,
+        **{f"detect_{limit}": tested & (rows["detectable_or"] <= limit) for limit in (2, 5, 20)},
+        "poorly_covered": coverage < POORLY_COVERED,
     }
+    return {name: rows.loc[met, "gene"].nunique() for name, met in conditions.items()}
 
 
 def _by_count(counts: dict[str, int]) -> list[tuple[str, int]]:
@@ -105,14 +110,11 @@ def _by_count(counts: dict[str, int]) -> list[tuple[str, int]]:
 
 
 def _view(rank: int, row: Any, look: CloseLook) -> dict[str, Any]:
-    # The most influential variants are shown, and the noisy ones that hard calls fall for.
-    noisy = look.variants["noisy"]
-    wanted = (np.arange(len(noisy)) < VARIANTS_SHOWN) | (noisy & (noisy.cumsum() <= VARIANTS_SHOWN))
     return {
         **row[GENE_COLUMNS].to_dict(),
         "rank": rank,
-        "flags": [name for name in flags.EXPLANATIONS if row[name]],
-        "variants": look.variants[wanted].to_dict("records"),
+        "flags": [name for name in flags.PAGE_EXPLANATIONS if row[name]],
+        "variants": look.variants[:VARIANTS_SHOWN].to_dict("records"),
     }
 
 

@@ -30,7 +30,7 @@ class CloseLook:
     """The evidence for one gene and mask."""
 
     variants: pd.DataFrame
-    """The mask's sites, the most influential first."""
+    """The mask's sites: the most influential first, or the noisy ones if hard calls were misled."""
     carriers: pd.DataFrame
     points: pd.DataFrame
     """How many people of each arm have each pair of read counts."""
@@ -64,12 +64,14 @@ def look_closely(
     variants = variants.sort_values("p_without", ascending=False, kind="stable")
 
     driver = variants.dropna(subset="p_without")[:1]
-    suspects = variants if row[flags.HARD_CALLS_ONLY] else driver
+    suspects = driver
+    if row[flags.HARD_CALLS_ONLY]:
+        variants = suspects = variants.sort_values("noisy", ascending=False, kind="stable")
     checks = {
         flags.ODD_BALANCE: flags.odd_balance(*pooled.sum()),
         flags.ONE_BATCH: flags.from_one_batch(likely, cohort),
         flags.NOISY_SITE: suspects["noisy"].any(),
-        flags.ONE_VARIANT: row["ltt_p"] < 1e-3 and (driver["p_without"] > 0.05).any(),
+        flags.ONE_VARIANT: row["ltt_p"] < flags.NOTABLE_P and (driver["p_without"] > 0.05).any(),
     }
     return CloseLook(
         variants=variants,

@@ -52,13 +52,15 @@ def _cells(column: pd.Series, digits: int) -> pa.Array:
 
 def _text(column: pd.Series) -> pa.Array:
     """Put an apostrophe before a would-be formula, and quotes around a would-be delimiter."""
-    text = pa.array(column.astype("string")).cast(pa.string())
+    codes, distinct = column.factorize()
+    text = pa.array(distinct.astype("string")).cast(pa.string())
     formula = pc.and_not(
         pc.match_substring_regex(text, FORMULA), pc.match_substring_regex(text, SIGNED_NUMBER)
     )
     text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
-    return pc.if_else(pc.match_substring_regex(text, DELIMITER), quoted, text)
+    text = pc.if_else(pc.match_substring_regex(text, DELIMITER), quoted, text)
+    return text.take(pa.array(codes, mask=codes < 0))
 
 
 def _numbers(values: Floats, digits: int) -> pa.Array:

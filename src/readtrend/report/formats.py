@@ -28,6 +28,13 @@ def ratio(value: float | None) -> str:
     return number(value) if value is None or value >= 10 else f"{value:.2g}"
 
 
+def odds(value: float | None) -> str:
+    """An odds ratio. Far from 1, its digits say nothing."""
+    if value is None or 0.01 <= value <= 1000:
+        return ratio(value)
+    return "<0.01" if value < 1 else ">1,000"
+
+
 def percent(share: float | None) -> str:
     """A share to two digits, as a percentage."""
     return MISSING if share is None else f"{ratio(round(100 * share, 4))}%"
@@ -51,5 +58,5 @@ def bar(p: float | None, threshold: float) -> float:
 
 FILTERS: dict[str, Callable[..., object]] = {
     function.__name__: function
-    for function in (p_value, number, ratio, percent, counted, series, bar)
+    for function in (p_value, number, ratio, odds, percent, counted, series, bar)
 }

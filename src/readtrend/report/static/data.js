@@ -25,7 +25,11 @@ const format = {
   count: orMissing((value) => value.toLocaleString("en")),
   carriers: orMissing((value) => value.toFixed(1)),
   p: orMissing((p) => (p < 0.001 ? p.toExponential(1) : twoDigits(p))),
-  ratio: orMissing((value) => (value < 10 ? twoDigits(value) : value.toFixed(0))),
+  odds: orMissing((value) => {
+    if (value < 0.01) return "<0.01";
+    if (value > 1000) return ">1,000";
+    return value < 10 ? twoDigits(value) : value.toFixed(0);
+  }),
   percent: orMissing((share) => `${(100 * share).toFixed(0)}%`),
 };
 

@@ -14,6 +14,18 @@ function bestRows() {
   return [...best.values()];
 }
 
+/** Where hard calls would have put the genes that only they find, the highest first. */
+function misledHardCalls(points) {
+  const places = new Map(points.map((point) => [point.gene, point]));
+  const misled = rows
+    .filter((row) => row.flags.includes("hard calls only") && places.has(row.gene))
+    .sort((a, b) => a.hard_call_p - b.hard_call_p)
+    .map(({ gene, rank, hard_call_p: p }) => ({
+      ...places.get(gene), rank, y: minusLog(p), text: `${gene}: hard calls p = ${format.p(p)}`,
+    }));
+  return thin(misled, ({ x }) => [x]);
+}
+
 /** Genes stand side by side in genome order, so that a small panel fills the width too. */
 figures.manhattan = () => {
   const genes = bestRows().filter((row) => row.gene_p !== null);
@@ -27,7 +39,8 @@ figures.manhattan = () => {
   );
   const threshold = minusLog(data.threshold);
   const hits = points.filter((point) => point.y > threshold).sort((a, b) => b.y - a.y);
-  const top = 1.15 * (hits[0]?.y ?? threshold);
+  const misled = misledHardCalls(points);
+  const top = 1.15 * largest([threshold, ...[...hits, ...misled].map(({ y }) => y)]);
   const cell = ({ x, y }) => [(300 * x) / points.length, (80 * y) / top];
   const background = ["muted", "faint"].map((shade, parity) => {
     const shaded = contigs.filter((_, index) => index % 2 === parity).flat();
@@ -35,10 +48,18 @@ figures.manhattan = () => {
   });
   const middle = (contig) => ({ x: (contig[0].x + contig.at(-1).x) / 2, name: contig[0].chrom });
   const ticks = thin(contigs.map(middle), ({ x }) => [(x / points.length) * (innerWidth / 45)]);
-  const labels = { mode: "markers+text", textposition: "top center", cliponaxis: false };
-  labels.text = hits.slice(0, LABELLED).map((hit) => asText(hit.gene));
+  const labels = (strongest) => ({
+    mode: "markers+text", textposition: "top center", cliponaxis: false,
+    text: strongest.slice(0, LABELLED).map((point) => asText(point.gene)),
+  });
+  const ring = { color: colour("hard_call_p"), size: 9, symbol: "circle-open", line: { width: 2 } };
+  const stems = misled.slice(0, LABELLED).map(({ x, y }) => guide([x, points[x].y], [x, y], "dot"));
   return {
-    traces: [...background, dots(hits, { color: colour("good"), size: 9 }, labels)],
+    traces: [
+      ...background,
+      dots(misled, ring, labels(misled)),
+      dots(hits, { color: colour("good"), size: 9 }, labels(hits)),
+    ],
     layout: {
       xaxis: axis("Genes in order, by chromosome", {
         range: [-0.01 * points.length - 1, 1.01 * points.length],
@@ -48,7 +69,7 @@ figures.manhattan = () => {
         showgrid: false,
       }),
       yaxis: axis(MINUS_LOG_P, { range: [-0.03 * top, top] }),
-      shapes: [guide([0, threshold], [1, threshold], "dash", { xref: "paper" })],
+      shapes: [guide([0, threshold], [1, threshold], "dash", { xref: "paper" }), ...stems],
     },
   };
 };
@@ -135,12 +156,17 @@ figures.coverage = () => {
 };
 
 figures.people = () => {
+  // A log axis has no zero, so people with no error at all stand just below the rest.
+  const rates = data.batches.flatMap((batch) => batch.points.error_rate).filter(Boolean);
+  const floor = rates.reduce((a, b) => Math.min(a, b), 0.001) / 2;
   const traces = data.batches.flatMap(({ name, case: isCase, points: { mean_depth, error_rate, outlier } }) => {
-    const all = mean_depth.map((x, i) => ({ x, y: error_rate[i], outlier: outlier[i], text: name }));
+    const all = mean_depth.map((x, i) => ({
+      x, y: error_rate[i] || floor, outlier: outlier[i], text: error_rate[i] ? name : `${name}: no errors seen`,
+    }));
     const usual = thin(all.filter((point) => !point.outlier), ({ x, y }) => [60 * Math.log(x), 20 * Math.log(y)]);
     const color = colour(isCase ? "case" : "control");
     return [
-      dots(usual, { color, size: 5, opacity: 0.45 }),
+      dots(usual, { color, size: 6, opacity: 0.55 }),
       dots(all.filter((point) => point.outlier), { color, size: 8, symbol: "x" }),
     ];
   });
@@ -152,7 +178,9 @@ figures.people = () => {
     layout: {
       showlegend: true,
       xaxis: axis("Mean depth", { rangemode: "tozero" }),
-      yaxis: axis("Error rate", { rangemode: "tozero", tickformat: ".3~%" }),
+      yaxis: axis("Error rate", {
+        type: "log", dtick: largest(rates) > 50 * floor ? 1 : "D2", tickformat: ".3~p", automargin: true,
+      }),
     },
   };
 };

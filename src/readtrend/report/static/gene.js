@@ -14,6 +14,7 @@ figures.reads = (rank) => {
   const right = 1.06 * largest(columns.depth) + 1;
   const top = Math.max(1.1 * largest(columns.minor), right / 2);
   const layout = { yaxis: axis("Variant reads", { range: [-0.06 * top, top] }), shapes: [], annotations: [] };
+  layout.margin = { l: 40, r: 6, t: 24, b: 42 };
   const traces = [["case", "Cases", "", [0, 0.48]], ["control", "Controls", "2", [0.52, 1]]].flatMap(
     ([arm, title, panel, domain]) => {
       const xref = `x${panel}`;
@@ -51,7 +52,7 @@ figures.leaveOneOut = (rank) => {
       bargap: 0.35,
       xaxis: axis(`LTT ${MINUS_LOG_P}`, { range: [0, 1.05 * Math.max(threshold, largest(x))] }),
       shapes: [guide([threshold, 0], [threshold, 1], "dash", { yref: "paper" })],
-      yaxis: axis("", { tickvals: y, ticktext: labels.map(asText), autorange: "reversed", showgrid: false, ticklabelstandoff: 6 }),
+      yaxis: axis("", { tickvals: y, ticktext: labels.map(asText), autorange: "reversed", showgrid: false, automargin: true }),
     },
   };
 };
@@ -65,12 +66,12 @@ function openGene(rank) {
   const acrossMasks = gene_p === null ? [] : [`across masks p = ${format.p(gene_p)}`];
   name.textContent = gene;
   place.textContent = [mask, `${chrom}:${format.count(start)}`, ...acrossMasks].join(" · ");
-  view.querySelectorAll("[data-figure]").forEach((plot) => Plotly.purge(plot));
+  plotsIn(view).forEach((plot) => Plotly.purge(plot));
   view.replaceChildren(template.content.cloneNode(true));
   fillTable(masks, rows.filter((row) => row.gene === gene));
   if (!dialog.open) dialog.showModal();
   dialog.scrollTop = 0;
-  undrawn(view).forEach(draw);
+  plotsIn(view).forEach(draw);
 }
 
 addEventListener("click", ({ target }) => {

@@ -12,10 +12,10 @@ const largest = (values) => values.reduce((a, b) => Math.max(a, b), 0);
 const asText = (name) => element("span", {}, name).innerHTML;
 
 const axis = (title, more) => ({
-  title: { text: title, standoff: 6 },
+  title: { text: title, standoff: 4 },
   gridcolor: "#edf0f3",
   zeroline: false,
-  automargin: true,
+  ticklabelstandoff: 3,
   ...more,
 });
 
@@ -48,10 +48,10 @@ function thin(points, cellOf) {
 }
 
 function draw(target) {
-  nearScreen.unobserve(target);
+  if (target.hasChildNodes()) return;
   const { traces, layout } = figures[target.dataset.figure](target.dataset.of);
   const look = {
-    margin: { l: 46, r: 12, t: 24, b: 40 },
+    margin: { l: 56, r: 12, t: 24, b: 42 },
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: colour("muted") },
     showlegend: false,
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
@@ -68,10 +68,11 @@ function draw(target) {
   target.on("plotly_click", ({ points: [{ customdata: rank }] }) => rank in rows && openGene(rank));
 }
 
+// Each figure is a task of its own, so that the page answers in between.
 const nearScreen = new IntersectionObserver(
-  (entries) => entries.forEach((entry) => entry.isIntersecting && draw(entry.target)),
+  (entries) => entries.forEach((entry) => entry.isIntersecting && setTimeout(draw, 0, entry.target)),
   { rootMargin: "200px" },
 );
-const undrawn = (parent) => parent.querySelectorAll("[data-figure]:empty");
-addEventListener("DOMContentLoaded", () => undrawn(document).forEach((plot) => nearScreen.observe(plot)));
-addEventListener("beforeprint", () => undrawn(document).forEach(draw));
+const plotsIn = (parent) => parent.querySelectorAll("[data-figure]");
+addEventListener("DOMContentLoaded", () => plotsIn(document).forEach((plot) => nearScreen.observe(plot)));
+addEventListener("beforeprint", () => plotsIn(document).forEach(draw));

@@ -5,8 +5,9 @@ const PAGE = 15;
 
 const pair = (print, ofCases, ofControls) =>
   ofCases === null ? MISSING : `${print(ofCases)} / ${print(ofControls)}`;
-const interval = (row) => `(${format.ratio(row.ci_lower)}–${format.ratio(row.ci_upper)})`;
+const interval = (row) => `(${format.odds(row.ci_lower)} to ${format.odds(row.ci_upper)})`;
 const remarks = (row) => [row.status === "ok" ? "" : row.status, row.flags].filter(Boolean).join("; ");
+const passes = (p) => p !== null && p < data.threshold;
 const pColumn = (key, label) => ({ label, value: (row) => row[key], print: (row) => format.p(row[key]) });
 
 const COLUMNS = [
@@ -24,7 +25,7 @@ const COLUMNS = [
   {
     label: "Odds ratio (95%)",
     value: (row) => row.odds_ratio,
-    print: (row) => (row.odds_ratio === null ? MISSING : `${format.ratio(row.odds_ratio)} ${interval(row)}`),
+    print: (row) => (row.odds_ratio === null ? MISSING : `${format.odds(row.odds_ratio)} ${interval(row)}`),
   },
   {
     label: "Carriers",
@@ -40,7 +41,7 @@ const COLUMNS = [
   {
     label: "Detectable odds ratio",
     value: (row) => row.detectable_or,
-    print: (row) => format.ratio(row.detectable_or),
+    print: (row) => format.odds(row.combined_p === null ? null : (row.detectable_or ?? Infinity)),
   },
 ];
 
@@ -48,7 +49,7 @@ const COLUMNS = [
 function fillTable(table, shown, heading = (column) => column.label) {
   const cell = (tag, column, content) => element(tag, { class: column.align ?? "" }, content);
   const line = (row) => {
-    const significant = row.combined_p !== null && row.combined_p < data.threshold;
+    const significant = row.mask !== data.control && passes(row.combined_p) && passes(row.gene_p);
     const cells = COLUMNS.map((column) => cell("td", column, column.print(row)));
     return element("tr", { class: significant ? "significant" : "", "data-open": row.rank }, ...cells);
   };

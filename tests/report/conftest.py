@@ -1,0 +1,10 @@
+import pytest
+from browser import CHROMIUM, chromium
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        pytest.skip("chromium is not on PATH")
+    with chromium() as launched:
+        yield launched

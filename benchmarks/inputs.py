@@ -1,16 +1,19 @@
 """Time the reading of a GENCODE-sized GTF file and of a cohort's VCF with allele depths.
 
-python benchmarks/inputs.py [--people 2000] [--records 20000] [--genes 60000]
+    python benchmarks/inputs.py [--people 20000] [--records 4000] [--genes 60000]
+
+Imports are not timed. For comparison, bcftools extracts the same AD values and stores nothing.
 """
 
 import argparse
 import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pysam
+from timing import WORK, timed
+from xopen import xopen
 
 from readtrend.config import Config
 from readtrend.inputs.check import checked_inputs
@@ -30,7 +33,7 @@ VCF_HEADER = "##fileformat=VCFv4.2\n##contig=<ID=chr1>\n" + "".join(
 
 def write_gtf(path, n_genes):
     """A third of the genes are coding, with five transcripts of ten exons; the rest have one."""
-    with pysam.BGZFile(str(path), "wb") as file:
+    with xopen(path, "wb", threads=0) as file:
         for gene in range(n_genes):
             kinds, n_transcripts = (["exon", "CDS", "UTR"], 5) if gene % 3 == 0 else (["exon"], 1)
             rest = OTHER_ATTRIBUTES.format(f"GENE{gene}")
@@ -75,23 +78,27 @@ def measured(function, arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in [("people", 2000), ("records", 20000), ("genes", 60000)]:
+    for name, default in [("people", 20000), ("records", 4000), ("genes", 60000)]:
         parser.add_argument(f"--{name}", type=int, default=default)
     size = parser.parse_args()
-    work = Path(__file__).parent / "work" / f"inputs-{size.people}-{size.records}-{size.genes}"
+    work = WORK / f"inputs-{size.people}-{size.records}-{size.genes}"
     sheet, gtf, vcf = work / "samples.tsv", work / "genes.gtf.gz", work / "cohort.vcf.gz"
+    bcf = work / "cohort.bcf"
     if not sheet.exists():
         work.mkdir(parents=True, exist_ok=True)
         samples = [f"S{number}" for number in range(size.people)]
         write_gtf(gtf, size.genes)
         write_vcf(vcf, samples, size.records)
+        timed("bcftools", "view", "-Ob", "-l1", "-o", bcf, vcf)
         sheet.write_text("id\tstatus\n" + "".join(f"{s}\t{n % 2}\n" for n, s in enumerate(samples)))
 
     config = Config(samples=sheet, genes=gtf, allele_depths=vcf)
+    from_bcf = config.model_copy(update={"allele_depths": bcf})
     shard = config, work / "genes", range(size.genes), work / "cohort"
     listed, sites = work / "listed", work / "sites"
     steps = {
         "check, with the gene model": (prepare, (config, work)),
+        "read the BCF": (index_sites, (from_bcf, work / "genes", listed)),
         "read the VCF": (index_sites, (config, work / "genes", listed)),
         "select sites": (select_sites, (*shard, None, listed, sites)),
         "assemble": (assemble, (*shard, sites, None, listed, work / "matrices", work / "coverage")),
@@ -100,6 +107,9 @@ def main():
         with ProcessPoolExecutor(1) as process:
             seconds, gigabytes = process.submit(measured, *step).result()
         print(f"{name:28}{seconds:6.1f} CPU s{gigabytes:6.2f} GB", flush=True)
+    for name, path in [("VCF", vcf), ("BCF", bcf)]:
+        seconds = timed("sh", "-c", r'bcftools query -f "[%AD\t]\n" "$0" > /dev/null', path).cpu
+        print(f"{f'bcftools query, {name}':28}{seconds:6.1f} CPU s")
 
 
 if __name__ == "__main__":

@@ -41,6 +41,7 @@ def test_names_stay_text_and_blanks_are_defaults(tmp_path):
         ("reads:\n\tmin_base_quality: 3", "line 5.*indent with spaces"),
         ("genes_per_job: 0", "genes_per_job"),
         ("sites: a.vcf\nallele_depths: b.vcf", "remove `sites`"),
+        ("model: published\ncovariates: [age]", "takes no `covariates`: use `robust`"),
         ("ps4: {target_or: 0.5}", "below `null_or`"),
         ("seed: " + "[" * 5000, "config.yaml"),
     ],

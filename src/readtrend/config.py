@@ -60,6 +60,12 @@ class Section(BaseModel):
         known = cls.model_fields
         return {key: value for key, value in given.items() if value is not None or key not in known}
 
+    def input_files(self) -> list[Path]:
+        """Every file that is named here or in a section below."""
+        files = [value for key, value in self if isinstance(value, Path) and key != "outdir"]
+        sections = [value for _, value in self if isinstance(value, Section)]
+        return files + [file for section in sections for file in section.input_files()]
+
 
 class Columns(Section):
     sample: str | None = None

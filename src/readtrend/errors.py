@@ -13,4 +13,6 @@ def explain(error: InputError | OSError) -> str:
     """What to tell the user in place of a traceback."""
     if isinstance(error, OSError) and error.filename and error.strerror:
         return f"Error: {error.filename}: {error.strerror}."
+    if isinstance(error, InputError) and len(error.problems) > 1:
+        return "\n- ".join([f"Error: {len(error.problems)} problems:", *error.problems])
     return f"Error: {error}"

@@ -1,3 +1,4 @@
+import pysam
 import pytest
 from study_files import configure, vcf
 
@@ -74,6 +75,21 @@ def test_a_missing_file_is_named_once(tmp_path, key):
     assert "No such file" in problem
 
 
+def test_all_missing_files_come_at_once(tmp_path):
+    groups = {"annotations": "d", "masks": "e"}
+    problems = problems_of(tmp_path, samples="a", genes="b", reference="c", groups=groups)
+    assert [text.split(":")[0][-1] for text in problems] == list("abcde")
+
+
+@pytest.mark.parametrize("edited", [">chr1\n{0}\n>chr2\n{0}\n", ">1\n{0}\n>2\n{0}\n", ">c1\n{0}\n"])
+def test_a_stale_fasta_index_is_noticed(tmp_path, edited):
+    settings = {"allele_depths": vcf("1 10 . A C . . . AD 5,5 9,0 9,0"), "genes": "c1\t0\t99\tG\n"}
+    (tmp_path / "reference").write_text(">c1\n{0}\n>c2\n{0}\n".format("A" * 200))
+    pysam.faidx(str(tmp_path / "reference"))
+    problems = problems_of(tmp_path, reference=edited.format("A" * 200), **settings)
+    assert "does not fit its index" in problems[0]
+
+
 def test_a_vcf_without_depths_is_sent_to_sites(tmp_path, shared_data):
     [problem] = problems_of(
         tmp_path,
@@ -87,6 +103,8 @@ def test_a_vcf_without_depths_is_sent_to_sites(tmp_path, shared_data):
 def test_mask_files_that_miss_the_annotations(tmp_path):
     groups = {"annotations": "1:10:A:C G LoF\n", "masks": "My masks\nM1 LoF\n"}
     assert "annotation of no variant: masks" in check(configure(tmp_path, groups=groups))
+    unmasked = {"annotations": "1:10:A:C G LoF\n1:11:A:C G missense(5/5)\n"}
+    assert "Annotations in no mask: missense(5/5)" in check(configure(tmp_path, groups=unmasked))
     [problem] = problems_of(tmp_path, groups=groups | {"masks": "M1 pLoF\n"})
     assert "names none of the annotations" in problem
 

@@ -45,6 +45,25 @@ def test_ambiguity_is_refused(tmp_path, columns, message):
         cohort_of(tmp_path, with_columns(**columns), covariates=["age"])
 
 
+def test_zero_is_a_missing_status_in_plinks_own_files(tmp_path):
+    (tmp_path / "x.fam").write_text("f A 0 0 1 2\nf B 0 0 2 1\nf C 0 0 0 0\n")
+    cohort = read_cohort(configure(tmp_path, samples="x.fam"))
+    assert rows(cohort, "case sex excluded") == [
+        (True, "male", ""),
+        (False, "female", ""),
+        (False, "", "status is missing"),
+    ]
+
+
+def test_a_row_that_is_commented_out_is_not_analysed(tmp_path):
+    sheet = "id,status,bam\nA,1,a\n# from here on, controls\n#B,0,b\nC,0,c\n"
+    assert rows(cohort_of(tmp_path, sheet), "sample excluded") == [
+        ("#B", "commented out with #"),
+        ("A", ""),
+        ("C", ""),
+    ]
+
+
 def test_rows_of_one_person_are_joined(tmp_path):
     sheet = (
         "Sample;Status;Alignment;Batch;Sex;Age\n"

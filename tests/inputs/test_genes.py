@@ -44,6 +44,7 @@ def genes_of(tmp_path, genes, **settings):
         GTF,
         gzip.compress(GTF.replace("\n", "\r\n").encode("utf-8-sig")),
         GFF3,
+        GFF3.replace("###", GFF3.splitlines()[3].replace("101", "301")),
     ],
 )
 def test_every_format_gives_coding_exons_and_splice_sites(tmp_path, content):
@@ -101,6 +102,7 @@ def test_one_name_on_two_contigs_and_genes_left_out(tmp_path):
         ("1\t5\t5\tA\n", "BED starts count from 0"),
         ("1\t5\t9\t1-Sep\n", "Has a spreadsheet changed it"),
         ("1\t5\t9\n", "no gene name in column 4"),
+        ("1\t5\t9\t+\tA\n", "no gene name in column 4"),
         ("1\t5\t900\tA\n", "A would lie beyond the end of a contig"),
         ("7\t5\t9\tA\n", "No contig of"),
         (GTF[:-60], "Is the file whole"),

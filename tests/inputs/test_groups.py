@@ -37,15 +37,15 @@ def test_saige_sets_labels_and_weights(tmp_path, separator):
 def test_regenie_masks_use_its_labels_exactly(tmp_path):
     groups = {
         "annotations": "rs5 G LoF\nrs6 G pLoF\nrs7 G missense(5/5)\nrs5 unlisted LoF\n",
-        "set_list": "G 1 5 rs5,rs6,rs7\n",
-        "masks": "M1 LoF\nM2 LoF,missense(5/5)\n",
+        "set_list": "G 1 5 rs5,rs6,rs7,1:8:A:C\n",
+        "masks": "M1 LoF\nM2 LoF,missense(5/5),NULL\n",
     }
     sites = sites_of(tmp_path, groups, genes="1\t0\t100\tG\n", masks={"all": {}})
     assert set(sites["gene"]) == {"G"}
     in_mask = {
         mask: list(sites["pos"][sites[f"mask:{mask}"].notna()]) for mask in ["M1", "M2", "all"]
     }
-    assert in_mask == {"M1": [5], "M2": [5, 7], "all": [5, 6, 7]}
+    assert in_mask == {"M1": [5], "M2": [5, 7, 8], "all": [5, 6, 7, 8]}
 
 
 @pytest.mark.parametrize(

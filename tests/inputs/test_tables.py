@@ -74,7 +74,8 @@ def test_numbers_are_read_one_way_or_refused(tmp_path, separator, cells, whole, 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "no header"),
+        ("", "is empty"),
+        ("a,b\n", "no header"),
         ("id,n\n", "no rows"),
         ("id,n\na,1,5\n", "line 2: 3 cells under 2"),
         ("id n x\na 1\n", "line 2: 2 cells under 3"),
@@ -87,6 +88,13 @@ def test_numbers_are_read_one_way_or_refused(tmp_path, separator, cells, whole, 
 def test_broken_tables_are_refused(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, content)
+
+
+def test_rows_past_the_limit_are_refused(tmp_path):
+    (tmp_path / "table").write_text(CLEAN)
+    assert len(read_table(tmp_path / "table", ["id"], max_rows=3).cells) == 3
+    with pytest.raises(InputError, match="more rows than the limit of 2"):
+        read_table(tmp_path / "table", ["id"], max_rows=2)
 
 
 def test_the_size_limit_applies_to_the_unpacked_text(tmp_path, monkeypatch):

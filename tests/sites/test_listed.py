@@ -42,18 +42,23 @@ def test_split_records_give_the_reads_of_the_joint_record(tmp_path, split):
     assert rows(apart, "alt reads") == rows(joint, "alt reads")
 
 
-def test_missing_depths(tmp_path):
+def test_calls_without_depths_are_taken_at_their_word(tmp_path):
     sites = depths(
         tmp_path,
         f"1 1 . G C {READS} ./. 0/1:.:9 0/0:.:30",
         f"1 2 . G C {READS} ./.:3,1 0/0:12,. 0|0:20:20",
         "1 3 . C T . . . GT:DP:AD 0/1:9:4,5 0/0:7 ./.:7:.,.",
+        f"1 4 . A T {READS} 1:.:9 1|1:.,.:5 ./.:0:0",
+        f"1 5 . A T {READS} 0/1:4.5,4.5:9 0/0:9,0 0/0:9,0",
     )
     assert [reads[:2] for reads in sites["reads"]] == [
-        [[0, 0, 0], [0, 0, 30]],
+        [[0, 5, 0], [0, 9, 30]],
         [[1, 0, 0], [4, 12, 20]],
         [[5, 0, 0], [9, 7, 0]],
+        [[9, 5, 0], [9, 5, 0]],
+        [[0, 0, 0], [0, 0, 0]],
     ]
+    assert sites["excluded"][4].startswith("AD is absent, or")
 
 
 def test_every_record_has_a_fate(tmp_path):
@@ -83,6 +88,18 @@ def test_every_record_has_a_fate(tmp_path):
     assert not np.any(sites["reads"][1:].tolist())
     assert sites["mask:rare"].notna().tolist() == [True] + [False] * 9
     assert depths(tmp_path, records[1], keep_filtered=True)["excluded"][0] == ""
+
+
+def test_alleles_far_from_genes_are_counted_past_a_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(listed, "MAX_LISTED_OUTSIDE", 2)
+    monkeypatch.setattr(listed, "_BATCH_RECORDS", 3)
+    records = [f"1 {pos} . A C . . . AD 1,{pos} 1,1 1,1" for pos in [*range(101, 109), 7]]
+    sites = depths(tmp_path, *records)
+    assert sites["reads"][0][0] == [7, 1, 1]
+    assert rows(sites, "pos excluded")[2:] == [
+        (102, "outside every gene"),
+        (108, "outside every gene, as are 5 more that have no row"),
+    ]
 
 
 def test_alleles_that_reads_cannot_show_are_excluded(tmp_path):

@@ -15,7 +15,7 @@ from readtrend.inputs.vcf import Header, Record, read_header, read_records
 
 _FIELDS = ["CSQ", "ANN", "BCSQ", "vep"]
 _GENE_KEYS = ["SYMBOL", "Gene", "Gene_Name", "Gene_ID", "gene"]
-_TERM_KEYS = ["Consequence", "Annotation"]
+_TERM_KEYS = ["Consequence", "Annotation", "consequence"]
 _BIOTYPE_KEYS = ["BIOTYPE", "Transcript_BioType", "biotype"]
 _SNPEFF_KEYS = "Allele|Annotation|Annotation_Impact|Gene_Name|Gene_ID|Feature_Type|Feature_ID"
 _NUMBER = re.compile(r"(?<![\w.])-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")

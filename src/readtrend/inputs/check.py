@@ -15,10 +15,16 @@ from readtrend.inputs.contigs import match_contigs, plain_name
 from readtrend.inputs.genes import GeneModel, read_genes
 from readtrend.inputs.problems import Problems
 from readtrend.inputs.reference import contig_lengths, open_genome
-from readtrend.inputs.text import some, suggest
+from readtrend.inputs.text import refuse_unreadable, some, suggest
 from readtrend.inputs.vcf import Header, read_header, read_records
-from readtrend.sites.listed import GenePlacer, SiteTally, split_records
-from readtrend.sites.masks import consequence_source, group_labels, mask_problems, resolve_masks
+from readtrend.sites.masks import (
+    admits,
+    consequence_source,
+    group_labels,
+    mask_problems,
+    resolve_masks,
+)
+from readtrend.sites.records import GenePlacer, SiteTally, split_records
 from readtrend.sites.terms import CLASSES
 
 _RECORDS_SAMPLED = 2000
@@ -33,6 +39,9 @@ def checked_inputs(config: Config) -> tuple[pd.DataFrame, GeneModel, str]:
     """The cohort, the gene model and a summary of them."""
     problems = Problems()
     cohort = genes = None
+    for path in config.input_files():
+        with problems.noted():
+            refuse_unreadable(path)
     with problems.noted():
         cohort = read_cohort(config)
         problems += _design_problems(config, cohort)
@@ -144,12 +153,18 @@ def _summary(config: Config, cohort: pd.DataFrame, genes: GeneModel) -> Iterator
     yield f"Sites: {f'from {config.vcf.name}' if config.vcf else 'discovered from the reads'}"
     source = consequence_source(config, genes)
     yield f"Consequences: {f'from {source}' if source else 'unknown'}"
-    masks = resolve_masks(config, genes, len(people)).items()
-    yield f"Masks: {some((f'{name} (MAF up to {mask.max_maf})' for name, mask in masks), 30)}"
+    masks = resolve_masks(config, genes, len(people))
+    capped = (f"{name} (MAF up to {mask.max_maf})" for name, mask in masks.items())
+    yield f"Masks: {some(capped, 30)}"
     if labels := group_labels(genes):
-        words = {word for _, mask in masks for word in mask.consequences if word not in CLASSES}
-        if unused := sorted(word for word in words if word.lower() not in labels):
+        words = {word for mask in masks.values() for word in mask.consequences}
+        if unused := sorted(word for word in words - set(CLASSES) if word.lower() not in labels):
             yield f"Named in a mask, but the annotation of no variant: {some(unused)}"
+        untested = (
+            label for label in labels if not any(admits(m, [label], labels) for m in masks.values())
+        )
+        if listed := some(sorted(untested), 12):
+            yield f"Annotations in no mask: {listed}"
 
 
 def _left_out(table: pd.DataFrame) -> str:

@@ -9,6 +9,8 @@ from readtrend.inputs.text import some
 
 MAX_CATEGORIES = 100
 
+_PLINK_SUFFIXES = (".fam", ".ped", ".psam")
+"""Only in these is a status of 0, beside 1 and 2, known to mean missing."""
 _STATUS_WORDS = {
     **dict.fromkeys(["case", "cases", "affected", "yes", "true"], "case"),
     **dict.fromkeys(["control", "controls", "ctrl", "unaffected", "no", "false"], "control"),
@@ -22,6 +24,8 @@ _SEXES = {
 def read_status(table: Table, column: str) -> "pd.Series[str]":
     """Each row's status: "case", "control", or NaN."""
     codes = _codes(table, column)
+    if table.path.suffix.lower() in _PLINK_SUFFIXES and (codes == "2").any():
+        codes = codes.mask(codes == "0")
     used = set(codes.dropna())
     if used & set(_STATUS_WORDS):
         meanings = _STATUS_WORDS

@@ -14,7 +14,7 @@ from readtrend.inputs.tables import Table, read_table
 from readtrend.inputs.text import some, suggest
 from readtrend.inputs.vcf import read_header
 
-MAX_PEOPLE = 500_000
+MAX_ROWS = 1_000_000
 
 _USUAL_HEADERS = {
     "sample": ["sample", "sample_id", "IID", "IND_ID", "id", "sample_name"],
@@ -32,16 +32,16 @@ class Sheet:
     def __init__(self, path: Path, config: Config) -> None:
         self._chosen: dict[str, str] = config.columns.model_dump(exclude_none=True)
         expect = [name for role in _USUAL_HEADERS for name in self._headers(role)]
-        header = _FAM_COLUMNS if path.suffix == ".fam" else []
-        self.table: Table = read_table(path, expect + config.covariates, header=header)
+        header = _FAM_COLUMNS if path.suffix.lower() == ".fam" else []
+        self.table: Table = read_table(
+            path, expect + config.covariates, header=header, max_rows=MAX_ROWS
+        )
         column = self.column("sample")
         self.samples = self.table.cells[column]
         unusable = (self.samples == "") | self.samples.str.contains(r"[\x00-\x1f]")
         if unusable.any():
             advice = "is empty or holds a line break or tab. Give the row an id, or delete it."
             raise InputError(self.table.problem(unusable, column, advice))
-        if self.samples.nunique() > MAX_PEOPLE:
-            raise InputError(f"{path} lists more people than the limit of {MAX_PEOPLE:,}.")
 
     def optional_column(self, role: str) -> str | None:
         return self.column(role) if role in self._chosen else self.table.find(*self._headers(role))
@@ -153,7 +153,10 @@ def _covariate(name: str, sheets: list[Sheet], config: Config) -> "pd.Series":
 def _exclusions(
     people: pd.DataFrame, covariates: dict[str, "pd.Series"], in_vcf: list[str] | None
 ) -> "pd.Series[str]":
-    reasons: dict[str, object] = {"status is missing": people["status"].isna()}
+    reasons: dict[str, object] = {
+        "commented out with #": people.index.str.startswith("#"),
+        "status is missing": people["status"].isna(),
+    }
     if in_vcf is None:
         reasons["no alignment is listed"] = people["alignments"].map(len) == 0
     else:

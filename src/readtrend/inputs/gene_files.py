@@ -13,7 +13,6 @@ from readtrend.inputs.intervals import MAX_POSITION
 from readtrend.inputs.rows import read_rows
 from readtrend.inputs.text import MEGABYTE, open_bytes
 
-MAX_EXONS = 20_000_000
 UNNAMED = "(unnamed regions)"
 EXON_COLUMNS = {
     "name": "str",
@@ -55,8 +54,6 @@ def read_gene_file(path: Path) -> GeneFile:
     if top.startswith(("##fileformat=VCF", ">")):
         raise InputError(f"{path} is a VCF or FASTA file. `genes` takes BED, GTF, GFF3 or refFlat.")
     exons = read_gff(path) if _GFF_LINE.search(top) else _read_columns(path)
-    if len(exons) > MAX_EXONS:
-        raise InputError(f"{path} has more exons than the limit of {MAX_EXONS:,}.")
     lengths = {one or other: int(size) for one, other, size in _STATED_LENGTH.findall(top)}
     header = "".join(re.findall(r"^(?:#|track).*", top, re.M))
     build = build_of(lengths) or build_named_in(header)
@@ -94,7 +91,7 @@ def _bed(line: int, cells: list[str]) -> list[Exon]:
     if len(cells) < 3 or not cells[0]:
         raise ValueError("a BED line needs a contig, a start, an end and a gene name.")
     start, end = _interval(cells[1], cells[2])
-    if len(cells) < 4 or not cells[3]:
+    if len(cells) < 4 or cells[3] in ("", "+"):
         raise ValueError("there is no gene name in column 4. Add names, or use a GTF file.")
     if not cells[3].isprintable() or _DATE.fullmatch(cells[3]):
         raise ValueError(f"{cells[3]!r:.40} is no gene name. Has a spreadsheet changed it?")

@@ -120,7 +120,7 @@ def _describe(lines: pd.DataFrame, gff3: bool, *, own_name: bool = True) -> pd.D
 
 def _inherit(path: Path, transcripts: pd.DataFrame, features: pd.DataFrame) -> pd.DataFrame:
     """In GFF3 the gene is the topmost ancestor of a transcript."""
-    genes = features[features["type"] == "gene"]
+    genes = features[features["type"] == "gene"].drop_duplicates()  # a gene may come in parts
     if (twice := genes.duplicated(["chrom", "id"])).any():
         raise InputError(
             f"{path}: several genes have the ID {genes['id'][twice].iloc[0]}, so their exons "

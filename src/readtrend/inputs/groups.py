@@ -58,7 +58,7 @@ def _regenie(groups: Groups) -> list[Member]:
     by_variant = defaultdict(list)
     for member in labelled:
         by_variant[member[:2]].append(member)
-    members = []
+    members, default = [], "NULL" if labelled else ""  # as regenie's masks name the unannotated
     for line, cells in _words(groups.set_list):
         if len(cells) != 4 or not cells[2].isdecimal():
             raise InputError(
@@ -66,8 +66,8 @@ def _regenie(groups: Groups) -> list[Member]:
                 "and comma-separated variants, with no header."
             )
         for variant in _items(cells[3]):
-            members += by_variant.get((cells[0], variant), [(cells[0], variant, "", math.nan)])
-    if labelled and not any(label for _, _, label, _ in members):
+            members += by_variant.get((cells[0], variant), [(cells[0], variant, default, math.nan)])
+    if labelled and by_variant.keys().isdisjoint(member[:2] for member in members):
         raise InputError(
             f"{groups.annotations} annotates no variant of the sets in {groups.set_list}. "
             "Use the same set names and variant ids in both."

@@ -8,15 +8,17 @@ import pysam
 
 from readtrend.errors import InputError
 from readtrend.inputs.contigs import match_contigs
+from readtrend.inputs.text import refuse_unreadable
 
 Fetch = Callable[[int, int], str]
 """Gives one contig's bases, in capitals, from a 0-based start up to an end."""
 
+_PROBED_BASES = 1_000_000
+
 
 def open_reference(path: Path) -> pysam.FastaFile:
     """Open a FASTA file, indexing it first if need be."""
-    if not path.is_file():
-        raise InputError(f"{path}: No such file. Correct the path of `reference`.")
+    refuse_unreadable(path)
     try:
         return pysam.FastaFile(str(path))
     except (OSError, ValueError):
@@ -28,7 +30,22 @@ def open_reference(path: Path) -> pysam.FastaFile:
 
 def contig_lengths(path: Path) -> dict[str, int]:
     with open_reference(path) as fasta:
+        if _index_is_stale(fasta):
+            raise InputError(
+                f"{path} does not fit its index: it has been cut or changed since. Check that it "
+                "is whole, and run `samtools faidx` on it or delete its .fai file."
+            )
         return dict(zip(fasta.references, fasta.lengths, strict=True))
+
+
+def _index_is_stale(fasta: pysam.FastaFile) -> bool:
+    """An edit moves the last contig, so that it seems to start in a header or to end too soon."""
+    contig, length = fasta.references[-1], fasta.lengths[-1]
+    try:
+        ends = fasta.fetch(contig, 0, _PROBED_BASES) + fasta.fetch(contig, max(0, length - 1))
+    except (OSError, ValueError):
+        return True
+    return not ends.isalpha()
 
 
 class Genome:

@@ -38,7 +38,7 @@ class Table:
         lines = wrong.index[wrong]
         others = f" (likewise line {some(lines[1:])})" if len(lines) > 1 else ""
         value = self.cells.loc[lines[0], column]
-        return f"{self.path}, line {lines[0]}{others}: {column} '{value!s:.80}' {explanation}"
+        return f"{self.path}, line {lines[0]}{others}: {column} {value!r:.80} {explanation}"
 
     def missing(self, column: str) -> "pd.Series[bool]":
         return self.cells[column].str.lower().isin(MISSING)
@@ -77,7 +77,9 @@ class Table:
         return text.str.replace(thousands, "", regex=True).str.replace(mark, ".").astype(float)
 
 
-def read_table(path: Path, expect: Collection[str], *, header: Sequence[str] = ()) -> Table:
+def read_table(
+    path: Path, expect: Collection[str], *, header: Sequence[str] = (), max_rows: int | None = None
+) -> Table:
     """Read a workbook, or text separated by tabs, commas, semicolons, bars or spaces.
 
     The header is the line that holds most of the names in `expect`; what is above it is skipped.
@@ -85,7 +87,7 @@ def read_table(path: Path, expect: Collection[str], *, header: Sequence[str] = (
     """
     layouts = layouts_of(path)
     if header and " " in layouts:
-        return _table(path, list(header), layouts[" "](), " ")
+        return _table(path, list(header), layouts[" "](), " ", max_rows)
     wanted = {_key(name) for name in expect}
     candidates = [
         (len(wanted.intersection(map(_key, cells))), name, line, cells)
@@ -95,16 +97,20 @@ def read_table(path: Path, expect: Collection[str], *, header: Sequence[str] = (
     if not any(score for score, *_ in candidates):
         raise InputError(f"{path}: found no header. Add a line of column names: {some(expect, 8)}.")
     _, name, header_line, cells = max(candidates, key=itemgetter(0))
-    return _table(path, cells, (row for row in layouts[name]() if row[0] > header_line), name)
+    below = (row for row in layouts[name]() if row[0] > header_line)
+    return _table(path, cells, below, name, max_rows)
 
 
-def _table(path: Path, header: list[str], rows: Iterable[Row], separator: str) -> Table:
+def _table(
+    path: Path, header: list[str], rows: Iterable[Row], separator: str, max_rows: int | None
+) -> Table:
     width = len(header)
-    kept = {}
+    kept: dict[int, list[str]] = {}
     for line, cells in rows:
-        remark = not any(cells[1:]) and "".join(cells)[:1] in ("", "#")
-        if remark or cells == header:
+        if _is_remark(cells) or cells == header:
             continue
+        if len(kept) == max_rows:
+            raise InputError(f"{path} has more rows than the limit of {max_rows:,}.")
         if any(cells[width:]) or (separator == " " and len(cells) < width):
             raise InputError(
                 f"{path}, line {line}: {len(cells)} cells under {width} column names. Write NA "
@@ -120,6 +126,12 @@ def _table(path: Path, header: list[str], rows: Iterable[Row], separator: str) -
     blank = [name for name, given in zip(names, header, strict=True) if not given]
     table = table.drop(columns=[name for name in blank if (table[name] == "").all()])
     return Table(path, table, "," if separator == ";" else ".")
+
+
+def _is_remark(cells: list[str]) -> bool:
+    """An empty row or a comment, but not a row whose first cell is like #12 or #N/A."""
+    first, *others = cells or [""]
+    return first.split()[:1] == ["#"] or (first[:1] in ("", "#") and not any(others))
 
 
 def _key(header: str) -> str:

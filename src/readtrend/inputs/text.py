@@ -27,10 +27,17 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
         raise InputError(f"{path} is truncated or damaged ({error}). Copy it again.") from None
 
 
+def refuse_unreadable(path: Path) -> None:
+    with open_bytes(path) as stream:
+        if not stream.read(1):
+            raise InputError(f"{path} is empty. Save or copy it again.")
+
+
 def read_text(path: Path, max_megabytes: int) -> str:
     """The whole of a file, with every kind of line ending as a newline."""
     from bs4.dammit import UnicodeDammit  # most jobs read no text, and start faster without it
 
+    refuse_unreadable(path)
     with open_bytes(path) as stream:
         data = stream.read(max_megabytes * MEGABYTE + 1)
     if len(data) > max_megabytes * MEGABYTE:

@@ -3,20 +3,20 @@
 Text is split here, not by htslib: that is several times faster, and takes plain gzip too.
 """
 
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from readtrend.errors import InputError
 from readtrend.inputs.intervals import MAX_POSITION
 from readtrend.inputs.text import MEGABYTE, open_bytes, some
 
 MAX_LINE_MEGABYTES = 200
-MAX_RECORDS = 20_000_000
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 
@@ -70,8 +70,6 @@ def read_records(path: Path) -> Iterator[Record]:
         fixed = b"\t".join(cells).decode(errors="replace").rstrip("\r\n").split("\t")
         if len(fixed) < 8 or not fixed[1].isdecimal() or int(fixed[1]) > MAX_POSITION:
             raise InputError(f"{path}, record {number}: '{fixed[0]:.40}' starts no valid VCF line.")
-        if number > MAX_RECORDS:
-            raise InputError(f"{path} has over {MAX_RECORDS:,} records. Cut it down to the genes.")
         chrom, pos, name, ref, alts, _, filters, info, *keys = fixed
         yield Record(
             chrom,
@@ -87,8 +85,9 @@ def read_records(path: Path) -> Iterator[Record]:
 
 
 def _lines(path: Path) -> Iterator[bytes]:
-    with open_bytes(path) as stream:
+    with open_bytes(path) as unpacked:
         _refuse_truncated(path)
+        stream = io.BufferedReader(cast(io.RawIOBase, unpacked), MEGABYTE)  # for long lines
         line = stream.readline(MEGABYTE).removeprefix(b"\xef\xbb\xbf")
         if line.startswith(b"BCF"):
             yield from _bcf_lines(path)

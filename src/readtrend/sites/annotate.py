@@ -32,7 +32,7 @@ def annotate(
         unknown = sites[(sites["excluded"] == "") & ~sites.index.isin(found)]
         found |= _from_gene_model(unknown, config.reference, model)
     return sites.assign(
-        terms=pd.Series([found.get(row, []) for row in sites.index], dtype=object),
+        terms=pd.Series([tuple(found.get(row, ())) for row in sites.index], dtype=object),
         **{f"field:{name}": pd.Series(values[name], dtype=float) for name in fields},
     )
 

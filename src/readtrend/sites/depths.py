@@ -9,24 +9,45 @@ from readtrend.compiled import kernel
 from readtrend.errors import InputError
 from readtrend.inputs.vcf import Record
 
-_TAB, _RETURN, _COLON, _COMMA, _DOT, _ZERO, _ONE, _NINE = b"\t\r:,.019"
+_TAB, _COLON, _DOT, _ZERO, _NINE = b"\t:.09"
+_COMMA, _SLASH, _BAR = b",/|"
 _MAX_READS = 10**7
-_PARSED, _WRONG_COUNTS, _WRONG_COLUMNS = range(3)
 
 
 def allele_depths(path: Path, record: Record, n_people: int) -> Ints | None:
-    """Reads of each allele, alleles by people; None unless all give one count per allele."""
-    depths = np.zeros((1 + len(record.alts), n_people), dtype=np.int32)
-    places = (
-        record.format.index(key) if key in record.format else -1 for key in ("GT", "AD", "DP")
-    )
-    outcome = _parse(np.frombuffer(record.samples, np.uint8), depths, *places)
-    if outcome == _WRONG_COLUMNS:
+    """Reads of each allele, alleles by people; None unless AD gives one count per allele."""
+    text = np.frombuffer(b"\t%b\t" % record.samples.rstrip(), np.uint8)
+    starts = np.flatnonzero(text == _TAB)[:-1] + 1
+    if len(starts) != n_people:
         raise InputError(
             f"{path}, {record.chrom}:{record.pos}: the line does not have a column for each of "
             f"the {n_people:,} samples. Is the file whole?"
         )
-    return depths if outcome == _PARSED and "AD" in record.format else None
+    if "AD" not in record.format:
+        return None
+
+    def field(key: str, people: Ints, width: int) -> tuple[Ints, Ints]:
+        place = record.format.index(key) if key in record.format else len(record.format)
+        return _read_field(text, people, place, width)
+
+    n_alleles = 1 + len(record.alts)
+    depths, n_given = field("AD", starts, n_alleles)
+    odd = np.flatnonzero(n_given != n_alleles)
+    if not len(odd):
+        return depths
+    called, ploidy = field("GT", starts[odd], 2)
+    # Some callers give homozygous-reference people, and those with no reads, just one count.
+    may_be_short = (ploidy > 0) & ~called.any(axis=0) | ~depths[:, odd].any(axis=0)
+    if (n_given[odd] > n_alleles).any() or not may_be_short.all():
+        return None
+    bare = (n_given[odd] == 0) & (ploidy > 0) & (called.max(axis=0) < n_alleles)
+    (total,), _ = field("DP", starts[odd[bare]], 1)
+    # A call without AD is taken at its word. To drop such calls, or only the carriers among
+    # them, would bias the frequency in a batch whose caller leaves AD out.
+    first, second = called[:, bare]
+    depths[first, odd[bare]] = total // 2
+    depths[np.where(ploidy[bare] == 1, first, second), odd[bare]] += total - total // 2
+    return depths
 
 
 def counts_by_alternate(records: list[Record], depths: list[Ints]) -> list[Ints]:
@@ -61,43 +82,28 @@ def _agree(rows: list[Ints]) -> bool:
 
 
 @kernel
-def _parse(text: Ints, depths: Ints, gt_field: int, ad_field: int, dp_field: int) -> int:
-    """Fill `depths` from the sample columns of one line."""
-    n_alleles, n_people = depths.shape
-    size, at = len(text), 0
-    for person in range(n_people):
-        if at >= size:
-            return _WRONG_COLUMNS
-        field = allele = count = total = 0
-        has_counts = called_reference = called_other = False
-        while at < size:
-            byte = text[at]
-            if byte <= _RETURN:  # a tab, or the end of the line
-                break
+def _read_field(text: Ints, starts: Ints, place: int, width: int) -> tuple[Ints, Ints]:
+    """The whole numbers in one FORMAT field, `width` by people, and how many each person gives.
+
+    A dot is 0, and nothing but dots gives none. What cannot be read gives more than `width`.
+    """
+    values = np.zeros((width, len(starts)), np.int32)
+    n_given = np.zeros(len(starts), np.int32)
+    for person, at in enumerate(starts):
+        passed = 0
+        while passed < place and text[at] != _TAB:
+            passed += text[at] == _COLON
             at += 1
-            if byte == _COLON:
-                field += 1
-                if field > ad_field and (has_counts or field > dp_field):
-                    while at < size and text[at] != _TAB:
-                        at += 1
-            elif field == ad_field:
-                if _ZERO <= byte <= _NINE and allele < n_alleles:
-                    count = min(10 * count + byte - _ZERO, _MAX_READS)
-                    depths[allele, person], has_counts = count, True
-                elif byte == _COMMA:
-                    allele, count = allele + 1, 0
-                elif byte != _DOT:
-                    return _WRONG_COUNTS
-            elif field == gt_field:
-                called_reference |= byte == _ZERO
-                called_other |= byte == _DOT or _ONE <= byte <= _NINE
-            elif field == dp_field and _ZERO <= byte <= _NINE:
-                total = min(10 * total + byte - _ZERO, _MAX_READS)
-        at += 1
-        is_reference = called_reference and not called_other
-        if has_counts and allele != n_alleles - 1 and not is_reference:
-            return _WRONG_COUNTS
-        # Without this, only carriers would have reads where callers omit the others' AD.
-        if is_reference and not has_counts:
-            depths[0, person] = total
-    return _WRONG_COLUMNS if at < size and text[at] > _RETURN else _PARSED
+        slot, number, has_digits = 0, 0, False
+        while text[at] != _TAB and text[at] != _COLON:
+            byte = text[at]
+            if _ZERO <= byte <= _NINE and slot < width:
+                number, has_digits = min(10 * number + byte - _ZERO, _MAX_READS), True
+                values[slot, person] = number
+            elif byte in (_COMMA, _SLASH, _BAR):
+                slot, number = slot + 1, 0
+            elif byte != _DOT or number:
+                slot, has_digits = width, True
+            at += 1
+        n_given[person] = has_digits * (slot + 1)
+    return values, n_given

@@ -1,6 +1,6 @@
 """Which masks a study has, and which sites may enter each."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -84,19 +84,25 @@ def mask_problems(config: Config, genes: GeneModel) -> list[str]:
     return problems
 
 
+def admits(mask: Mask, terms: Sequence[str], labels: Collection[str]) -> bool:
+    """Whether the mask names one of a site's terms, or the class of the first and worst.
+
+    A word that is among the group file's `labels` stands for that label alone.
+    """
+    words, own = {word.lower() for word in mask.consequences}, [term.lower() for term in terms]
+    classes = words.intersection(CLASSES).difference(labels)
+    in_class = any(_CLASS_LABELS[name].intersection(own[:1]) for name in classes)
+    return not words or in_class or not words.isdisjoint(own)
+
+
 def frequency_caps(mask: Mask, sites: pd.DataFrame, labels: Collection[str]) -> Floats:
     """The highest cohort frequency at which each site enters the mask, or NaN if it never does.
 
     `sites` has `terms` (the worst first), and "field:NAME" for each field that the mask reads.
     """
     assert mask.max_maf
-    enters = np.ones(len(sites), dtype=bool)
-    if mask.consequences:
-        words = {word.lower() for word in mask.consequences}
-        classes = words.intersection(CLASSES).difference(labels)
-        worst = {label for name in classes for label in _CLASS_LABELS[name]}
-        lowered = ([term.lower() for term in terms] for terms in sites["terms"])
-        enters[:] = [bool(worst.intersection(t[:1]) or words.intersection(t)) for t in lowered]
+    admitted = {terms: admits(mask, terms, labels) for terms in set(sites["terms"])}
+    enters = np.array([admitted[terms] for terms in sites["terms"]], dtype=bool)
     if mask.min_score is not None:
         enters &= sites[f"field:{mask.score}"].to_numpy() >= mask.min_score
     if mask.max_score is not None:

@@ -59,8 +59,10 @@ def select(config, genes_per_shard=10**6):
         select_sites(*given, None, work / "listed", work / "sites")
         table = pd.read_parquet(work / "sites")
         if config.allele_depths:
-            assemble(*given, work / "sites", None, work / "listed", work / "h5", work / "coverage")
-            with MatrixFile(work / "h5") as matrix:
+            assemble(
+                *given, work / "sites", None, work / "listed", work / "matrices", work / "coverage"
+            )
+            with MatrixFile(work / "matrices") as matrix:
                 counts = np.stack([*matrix.reads(slice(None)), matrix.other(slice(None))], axis=1)
             table["reads"] = pd.Series(counts.tolist(), dtype=object)
         tables.append(table)

@@ -17,13 +17,13 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from readtrend.errors import InputError
-from readtrend.inputs.text import read_text, suggest
+from readtrend.inputs.text import locate, read_text, suggest
 
 MAX_MASKS = 100
 
 
 def _absolute(path: Path, info: ValidationInfo) -> Path:
-    return Path(info.context or "", path.expanduser()).absolute()
+    return locate(path, info.context or Path()).absolute()
 
 
 def _as_list(value: object) -> object:
@@ -204,6 +204,8 @@ class Config(Section):
             and self.allele_depths,
             "`model: published` takes no `covariates`: use `robust`": self.model == "published"
             and self.covariates,
+            "list the columns of `covariate_file` to use under `covariates`": self.covariate_file
+            and not self.covariates,
             "list every `categorical` column under `covariates` too": set(self.categorical)
             - set(self.covariates),
         }
@@ -271,6 +273,8 @@ def _explain(error: ErrorDetails) -> str:
             return f"a comma cuts a number before '{name}'. Use a decimal point."
         case _ if parents == ["genes_per_job"]:
             return "genes_per_job should be `auto` or a whole number from 1 up."
+        case "extra_forbidden" if not parents and name in _SECTION_OF:
+            return f"unknown key '{key}'. It belongs under `{_SECTION_OF[name]}`."
         case "extra_forbidden":
             section = SECTIONS[parents[0]] if parents else Config
             return f"unknown key '{key}'. {suggest(name, section.model_fields)}"
@@ -278,6 +282,10 @@ def _explain(error: ErrorDetails) -> str:
             return f"`{key}` is missing."
         case "value_error":
             return f"{key}{key and ': '}{error['ctx']['error']}."
+        case "path_type":
+            return f"{key} should be the path of one file. If you have several, join them."
+        case "float_parsing":
+            return f"{key} should be a number like 0.05, not '{error['input']:.80}'."
         case "model_type" | "dict_type":
             return f"{key or 'the file'} should hold `key: value` pairs."
     given = f", not '{error['input']:.80}'" if isinstance(error["input"], str) else ""
@@ -291,3 +299,4 @@ SECTIONS: dict[str, type[Section]] = {
     "reads": ReadFilters,
     "ps4": Ps4,
 }
+_SECTION_OF = {key: name for name, section in SECTIONS.items() for key in section.model_fields}

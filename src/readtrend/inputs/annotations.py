@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Collection
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ import pandas as pd
 
 from readtrend.inputs.contigs import match_contigs
 from readtrend.inputs.intervals import IntervalIndex, spans
-from readtrend.inputs.vcf import Header, Record, read_header, read_records
+from readtrend.inputs.vcf import Header, Record, first_records, read_header
 
 _FIELDS = ["CSQ", "ANN", "BCSQ", "vep"]
 _GENE_KEYS = ["SYMBOL", "Gene", "Gene_Name", "Gene_ID", "gene"]
@@ -19,7 +18,6 @@ _TERM_KEYS = ["Consequence", "Annotation", "consequence"]
 _BIOTYPE_KEYS = ["BIOTYPE", "Transcript_BioType", "biotype"]
 _SNPEFF_KEYS = "Allele|Annotation|Annotation_Impact|Gene_Name|Gene_ID|Feature_Type|Feature_ID"
 _NUMBER = re.compile(r"(?<![\w.])-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
-_RECORDS_SAMPLED = 2000
 
 Entry = dict[str, str]
 """What an annotator says of one allele in one transcript."""
@@ -94,7 +92,7 @@ def annotation_field(vcf: Path, genes: pd.DataFrame, regions: pd.DataFrame) -> s
     field = next((name for name in _FIELDS if Annotations(header, name).keys), "")
     if not field:
         return ""
-    records = [r._replace(samples=b"") for r in islice(read_records(vcf), _RECORDS_SAMPLED)]
+    records = first_records(vcf)[0]
     sites = pd.DataFrame(records, columns=Record._fields).astype({"pos": int, "ref": str})
     sites["chrom"] = sites["chrom"].map(match_contigs(sites["chrom"], regions["chrom"].unique()))
     inside, _ = IntervalIndex(regions).overlaps(spans(sites))

@@ -1,22 +1,19 @@
 """Find every problem with a study's inputs before any time is spent on it."""
 
+import os
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from readtrend.config import Config
-from readtrend.errors import InputError
 from readtrend.inputs.alignments import check_alignments
+from readtrend.inputs.check_vcf import vcf_problems
 from readtrend.inputs.cohort import Sheet, read_cohort
-from readtrend.inputs.contigs import match_contigs, plain_name
 from readtrend.inputs.genes import GeneModel, read_genes
 from readtrend.inputs.problems import Problems
-from readtrend.inputs.reference import contig_lengths, open_genome
 from readtrend.inputs.text import refuse_unreadable, some, suggest
-from readtrend.inputs.vcf import Header, read_header, read_records
 from readtrend.sites.masks import (
     admits,
     consequence_source,
@@ -24,10 +21,7 @@ from readtrend.sites.masks import (
     mask_problems,
     resolve_masks,
 )
-from readtrend.sites.records import GenePlacer, SiteTally, split_records
 from readtrend.sites.terms import CLASSES
-
-_RECORDS_SAMPLED = 2000
 
 
 def check(config: Config) -> str:
@@ -51,14 +45,13 @@ def checked_inputs(config: Config) -> tuple[pd.DataFrame, GeneModel, str]:
         problems += mask_problems(config, genes)
     if config.vcf:
         with problems.noted():
-            header = read_header(config.vcf)
-            problems += _header_problems(config, header)
-            _check_first_records(config, genes)
+            problems += vcf_problems(config, genes)
     if config.reference and not config.allele_depths:
         with problems.noted():
             problems += check_alignments(_alignments(config, cohort), config.reference)
-    if any(path.is_file() for path in [config.outdir, *config.outdir.parents]):
-        problems.append(f"`outdir` {config.outdir} is a file, or lies inside one. Name a folder.")
+    nearest = next(path for path in [config.outdir, *config.outdir.parents] if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        problems.append(f"`outdir`: {nearest} is not a folder that you can write to. Name one.")
     problems.raise_any()
     assert cohort is not None and genes is not None
     return cohort, genes, "\n".join(_summary(config, cohort, genes))
@@ -100,43 +93,6 @@ def _design_problems(config: Config, cohort: pd.DataFrame) -> Iterator[str]:
 def _gene_name_problems(config: Config, genes: GeneModel) -> Iterator[str]:
     for name in sorted(set(config.ps4.gene_target_or) - set(genes.genes["gene"])):
         yield f"ps4.gene_target_or: no gene is named '{name}'. {suggest(name, genes.genes['gene'])}"
-
-
-def _header_problems(config: Config, header: Header) -> Iterator[str]:
-    if config.allele_depths and "Number=1," in header.formats.get("AD", ""):
-        yield f"{config.vcf}: AD is a single number. It must hold the reads of every allele."
-    known = contig_lengths(config.reference) if config.reference else {}
-    # hg19 and GRCh37 differ only in their mitochondria, which the REF check covers.
-    differing = [
-        f"{name} ({header.lengths[name]:,} bases against {known[match]:,})"
-        for name, match in match_contigs(header.lengths, known).items()
-        if header.lengths[name] not in (0, known[match]) and plain_name(name) != "MT"
-    ]
-    if differing:
-        yield (
-            f"{config.vcf} is for another genome build than {config.reference}: "
-            f"{some(differing, 2)}. Use one build."
-        )
-
-
-def _check_first_records(config: Config, genes: GeneModel | None) -> None:
-    assert config.vcf
-    first = islice(read_records(config.vcf), _RECORDS_SAMPLED)
-    records = [record._replace(samples=b"") for record in first]
-    if not records:
-        raise InputError(f"{config.vcf} has no records.")
-    if config.allele_depths and not any("AD" in record.format for record in records):
-        raise InputError(
-            f"{config.vcf} has no FORMAT/AD, so it holds no reads. Give it as `sites`, "
-            "with alignments, or call it again with allelic depths."
-        )
-    with open_genome(config.reference) as genome:
-        alleles = split_records(records, genome, config)
-    tally = SiteTally(config)
-    tally.add(GenePlacer(genes).place(alleles) if genes else alleles)
-    tally.refuse_wrong_reference()
-    if len(records) < _RECORDS_SAMPLED:
-        tally.refuse_unusable()
 
 
 def _summary(config: Config, cohort: pd.DataFrame, genes: GeneModel) -> Iterator[str]:

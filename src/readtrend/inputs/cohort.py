@@ -11,7 +11,7 @@ from readtrend.files import write_table
 from readtrend.inputs import codings
 from readtrend.inputs.problems import Problems
 from readtrend.inputs.tables import Table, read_table
-from readtrend.inputs.text import some, suggest
+from readtrend.inputs.text import locate, some, suggest
 from readtrend.inputs.vcf import read_header
 
 MAX_ROWS = 1_000_000
@@ -74,7 +74,7 @@ class Sheet:
         column = self.column("alignment")
         named = self.table.cells[column][~self.table.missing(column)]
         for sample, name in zip(self.samples[named.index], named, strict=True):
-            files[sample].add(str(self.table.path.parent / Path(name).expanduser()))
+            files[sample].add(str(locate(name, self.table.path.parent)))
         return {sample: sorted(paths) for sample, paths in files.items()}
 
 

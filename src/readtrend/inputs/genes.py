@@ -65,8 +65,8 @@ def _known_contigs(config: Config) -> dict[str, int]:
     if config.reference:
         return contig_lengths(config.reference)
     assert config.vcf
-    first = [record.chrom for record in islice(read_records(config.vcf), 1)]
-    return read_header(config.vcf).lengths or dict.fromkeys(first, 0)
+    first = islice(read_records(config.vcf), 1)
+    return read_header(config.vcf).lengths or {record.chrom: 0 for record in first}
 
 
 def _spell_contigs(config: Config, names: list[str], known: dict[str, int]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Open users' text files, and quote from them in messages."""
 
 import difflib
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,12 @@ from xopen import xopen
 from readtrend.errors import InputError
 
 MEGABYTE = 10**6
+_ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
+
+
+def locate(name: str | Path, folder: Path) -> Path:
+    """The file that is meant by a path in a file of this folder."""
+    return folder / os.path.expanduser(name)  # noqa: PTH111 (Path's raises on an unknown ~user)
 
 
 @contextmanager
@@ -45,7 +52,7 @@ def read_text(path: Path, max_megabytes: int) -> str:
             f"{path} is larger than the limit of {max_megabytes} MB for this kind of file. "
             "Is it the file you meant?"
         )
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup
     if text is None or "\0" in text:
         raise InputError(f"{path} is not a text file: it holds NUL bytes. Save it as UTF-8 text.")
     return text.replace("\r\n", "\n").replace("\r", "\n")

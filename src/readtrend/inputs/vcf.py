@@ -17,6 +17,7 @@ from readtrend.inputs.intervals import MAX_POSITION
 from readtrend.inputs.text import MEGABYTE, open_bytes, some
 
 MAX_LINE_MEGABYTES = 200
+_SAMPLED_RECORDS, _SAMPLED_BYTES = 5000, 200 * MEGABYTE
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 
@@ -82,6 +83,17 @@ def read_records(path: Path) -> Iterator[Record]:
             "".join(keys).split(":"),
             samples,
         )
+
+
+def first_records(path: Path) -> tuple[list[Record], bool]:
+    """As many as can be read in a moment, and whether that is all of them."""
+    records, size = [], 0
+    for record in read_records(path):
+        records.append(record)
+        size += len(record.samples) + len(record.info)
+        if len(records) == _SAMPLED_RECORDS or size > _SAMPLED_BYTES:
+            return records, False
+    return records, True
 
 
 def _lines(path: Path) -> Iterator[bytes]:

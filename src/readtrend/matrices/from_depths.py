@@ -8,9 +8,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from readtrend.arrays import Bools, Ints
-from readtrend.matrices.file import write_matrices
-
-COVERED_DEPTH = 8
+from readtrend.matrices.file import COVERED_DEPTH, write_matrices
 
 
 def assemble_from_depths(

@@ -5,8 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11,<3.14
-  - charset-normalizer>=3.3
-  - h5py>=3.12
+  - beautifulsoup4>=4.13
   - jinja2>=3.1
   - numba>=0.61
   - numpy>=2.0

@@ -106,7 +106,7 @@ def test_a_dry_run_of_a_change_costs_nothing_once_it_is_undone(study):
 
 
 def test_a_deleted_store_is_counted_again(study, finished):
-    next(study.results.rglob("*.arrow")).unlink()
+    next(study.results.glob("work/counts/*/*/*.arrow")).unlink()
     assert study.run().outputs() == finished.outputs()
     assert len(study.samples_counted()) == 1
 
@@ -179,7 +179,7 @@ def test_the_same_command_finishes_after_a_mishap(study, finished, mishap):
     with stuck_in_assembly(study) as (run, job):
         mishap(run, job)
         said = run.communicate()[0].decode()
-    half_written = study.results / f"work/shards/00000/.{job.pid}.matrices.h5"
+    half_written = study.results / f"work/shards/00000/.{job.pid}.matrices.arrow"
     assert run.returncode != 0 and "Traceback" not in said and "Report:" not in said
     half_written.write_text("cut short")
 

@@ -6,7 +6,7 @@ rule assemble_matrices:
         listed=LISTED,
         sites=rules.select_sites.output.sites,
     output:
-        matrices=SHARD / "matrices.h5",
+        matrices=SHARD / "matrices.arrow",
         coverage=SHARD / "coverage.parquet",
     log:
         LOGS / "assemble_matrices" / "{shard}.log",

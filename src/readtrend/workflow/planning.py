@@ -4,6 +4,7 @@ import json
 import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from math import ceil, sqrt
 from pathlib import Path
 
 from readtrend.config import Config
@@ -15,10 +16,8 @@ from readtrend.workflow.fingerprints import digest, fingerprint, package_digest
 from readtrend.workflow.plan import Plan, PlanFiles
 from readtrend.workflow.resources import total_bytes
 
-# A shard pays some seconds of start-up, and Snakemake slows down past a few thousand jobs.
-PEOPLE_TIMES_GENES_PER_JOB = 2_000_000
 MOST_GENES_PER_JOB = 1000
-MOST_SHARDS = 200
+SMALL_COHORT = 2000
 # An exome has a counting job to itself. Small files share one, and so its start-up.
 BYTES_PER_BUNDLE = 500_000_000
 PEOPLE_PER_BUNDLE = 50
@@ -40,9 +39,9 @@ def current_plan(config: Config) -> Plan:
 
 
 def automatic_genes_per_job(genes: int, people: int) -> int:
-    """Few shards for a small study; for a large one, even shards of some minutes each."""
-    wanted = max(genes * people / PEOPLE_TIMES_GENES_PER_JOB, genes / MOST_GENES_PER_JOB)
-    return -(-genes // min(max(round(wanted), 1), MOST_SHARDS))
+    """Even shards. Each opens every person's store, so their number grows slower than people."""
+    largest = MOST_GENES_PER_JOB / sqrt(max(people / SMALL_COHORT, 1))
+    return ceil(genes / ceil(genes / largest))
 
 
 def bundle_samples(sizes: Mapping[str, int]) -> list[list[str]]:
@@ -85,7 +84,7 @@ def _new_plan(config: Config, files: PlanFiles) -> Plan:
     from readtrend.inputs.check import checked_inputs
     from readtrend.inputs.cohort import write_cohort
 
-    fingerprints = _fingerprints(recipes.input_files(config))
+    fingerprints = _fingerprints(config.input_files())
     cohort, genes, summary = checked_inputs(config)
     people = cohort[cohort.excluded == ""]
     alignments = {} if config.allele_depths else dict(people[["sample", "alignments"]].to_numpy())

@@ -7,8 +7,6 @@ needs no record in .snakemake to be noticed.
 from collections.abc import Mapping
 from pathlib import Path
 
-from pydantic import BaseModel
-
 from readtrend.config import Config
 from readtrend.workflow.fingerprints import digest, stage_digest
 
@@ -31,13 +29,6 @@ INGREDIENTS = {
     "report": [],
     "record_run": [],
 }
-
-
-def input_files(section: BaseModel) -> list[Path]:
-    """Every file that the config names."""
-    files = [value for key, value in section if isinstance(value, Path) and key != "outdir"]
-    nested = [value for _, value in section if isinstance(value, BaseModel)]
-    return files + [file for value in nested for file in input_files(value)]
 
 
 def settings(config: Config, fingerprints: Mapping[str, str]) -> dict[str, object]:

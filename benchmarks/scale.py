@@ -1,0 +1,90 @@
+"""Time and memory of a large study, from simulated counts to the report.
+
+    python benchmarks/scale.py run [--genes 20000] [--people 2000] [--titin] [SNAKEMAKE OPTIONS]
+    python benchmarks/scale.py plan [--genes 20000] [--people 10000]
+
+`run` keeps the counts for the next time: 13 MB a person at 20,000 genes.
+`plan` times a dry run in which every person has a counting job, as exomes do.
+"""
+
+import argparse
+import os
+import re
+import shutil
+
+from timing import READTREND, WORK, print_job_costs, timed
+
+from readtrend.config import load_config
+from readtrend.simulate.exome import SimulatedExome
+from readtrend.workflow.plan import PlanFiles
+from readtrend.workflow.planning import BYTES_PER_BUNDLE, current_plan
+
+GENES_IN_TITIN = 62
+"""As many simulated genes have the 108,000 coding bases of the largest human one."""
+BGZF_END_BYTES = 28
+
+
+def join_first_genes(gtf, names):
+    """Make the genes into the transcripts of one."""
+    pattern = rf'(gene_id|gene_name) "({"|".join(names)})"'
+    gtf.write_text(re.sub(pattern, r'\1 "TITIN"', gtf.read_text()))
+
+
+def put_counts_in_place(exome, config):
+    """Leave the results folder as it is when everybody has been counted, and no more."""
+    shutil.rmtree(config.outdir, ignore_errors=True)
+    plan, files = current_plan(config), PlanFiles.under(config.outdir)
+    kept = {sample: config.samples.parent / "counts" / f"{sample}.arrow" for sample in plan.stores}
+    exome.write_stores(files.targets, kept)
+    for sample, name in plan.stores.items():
+        (files.counts / name).parent.mkdir(parents=True, exist_ok=True)
+        (files.counts / name).hardlink_to(kept[sample])
+    files.plan.unlink()  # Checking and planning are part of the run.
+
+
+def inflate(bam):
+    """Give a BAM file without reads the size of an exome's, by a hole that takes no disk."""
+    before = bam.stat()
+    if before.st_size < BYTES_PER_BUNDLE:
+        end = bam.read_bytes()[-BGZF_END_BYTES:]
+        with bam.open("r+b") as file:
+            file.seek(BYTES_PER_BUNDLE)
+            file.write(end)
+        os.utime(bam, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def time_run(args, options):
+    exome = SimulatedExome(args.genes, args.people or 2000)
+    folder = WORK / f"exome-{args.genes}x{len(exome.people)}{'-titin' * args.titin}"
+    config = exome.write_study(folder)
+    if args.titin:
+        names = [gene.name for gene in exome.genome.genes[:GENES_IN_TITIN]]
+        join_first_genes(folder / "genes.gtf", names)
+    put_counts_in_place(exome, load_config(config))
+
+    print(f"{folder.name}: {timed(READTREND, 'run', config, '--cores', '2', *options)}\n")
+    print_job_costs(folder / "results")
+    files = [path for path in (folder / "results").rglob("*") if path.is_file()]
+    shards = [path for path in files if "shards" in path.parts]
+    print(f"\n{len(files)} files; shards hold {sum(f.stat().st_size for f in shards) >> 20} MB")
+    print(f"With nothing to do: {timed(READTREND, 'run', config, *options)}")
+
+
+def time_plan(args, options):
+    exome = SimulatedExome(args.genes, args.people or 10_000)
+    folder = WORK / f"plan-{args.genes}x{len(exome.people)}"
+    config = exome.write_study(folder)
+    for bam in folder.glob("bams/*.bam"):
+        inflate(bam)
+    shutil.rmtree(folder / "results", ignore_errors=True)
+    print(f"{folder.name}: {timed(READTREND, 'run', config, '--dry-run', *options)}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("what", choices=["run", "plan"])
+    parser.add_argument("--genes", type=int, default=20_000)
+    parser.add_argument("--people", type=int)
+    parser.add_argument("--titin", action="store_true", help="include the largest human gene")
+    args, options = parser.parse_known_args()
+    {"run": time_run, "plan": time_plan}[args.what](args, options)

@@ -1,0 +1,42 @@
+"""Time commands, and read what each job of a run cost from its log."""
+
+import re
+import resource
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from readtrend.workflow.recipes import INGREDIENTS
+
+READTREND = Path(sys.executable).with_name("readtrend")
+WORK = Path(__file__).resolve().parent / "work"
+
+
+class Seconds(NamedTuple):
+    cpu: float
+    wall: float
+
+    def __str__(self):
+        return f"{self.cpu:.2f} CPU s, {self.wall:.2f} s on the clock"
+
+
+def timed(*command, cwd=None):
+    """What a command took, with all the processes that it started."""
+    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    done = subprocess.run(command, cwd=cwd, capture_output=True)
+    after, end = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    if done.returncode:
+        sys.exit(done.stderr.decode())
+    return Seconds(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, end - start)
+
+
+def print_job_costs(results):
+    print("| rule | jobs | CPU s | largest job, MB |\n|---|---|---|---|")
+    for rule in INGREDIENTS:
+        logs = [*results.glob(f"logs/{rule}.log"), *results.glob(f"logs/{rule}/*.log")]
+        text = "".join(log.read_text() for log in logs)
+        if costs := re.findall(r"Finished: ([\d.]+) CPU seconds, (\d+) MB", text):
+            seconds = sum(float(cpu) for cpu, _ in costs)
+            print(f"| {rule} | {len(costs)} | {seconds:.1f} | {max(int(mb) for _, mb in costs)} |")

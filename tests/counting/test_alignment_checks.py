@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pysam
 import pytest
-from pileups import as_cram, write_bam, write_fasta
+from pileups import as_cram, sort_and_index, write_bam, write_fasta
 
 from readtrend.counting.alignment import inspect_alignment
 from readtrend.counting.bgzf import END_MARKER
@@ -152,3 +152,9 @@ def test_real_files_pass(shared_data):
     assert inspect_alignment(old_cram).is_cram
     files = {path.stem: [path] for path in shared_data.glob("1kg-chr20/bams/*.bam")}
     assert check_alignments(files, shared_data / "1kg-chr20" / "20.fa.gz") == []
+
+
+def test_a_header_need_not_be_utf8(reference, tmp_path):
+    sam = tmp_path / "old.sam"
+    sam.write_bytes("@SQ\tSN:chr1\tLN:3000\n@RG\tID:1\tSM:a\tCN:Génopole\n".encode("latin-1"))
+    assert check_alignments({"a": [sort_and_index(sam, tmp_path / "old.bam")]}, reference) == []

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -66,11 +67,12 @@ def messy(tmp_path_factory):
     return bam, write_fasta(directory / "genome.fa", contigs), targets
 
 
-@pytest.mark.parametrize(("mapping", "base"), [(20, 20), (0, 1), (30, 35)])
+@pytest.mark.parametrize(("mapping", "base"), [(20, 20), (0, 0), (30, 35)])
 def test_messy_reads_equal_mpileup(messy, tmp_path, mapping, base):
     bam, reference, targets = messy
     store = count([bam], reference, targets, tmp_path, mapping=mapping, base=base)
-    expected = mpileup_bases([bam], reference, tmp_path, mapping, base)
+    # At -Q 0 mpileup counts overlapping mates twice.
+    expected = mpileup_bases([bam], reference, tmp_path, mapping, max(base, 1))
     assert len(expected) > 10_000
     assert stored_bases(store) == expected
 
@@ -153,13 +155,15 @@ def test_counting_loads_no_heavy_library(messy, tmp_path):
     subprocess.run([sys.executable, "-c", script, *arguments], check=True)
 
 
-@pytest.mark.parametrize("person", ["NA11918"])
-def test_real_reads_equal_mpileup(shared_data, tmp_path, person):
-    files = sorted(shared_data.glob(f"1kg-chr20/bams/{person}.*.bam"))
-    reference = shared_data / "1kg-chr20" / "20.fa.gz"
-    found = stored_bases(count(files, reference, REAL_WINDOW, tmp_path))
-    assert len(found) > 100_000
-    assert found == mpileup_bases(files, reference, tmp_path)
+def test_real_reads_equal_mpileup(shared_data, tmp_path):
+    """One person with an Illumina and a 454 file, or all 59 if EVERYBODY is set."""
+    folder = shared_data / "1kg-chr20"
+    everybody = {path.name.split(".")[0] for path in folder.glob("bams/*.bam")}
+    for person in sorted(everybody) if "EVERYBODY" in os.environ else ["NA11918"]:
+        files = sorted(folder.glob(f"bams/{person}.*.bam"))
+        found = stored_bases(count(files, folder / "20.fa.gz", REAL_WINDOW, tmp_path))
+        assert len(found) > 50_000
+        assert found == mpileup_bases(files, folder / "20.fa.gz", tmp_path), person
 
 
 def test_a_panel_is_found_through_the_index(shared_data, tmp_path, monkeypatch):

@@ -73,5 +73,6 @@ def test_real_reads_give_the_sites_that_gotcloud_called(shared_data, tmp_path):
     sites = discover_sites(stores, regions_of(targets), folder / "20.fa.gz")
     called = pd.read_table(folder / "gotcloud.sites.vcf.gz", comment="#", header=None)
     passed = called[called[6] == "PASS"].rename(columns={1: "pos", 3: "ref", 4: "alt"})
+    print(f"{len(passed.merge(sites))} of {len(passed)} PASS sites, among {len(sites)} discovered")
     assert len(passed.merge(sites)) >= 0.95 * len(passed) > 300
     assert len(sites) < 2 * len(called)

@@ -38,11 +38,11 @@ class Alignment:
 
     @cached_property
     def samples(self) -> list[str]:
-        return sorted(set(re.findall(r"(?m)^@RG.*\tSM:([^\t\n]*)", self.header)))
+        return sorted(set(re.findall(r"\n@RG.*\tSM:([^\t\n]*)", f"\n{self.header}")))
 
     @cached_property
     def contig_lines(self) -> str:
-        return "\n".join(line for line in self.header.splitlines() if line.startswith("@SQ"))
+        return "\n".join(re.findall("@SQ\t.*", self.header))
 
     def checksums(self) -> dict[str, str]:
         """The MD5 of each contig for which the header has one."""
@@ -92,7 +92,7 @@ def _check_both_ends(path: Path, stream: BinaryIO) -> bool:
 
 
 def _read_header(path: Path) -> tuple[str, dict[str, int]]:
-    verbosity = pysam.set_verbosity(0)
+    verbosity, errors = pysam.set_verbosity(0), pysam.set_encoding_error_handler("replace")
     try:
         # Given the file's name, htslib would load its index, and crash on one that is cut short.
         with path.open("rb") as raw, pysam.AlignmentFile(raw.fileno(), check_sq=False) as file:
@@ -102,4 +102,5 @@ def _read_header(path: Path) -> tuple[str, dict[str, int]]:
         pass
     finally:
         pysam.set_verbosity(verbosity)
+        pysam.set_encoding_error_handler(errors)
     raise UnusableAlignment(path, "Has no readable BAM or CRAM header. Check that it is the file.")

@@ -24,6 +24,8 @@ except pysam.SamtoolsError as error:
     sys.exit(error.value)
 """
 _ALL_FIELDS_BUT_TAGS = 0x7FF
+# By default glibc hands the memory of each slice back to the system, at a third of the whole cost.
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(1 << 28), "MALLOC_MMAP_THRESHOLD_": str(1 << 25)}
 
 
 def read_with_samtools(file: Alignment, contig: str, stretch: Stretch, reference: Path) -> Runs:
@@ -39,10 +41,11 @@ def read_with_samtools(file: Alignment, contig: str, stretch: Stretch, reference
             command += ["--input-fmt-option", f"required_fields={_ALL_FIELDS_BUT_TAGS}"]
             command += ["--input-fmt-option", "decode_md=0"]
         command += ["-X", str(file.path.absolute()), str(file.index.absolute())]
-        offline = os.environ | {"REF_PATH": f"{scratch}/%s", "REF_CACHE": f"{scratch}/%s"}
+        offline = {"REF_PATH": f"{scratch}/%s", "REF_CACHE": f"{scratch}/%s"}
+        env = os.environ | offline | _KEEP_MEMORY
         with (
             (scratch / "messages").open("w+") as messages,
-            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=messages, env=offline) as view,
+            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=messages, env=env) as view,
         ):
             output = cast(BinaryIO, view.stdout)
             try:

@@ -158,7 +158,8 @@ def count_indels(data: Ints, reads: Ints, zones: Ints, bases: Ints, edges: Ints)
             if row == first or not joined:
                 own_sightings = n_sightings
                 _tally_extent(zones, reads[row, ZONE], start, end, edges)
-            if reads[row, SEQUENCE] - reads[row, CIGAR] > 8:
+            n_operations = (reads[row, SEQUENCE] - reads[row, CIGAR]) // 4
+            if n_operations >= 3:
                 n_sightings = _sight_indels(
                     data,
                     reads,

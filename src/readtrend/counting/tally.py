@@ -30,7 +30,7 @@ class Tally:
         self._stretch = stretch
         self._bases = bases
         self._min_mapping_quality = min_mapping_quality
-        self._min_base_quality = min_base_quality
+        self._min_base_quality = max(min_base_quality, 1)  # 0 marks the unused one of two mates.
         self._zones = np.array(
             [stretch.starts, stretch.ends, stretch.offsets[:-1] - stretch.starts]
         )

@@ -1,8 +1,8 @@
 """CPU seconds to count every target base of a 50x exome-like file, beside bcftools and samtools.
 
-    python benchmarks/counting.py [--genes 1150]
+    python benchmarks/counting.py [--genes 2300]
 
-Each tool runs as a process of its own, so start-up is included. 1,150 genes are 2 Mb.
+Each tool runs as a process of its own, so start-up is included. 2,300 genes are 4 Mb.
 """
 
 import argparse
@@ -14,13 +14,16 @@ from pathlib import Path
 from readtrend.simulate.deep import write_deep_study
 
 EXOME_BASES = 35e6
-PANEL_EXONS = 100
+PANEL_EXONS = 200
+# As in the workflow's job, which spares the garbage collector what it imported.
 COUNT = """
-import sys
+import gc, sys
 from pathlib import Path
 from readtrend.counting.count import count_person
+gc.freeze()
 alignment, *others = map(Path, sys.argv[1:])
 count_person([alignment], *others, min_mapping_quality=20, min_base_quality=20)
+gc.freeze()
 """
 
 
@@ -44,7 +47,7 @@ def commands(alignment, bed, by_index):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--genes", type=int, default=1150)
+    parser.add_argument("--genes", type=int, default=2300)
     genes = parser.parse_args().genes
     work = Path(__file__).parent / "work" / f"counting-{genes}"
     write_deep_study(work, people=1, genes=genes)
@@ -52,10 +55,13 @@ def main():
     if not (work / f"{cram}.crai").exists():
         cpu_seconds(f"samtools view -C -T genome.fa --write-index -o {cram} {bam}".split(), work)
     exons = [line.split("\t")[:3] for line in (work / "exons.bed").read_text().splitlines()]
-    middle = len(exons) // 2
-    for bed, rows in {"all.bed": exons, "panel.bed": exons[middle : middle + PANEL_EXONS]}.items():
+    panel = [exon for number, exon in enumerate(exons) if number % (len(exons) // 20) < 10][
+        :PANEL_EXONS
+    ]
+    for bed, rows in {"all.bed": exons, "panel.bed": panel, "one.bed": exons[:1]}.items():
         (work / bed).write_text("".join("\t".join(row) + "\n" for row in rows))
-    cpu_seconds(commands(bam, "panel.bed", True)[0], work)  # Compiles the kernels.
+    # The first round compiles the kernels.
+    start_up = min(cpu_seconds(commands(bam, "one.bed", True)[0], work) for _ in range(2))
 
     bases = sum(int(end) - int(start) for _, start, end in exons)
     print(f"{bases / 1e6:.1f} Mb of targets in {(work / bam).stat().st_size / 1e6:.0f} MB of BAM\n")
@@ -69,7 +75,8 @@ def main():
         own, *peers = (cpu_seconds(c, work) for c in commands(alignment, bed, bed != "all.bed"))
         print(f"| {label} | {own:.2f} |", *(f"{peer:.2f} ({peer / own:.1f}x) |" for peer in peers))
     size = (work / "all.bed.arrow").stat().st_size
-    print(f"\nStore: {size / bases * EXOME_BASES / 1e6:.0f} MB for an exome of 35 Mb")
+    print(f"\nOf readtrend's time, {start_up:.2f} s is start-up")
+    print(f"Store: {size / bases * EXOME_BASES / 1e6:.0f} MB for an exome of 35 Mb")
 
 
 if __name__ == "__main__":

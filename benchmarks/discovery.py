@@ -1,28 +1,37 @@
-"""What discovery finds, and what it and matrix assembly cost, for a shard of a simulated exome.
+"""What discovery and matrix assembly cost for a shard of a simulated exome, as people grow tenfold.
 
-    python benchmarks/discovery.py [--genes 200] [--people 2000] [--depth 30]
+    python benchmarks/discovery.py [--genes 100] [--people 20000] [--depth 30]
 
-200 genes are a hundredth of an exome.
+100 genes are a shard of an exome at 20,000 people.
 """
 
 import argparse
+import resource
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from readtrend.matrices.file import MatrixFile
 from readtrend.matrices.from_counts import assemble_from_counts
 from readtrend.simulate.exome import SimulatedExome
-from readtrend.simulate.study import name_people
 from readtrend.sites.discover import discover_sites
+
+
+def measure(stores, regions, work):
+    """The sites found, and the CPU seconds of discovery and of assembly."""
+    reference, case = work / "genome.fa", np.arange(len(stores)) % 2 == 0
+    start = time.process_time()
+    sites = discover_sites(stores, regions, reference).assign(excluded="")
+    discovered = time.process_time()
+    assemble_from_counts(sites, regions, stores, case, reference, work / "matrices.arrow")
+    return sites, discovered - start, time.process_time() - discovered
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--genes", type=int, default=200)
-    parser.add_argument("--people", type=int, default=2000)
+    parser.add_argument("--genes", type=int, default=100)
+    parser.add_argument("--people", type=int, default=20_000)
     parser.add_argument("--depth", type=float, default=30)
     args = parser.parse_args()
     work = Path(__file__).parent / "work" / f"discovery-{args.genes}-{args.people}-{args.depth:g}"
@@ -32,23 +41,24 @@ def main():
     regions.iloc[:, :3].to_csv(work / "targets.bed", sep="\t", header=False, index=False)
     stores = {sample: work / "stores" / f"{sample}.arrow" for sample in exome.people}
     exome.write_stores(work / "targets.bed", stores)
-    paths, case = list(stores.values()), np.array(list(exome.people.values()))
-
-    for n in (2, len(paths)):  # The first round loads the kernels.
-        start = time.process_time()
-        sites = discover_sites(paths[:n], regions, work / "genome.fa").assign(excluded="")
-        discovered = time.process_time()
-        assemble_from_counts(sites, regions, paths[:n], case[:n], work / "genome.fa", work / "m.h5")
-        assembled = time.process_time()
-    print(f"Discovery {discovered - start:.1f} and assembly {assembled - discovered:.1f} CPU s")
-
+    paths = list(stores.values())
     true = {
         population.variant(index, exome.genome, contig)
         for contig, population in exome.populations.items()
         for index in range(len(population.position))
     }
-    found = zip(sites.chrom, sites.pos - 1, sites.ref, sites.alt, strict=True)
-    print(f"{len(sites):,} sites, of which {sum(site not in true for site in found):,} are false")
+
+    measure(paths[:2], regions, work)  # Loads the kernels.
+    print("| people | sites | false sites | discovery, s | assembly, s | peak MB |")
+    print("|---|---|---|---|---|---|")
+    for people in (args.people // 10, args.people):
+        sites, discovery, assembly = measure(paths[:people], regions, work)
+        found = set(zip(sites.chrom, sites.pos - 1, sites.ref, sites.alt, strict=True))
+        megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+        print(
+            f"| {people:,} | {len(found):,} | {len(found - true):,} "
+            f"| {discovery:.1f} | {assembly:.1f} | {megabytes} |"
+        )
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from readtrend.simulate.reads import Sequencing
 from readtrend.sites.alleles import normalise
 from readtrend.sites.discover import discover_sites
 
-WORK = Path(__file__).parent / "work" / "indels"
+WORK = Path(__file__).resolve().parent / "work" / "indels"
 REFERENCE = WORK / "genome.fa"
 DEPTH = 30
 LOCUS_BASES = 1000
@@ -59,39 +59,46 @@ def run(*command):
     subprocess.run([*map(str, command)], check=True, capture_output=True, cwd=WORK)
 
 
-def count_after_bwa(name, genome, truth, genotype, sequencing, rng):
-    """Sequence a person, forget where the reads came from, align them, and count."""
+def align(bam, genome, truth, genotype, sequencing, rng):
+    """Sequence a person, forget where the reads came from, and let bwa place them."""
     variants = [Variant(c, pos - 1, ref, alt) for c, pos, ref, alt in truth[ALLELE].to_numpy()]
-    write_person(WORK / "true.bam", genome, [*zip(variants, genotype, strict=True)], sequencing, rng)
+    carried = list(zip(variants, genotype, strict=True))
+    write_person(WORK / "true.bam", genome, carried, sequencing, rng)
     run("samtools", "sort", "-n", "-u", "-o", "named.bam", "true.bam")
     run("samtools", "fastq", "-1", "1.fq", "-2", "2.fq", "named.bam")
     run("bwa", "mem", "-o", "aligned.sam", REFERENCE, "1.fq", "2.fq")
-    run("samtools", "sort", "-u", "--write-index", "-o", "bwa.bam##idx##bwa.bam.bai", "aligned.sam")
-    store = WORK / f"{name}.arrow"
+    run("samtools", "sort", "-l", "1", "-o", bam, "aligned.sam")
+    run("samtools", "index", bam)
+
+
+def count_after_bwa(name, genome, truth, genotype, read_length, depth):
+    """A person's store. Their alignment is kept for the next run."""
+    bam, store = WORK / f"{name}.bam", WORK / f"{name}.arrow"
+    if not Path(f"{bam}.bai").exists():
+        sequencing = Sequencing(depth, read_length, fragment_length=2 * read_length + 50)
+        align(bam, genome, truth, genotype, sequencing, np.random.default_rng(list(name.encode())))
     filters = {"min_mapping_quality": 20, "min_base_quality": 20}
-    count_person([WORK / "bwa.bam"], REFERENCE, WORK / "targets.bed", store, **filters)
+    count_person([bam], REFERENCE, WORK / "targets.bed", store, **filters)
     return store
-
-
-def sequencing_of(read_length, depth):
-    return Sequencing(depth, read_length, fragment_length=2 * read_length + 50)
 
 
 def assemble(sites, regions, stores):
     case = np.zeros(len(stores), dtype=bool)
-    assemble_from_counts(sites.assign(excluded=""), regions, stores, case, REFERENCE, WORK / "m.h5")
-    with MatrixFile(WORK / "m.h5") as matrices:
+    assemble_from_counts(
+        sites.assign(excluded=""), regions, stores, case, REFERENCE, WORK / "matrices.arrow"
+    )
+    with MatrixFile(WORK / "matrices.arrow") as matrices:
         return matrices.reads(slice(None))
 
 
-def accuracy(genome, truth, regions, rng, people=60):
+def accuracy(genome, truth, regions, rng, people=40):
     """A row for each carrier, who is called wrongly also if the site is not discovered."""
     read_length = np.repeat([100, 150], people // 2)
     genotypes = np.zeros((len(truth), people), dtype=int)
     for row in genotypes:
         row[rng.choice(people, 6, replace=False)] = [1, 1, 1, 1, 1, 1 + (rng.random() < 0.3)]
     stores = [
-        count_after_bwa(i, genome, truth, genotypes[:, i], sequencing_of(n, DEPTH), rng)
+        count_after_bwa(f"person{i}", genome, truth, genotypes[:, i], n, DEPTH)
         for i, n in enumerate(read_length.tolist())
     ]
     sites = discover_sites(stores, regions, REFERENCE)
@@ -112,16 +119,14 @@ def accuracy(genome, truth, regions, rng, people=60):
     )
 
 
-def null_p_values(genome, truth, regions, n_genes, rng, arm=500, deep=600):
+def null_p_values(genome, truth, regions, n_genes, rng, arm=500, deep=400):
     """Test null genes whose counts are drawn at the rates that bwa's alignments gave.
 
     Fragments are independent, so one deep person for each homozygote and read length gives the
     alternate and informative reads to expect of anybody, at every indel.
     """
     stores = [
-        count_after_bwa(
-            f"deep{n}.{copies}", genome, truth, [copies] * len(truth), sequencing_of(n, deep), rng
-        )
+        count_after_bwa(f"deep{n}.{copies}", genome, truth, [copies] * len(truth), n, deep)
         for n, copies in product([150, 76], [0, 2])
     ]
     alt, depth = (counts.reshape(-1, 2, 2) for counts in assemble(truth, regions, stores))

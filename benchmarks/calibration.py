@@ -16,17 +16,17 @@ import pandas as pd
 from scipy.stats import binom
 from simulated import fitted_genes, max_maf, simulate_study
 
-import readtrend.api
 from readtrend.files import atomic
 from readtrend.simulate.designs import DESIGNS
-from readtrend.sources import files_digest, imported_sources
+from readtrend.sources import PACKAGE, files_digest, imported_sources
 
 GENES_A_STUDY = 10_000
 TESTS = ["ltt_p", "skat_p", "cmat_p", "combined_p"]
 MOST = {0.05: 1.15, 0.001: 1.3, 0.0001: 1.5}
 LEAST = 0.7
 MANY_CARRIERS = 20
-CODE = files_digest(imported_sources(Path(readtrend.api.__file__)))
+SOURCES = "api.py", "simulate/cohort.py", "simulate/designs.py"
+CODE = files_digest({file for name in SOURCES for file in imported_sources(PACKAGE / name)})
 
 
 def null_study(design, number, n_genes):

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from readtrend.arrays import Floats, Reads, SiteTraits, take
 from readtrend.association.combine import cauchy
@@ -64,7 +65,7 @@ class Gene:
             others = skat_cmat(
                 self.fit.evidence.of_sites(chosen),
                 self.study.design,
-                np.broadcast_to(np.asarray(weights, dtype=float), chosen.shape)[chosen],
+                _each("weights", weights, len(chosen)).astype(float)[chosen],
                 published=self.study.method == "published",
             )
         return GeneResult(*ltt, *others, float(cauchy(np.array([ltt.ltt_p, *others]))))
@@ -108,9 +109,9 @@ class Cohort:
         if columns is not None and (len(columns) != len(status) or not np.isfinite(columns).all()):
             raise InputError("`covariates` must have a row of finite numbers for each person.")
         if model == "robust":
-            labels = np.unique(np.broadcast_to(batch, status.shape), return_inverse=True)[1]
+            labels = np.unique(_each("batch", batch, len(status)), return_inverse=True)[1]
             batches = np.unique(2 * labels + status, return_inverse=True)[1]
-            males = np.broadcast_to(np.asarray(False if male is None else male, bool), status.shape)
+            males = _each("male", False if male is None else male, len(status)).astype(bool)
             rows = training_sites(traits, len(status))
             read_model = estimate_read_model(take(reads, rows), take(traits, rows), batches, males)
         elif model == "published" and columns is None:
@@ -142,10 +143,14 @@ class Cohort:
             )
         if x.dtype.kind not in "iu" or v.dtype.kind not in "iu" or (x < 0).any() or (x > v).any():
             raise InputError("`alt` and `depth` must be integers, with 0 <= alt <= depth.")
-        on_x = np.broadcast_to(np.asarray(chromosome_x, dtype=bool), len(x))
+        on_x = _each("chromosome_x", chromosome_x, len(x)).astype(bool)
         if on_x.any() and not self._knows_sex:
             raise InputError("Sites on chromosome X need `male`, True or False for each person.")
         copies = np.column_stack([np.full(len(x), 2), 2 - on_x])
-        return Reads(x, v), SiteTraits(
-            np.broadcast_to(np.asarray(indel, dtype=bool), len(x)), copies
-        )
+        return Reads(x, v), SiteTraits(_each("indel", indel, len(x)).astype(bool), copies)
+
+
+def _each(name: str, values: ArrayLike, length: int) -> NDArray[Any]:
+    if np.shape(values) not in [(), (length,)]:
+        raise InputError(f"`{name}` must have {length} values, or one for all.")
+    return np.broadcast_to(values, length)

@@ -9,6 +9,7 @@ from readtrend.model.read_model import ReadModel
 
 SEX_LOG_ODDS = 5.0
 FEWEST_COMMON_SITES = 80
+"""With fewer, strangers can look like duplicates."""
 DUPLICATE_CORRELATION = 0.75
 """Siblings come to about 0.5, and two shallow runs of one person to about 0.8."""
 
@@ -46,8 +47,6 @@ def duplicates(reads: Reads, traits: SiteTraits, model: ReadModel) -> Ints:
     for patterns, fit, _ in fitted_blocks(reads, traits, model):
         dosage = (genotype_posteriors(patterns, fit, model) @ np.arange(3.0))[patterns.of_cell]
         dosages.append((dosage - dosage.mean(axis=1, keepdims=True)).astype(np.float32))
-    if len(reads.alt) < FEWEST_COMMON_SITES:
-        return twin
     profile = np.vstack(dosages)
     profile /= np.linalg.norm(profile, axis=0) + 1e-6
     for people in blocks(n_people, n_people):

@@ -11,7 +11,7 @@ from readtrend.files import write_table
 from readtrend.inputs.cohort import analysed
 from readtrend.matrices.file import MatrixFile
 from readtrend.model import estimate
-from readtrend.model.people import duplicates, error_rates, sex_from_reads
+from readtrend.model.people import FEWEST_COMMON_SITES, duplicates, error_rates, sex_from_reads
 from readtrend.model.read_model import published_read_model
 from readtrend.model.stored import StoredModel, site_traits
 
@@ -44,21 +44,24 @@ def estimate_read_model(
         StoredModel(model, bool(np.mean(sex == "") <= MOST_OF_UNKNOWN_SEX)).write(model_out)
 
     unlinked = _common_and_unlinked(table, reads)
-    twin = duplicates(take(reads, unlinked), take(traits, unlinked), model)
+    duplicate_of = None
+    if len(unlinked) >= FEWEST_COMMON_SITES:
+        twin = duplicates(take(reads, unlinked), take(traits, unlinked), model)
+        duplicate_of = np.where(twin < 0, "", people["sample"].to_numpy(str)[twin])
     some = slice(None, None, len(table) // 4000 + 1)
     quality = people[["sample", "case", "batch"]].assign(
         mean_depth=reads.depth.sum(axis=0) / max(len(table), 1),
         error_rate=error_rates(take(reads, some), take(traits, some), model),
         sex=people["sex"],
         sex_from_reads=from_reads,
-        duplicate_of=np.where(twin < 0, "", people["sample"].to_numpy(str)[twin]),
+        duplicate_of=duplicate_of,
     )
     write_table(quality, quality_out)
 
 
 def _distinct_sites(sites: list[Path]) -> pd.DataFrame:
     """The counted sites of all shards, each once, with their shard and row."""
-    columns = ["chrom", "pos", "ref", "alt", "gene", "copies", "excluded"]
+    columns = ["chrom", "pos", "ref", "alt", "copies", "excluded"]
     tables = {shard: pd.read_parquet(path, columns=columns) for shard, path in enumerate(sites)}
     table = pd.concat(tables, names=["shard", "row"]).reset_index()
     return table[table["excluded"] == ""].drop_duplicates(columns[:4])

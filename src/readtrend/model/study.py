@@ -60,10 +60,10 @@ def fit_gene(study: Study, read: ReadRows, traits: SiteTraits) -> GeneFit:
 
 
 def rare_enough(evidence: Evidence, max_maf: Floats | float) -> Bools:
-    """Which sites pass a cap on frequency, by their nearest whole number of minor alleles."""
+    """Which sites pass a cap on frequency, as estimated or by their nearest whole count."""
     totals = evidence.totals
-    alleles = np.round(np.minimum(totals.frequency, 1 - totals.frequency) * totals.chromosomes)
-    passed: Bools = alleles <= max_maf * totals.chromosomes + 1e-9
+    alleles = np.minimum(totals.frequency, 1 - totals.frequency) * totals.chromosomes
+    passed: Bools = np.minimum(alleles, alleles.round()) <= max_maf * totals.chromosomes + 1e-9
     return passed
 
 

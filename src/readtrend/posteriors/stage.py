@@ -11,6 +11,7 @@ from readtrend.config import Config
 from readtrend.files import write_table
 from readtrend.inputs.cohort import analysed
 from readtrend.matrices.file import MatrixFile
+from readtrend.model.patterns import minor_reads
 from readtrend.model.site_fit import SiteFit
 from readtrend.model.stored import StoredModel, read_genes
 from readtrend.posteriors.block import posteriors
@@ -51,6 +52,7 @@ def compute_posteriors(
                 case,
                 batch,
                 target_or[rows],
+                minor=minor_reads(reads, fit.flipped[block]),
                 null_or=ps4.null_or,
                 confidence=ps4.confidence,
                 threshold=ps4.threshold,

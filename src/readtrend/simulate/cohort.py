@@ -8,6 +8,7 @@ from readtrend.arrays import Bools, Floats, Ints, Reads
 from readtrend.simulate.scenario import Arm, Scenario
 
 CONTAMINATION = 0.02
+MISMAPPED_PEOPLE, MISMAPPED_READS = 0.03, 0.15
 PERSON_DEPTH_SPREAD = 0.2
 
 
@@ -107,7 +108,10 @@ def draw_error_rates(
         rate = arm.error * rng.lognormal(0, arm.site_error_spread, n_sites)
         hot = rng.random(n_sites) < arm.hot_spots
         rate[hot] = 10 ** rng.uniform(-2, -1, hot.sum())
-        return rate[:, None] * _unit_mean_lognormal(arm.overdispersion, (n_sites, arm.people), rng)
+        rates = rate[:, None] * _unit_mean_lognormal(arm.overdispersion, (n_sites, arm.people), rng)
+        for site in np.flatnonzero(rng.random(n_sites) < arm.mismapped):
+            rates[site, rng.random(arm.people) < MISMAPPED_PEOPLE] = MISMAPPED_READS
+        return rates
 
     rate = np.hstack([draw_arm(scenario.cases), draw_arm(scenario.controls)])
     return np.minimum(rate * people.error_factor, 0.25)

@@ -46,6 +46,7 @@ DESIGNS = {
     "chromosome X": _study({"males": 0.8}, {"males": 0.3}, chromosome_x=True),
     "overdispersed": _both({"overdispersion": 1.5}, site_balance_spread=0.05, discovered=True),
     "contaminated": _study({"contaminated": 0.3}, {}),
+    "mismapped": _study({"depth": 30, "mismapped": 0.05}, {}),
     "everything": _study(
         _UNEVEN
         | {"people": 150, "depth": 6, "error": 0.002, "balance": 0.42, "hot_spots": 0.05}

@@ -27,6 +27,8 @@ class Arm:
     """Standard deviation of the log error rate between one person's sites."""
     contaminated: float = 0.0
     """Share of people with 2% of their reads from somebody else."""
+    mismapped: float = 0.0
+    """Share of sites at which 3% of this arm's people have 15% of their reads from a paralogue."""
     migrants: float = 0.0
     """Share of people from a second population."""
     males: float = 0.5

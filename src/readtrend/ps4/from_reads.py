@@ -39,7 +39,7 @@ def weigh_variants(
     batch: Ints,
     target_or: float | Floats = 5.0,
     *,
-    minor: Reads | None = None,
+    minor: Reads,
     null_or: float = 1.0,
     confidence: float | None = None,
     threshold: Threshold = "paper",
@@ -50,7 +50,6 @@ def weigh_variants(
     depth would be recognised, and `minor` counts the minor allele's reads, all sites by people.
     `batch` holds a code for each person.
     """
-    minor = minor or Reads(*np.ones((2, *carrier.shape), np.int8))
     tally = _tally(carrier, sensitivity, minor, case, batch)
     people, possible, likely, certain, minor_reads, depth = np.sum(tally, axis=-1)
     controls, cases = np.rint(people)
@@ -64,26 +63,27 @@ def weigh_variants(
         np.maximum(controls, 1),
         *(np.asarray(setting, float) for setting in (target_or, null_or, confidence)),
     )
-    points, evidence, reason = judge(Counts(*table), Hypotheses(target, null, level, threshold))
+    hypotheses = Hypotheses(target, null, level, threshold)
+    points, evidence, (withheld, _, _) = judge(Counts(*table), hypotheses)
     cautious = np.maximum(evidence.min(axis=0), 0) + np.minimum(evidence.max(axis=0), 0)
 
     # Pathogenic evidence rests on the cases' carriers, and benign evidence on the controls'.
     pathogenic = cautious > 0
     arm = pathogenic.astype(np.intp), np.arange(len(carrier))
-    reasons = {
-        "the evidence depends on uncertain carriers": cautious == 0,
-        "the carriers show the variant in too few of their reads": (
-            minor_reads[arm] < LOWEST_BALANCE * depth[arm]
-        ),
-        "the carriers are concentrated in one batch": (
-            _from_one_batch(tally.likely[arm], tally.people[arm])
-            | pathogenic & _batch_beats_status(tally.likely, tally.people)
-        ),
-    }
-    reason = np.where(
-        reason[0] == "", np.select(list(reasons.values()), list(reasons), ""), reason[0]
+    unbalanced = minor_reads[arm] < LOWEST_BALANCE * depth[arm]
+    one_batch = _from_one_batch(tally.likely[arm], tally.people[arm])
+    one_batch |= pathogenic & _batch_beats_status(tally.likely, tally.people)
+    reason = np.select(
+        [~covered, withheld != "", cautious == 0, unbalanced, one_batch],
+        [
+            "no case or no control has the depth to show a carrier",
+            withheld,
+            "the evidence depends on uncertain carriers",
+            "the carriers show the variant in too few of their reads",
+            "the carriers are concentrated in one batch",
+        ],
+        "",
     )
-    reason = np.where(covered, reason, "no case or no control has the depth to show a carrier")
     applied = np.where(reason == "", cautious, 0.0)
     points = np.where(covered, points, np.nan)
     return pd.DataFrame(

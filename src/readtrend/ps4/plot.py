@@ -17,8 +17,10 @@ BLUE, ORANGE = "0, 114, 178", "213, 94, 0"
 
 def write_plot(counts: Counts, hypotheses: Hypotheses, output: Path) -> None:
     """Write the figure as one HTML file that opens offline."""
+    # The usual toolbar has a button that uploads the figure.
+    toolbar = {"displaylogo": False, "modeBarButtons": [["toImage", "resetScale2d"]]}
     with atomic(output) as partial:
-        likelihood_figure(counts, hypotheses).write_html(partial, config={"displaylogo": False})
+        likelihood_figure(counts, hypotheses).write_html(partial, config=toolbar)
 
 
 def likelihood_figure(counts: Counts, hypotheses: Hypotheses) -> go.Figure:
@@ -45,7 +47,9 @@ def likelihood_figure(counts: Counts, hypotheses: Hypotheses) -> go.Figure:
             fill="tozeroy",
             fillcolor=f"rgba({colour}, 0.45)",
         )
-        figure.add_vline(edge, line={"color": f"rgb({colour})", "dash": "dot"})
+        figure.add_vline(
+            edge, opacity=1, line={"color": f"rgb({colour})", "dash": "dot", "width": 2}
+        )
     figure.add_scatter(x=p, y=height, name="Likelihood", mode="lines", line={"color": "black"})
 
     verdict = judge(counts, hypotheses)
@@ -62,5 +66,5 @@ def likelihood_figure(counts: Counts, hypotheses: Hypotheses) -> go.Figure:
         title_subtitle_text=f"{verdict.points[0]:.2f} points; {outcome}",
         xaxis_title="Chance that a carrier is a case",
         yaxis_title="Likelihood, relative to its peak",
-        legend={"orientation": "h", "y": -0.15},
+        legend={"orientation": "h", "y": -0.2},
     )

@@ -45,7 +45,7 @@ def test_the_order_of_people_does_not_matter(study):
 
 
 def test_it_does_not_matter_which_allele_is_the_reference(study):
-    _, genes, cohort = study
+    *_, cohort = study
     genotype = (np.random.default_rng(0).random((8, 600)) < 0.02).astype(int)
     assert same(
         cohort.gene(*certain_reads(2 - genotype)).test(0.5),

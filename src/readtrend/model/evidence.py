@@ -19,8 +19,14 @@ from readtrend.model.design import Design
 from readtrend.model.genotypes import bayes, sensitivity
 from readtrend.model.patterns import Patterns
 from readtrend.model.read_model import ReadModel
-from readtrend.model.reality import chance_site_is_real
 from readtrend.model.site_fit import HeldOut, SiteFit
+
+PRIOR_ODDS_REAL = 1e-3
+"""Odds that a site varies at all, before anybody else's reads are seen.
+
+Sites reach us because somebody looked like a carrier. With odds this low, such a person counts
+only if errors would hardly ever look the same, so the choosing of sites cannot favour an arm.
+"""
 
 
 class SiteTotals(NamedTuple):
@@ -100,7 +106,7 @@ def face_value(posterior: Floats) -> Beliefs:
 def sceptical(patterns: Patterns, fit: SiteFit, held_out: HeldOut, model: ReadModel) -> Beliefs:
     """Posteriors that believe in a site only as far as other people's reads bear it out."""
     carrying = 1 - held_out.prior[:, 0]
-    prior = held_out.prior * chance_site_is_real(patterns, held_out, model)[:, None]
+    prior = held_out.prior * chance_site_is_real(patterns, held_out)[:, None]
     prior[:, 0] = 1 - prior[:, 1] - prior[:, 2]
 
     fitted = fit.prior_of(patterns, model)[:, 0]
@@ -112,6 +118,20 @@ def sceptical(patterns: Patterns, fit: SiteFit, held_out: HeldOut, model: ReadMo
     position = (rarity - low[patterns.site]) / (high - low + 1e-12)[patterns.site]
     both = sensitivity(patterns, fit, model, np.exp(np.column_stack([low, high])))
     return Beliefs(prior, bayes(prior, held_out.likelihood), both, position, negligible=0.005)
+
+
+def chance_site_is_real(patterns: Patterns, held_out: HeldOut) -> Floats:
+    """For each pattern, P(the site varies | everybody else's reads)."""
+    joint, without = held_out.prior * held_out.likelihood, held_out.likelihood[:, 0]
+    carrying = (joint[:, 1] + joint[:, 2]) / (1 - held_out.prior[:, 0] + 1e-300)
+    log_factors = []
+    for carriers in (1, 8):
+        share = min(carriers / patterns.of_cell.shape[1], 0.5)
+        own = np.log((1 - share) * without + share * carrying) - np.log(without)
+        log_factors.append(patterns.site_sum(own)[patterns.site] - own)
+    log_odds = np.logaddexp(*log_factors) + np.log(PRIOR_ODDS_REAL / 2)
+    real: Floats = 1 / (1 + np.exp(-log_odds.clip(-30, 30)))
+    return real
 
 
 def weigh(

@@ -5,7 +5,13 @@ import numpy as np
 from readtrend.arrays import Floats
 from readtrend.compiled import kernel
 from readtrend.model.patterns import Patterns
-from readtrend.model.read_model import MAX_DEPTH, ReadModel, chance, empty_tables
+from readtrend.model.read_model import (
+    MAX_DEPTH,
+    ReadModel,
+    chance,
+    chance_if_mismapped,
+    empty_tables,
+)
 from readtrend.model.site_fit import SiteFit, fill_site_tables
 
 
@@ -30,10 +36,25 @@ def likelihoods(patterns: Patterns, fit: SiteFit, model: ReadModel) -> Floats:
         fill_site_tables(tables, fit, site, patterns, model)
         for p in range(patterns.start[site], patterns.start[site + 1]):
             group, v, x = patterns.group[p], patterns.depth[p], patterns.minor[p]
+            batch = model.batch[group]
+            values = _chances(
+                tables, group, fit.mismapped[site, batch], v, x, model.floor[batch, v]
+            )
             for genotype in range(3):
-                value, _ = chance(tables, group, genotype, v, x, model.floor[model.batch[group], v])
-                result[p, genotype] = max(value, 1e-300)
+                result[p, genotype] = max(values[genotype], 1e-300)
     return result
+
+
+@kernel
+def _chances(
+    tables: Floats, group: int, mismapped: float, v: int, x: int, floor: int
+) -> tuple[float, float, float]:
+    none = (1 - mismapped) * chance(tables, group, 0, v, x, floor)[0]
+    return (
+        none + chance_if_mismapped(tables, group, mismapped, v, x, floor),
+        chance(tables, group, 1, v, x, floor)[0],
+        chance(tables, group, 2, v, x, floor)[0],
+    )
 
 
 @kernel
@@ -61,11 +82,10 @@ def sensitivity(patterns: Patterns, fit: SiteFit, model: ReadModel, rarity: Floa
             first_alike[group, v] = p
             one, two = fit.prior[site, sex, 1], fit.prior[site, sex, 2]
             odds, heterozygous = (one + two) / fit.prior[site, sex, 0], one / (one + two)
-            x, unseen = 0, 1.0
+            x, unseen, mismapped = 0, 1.0, fit.mismapped[site, model.batch[group]]
             while x <= v:
-                without = chance(tables, group, 0, v, x, floor)[0]
-                carrying = heterozygous * chance(tables, group, 1, v, x, floor)[0]
-                carrying += (1 - heterozygous) * chance(tables, group, 2, v, x, floor)[0]
+                without, if_one, if_two = _chances(tables, group, mismapped, v, x, floor)
+                carrying = heterozygous * if_one + (1 - heterozygous) * if_two
                 if without < 1e-3 * carrying * min(odds * rarity[site, 0], 1.0):
                     break  # From here on, every carrier is recognised.
                 for k in range(n_priors):

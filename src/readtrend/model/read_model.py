@@ -6,7 +6,8 @@ Of a person's v reads, the number x that show the minor allele is beta-binomial 
     h       if heterozygous,        h = balance of the batch + shift of the site
     1 - e   with no other allele.
 
-The published model is the case of one error rate an arm, h = 1/2 and no overdispersion.
+At some sites, a share m of a batch's people without the allele have mismapped reads: mean 15%.
+The published model is the case of one error rate an arm, h = 1/2, m = 0 and no overdispersion.
 """
 
 import math
@@ -20,6 +21,8 @@ from readtrend.compiled import kernel
 MAX_DEPTH = 128
 """Deeper cells are scaled down to this: further reads say no more about a genotype."""
 MAX_ERROR = 0.3
+MISMAPPED, MISMAPPED_MEAN, MISMAPPED_SPREAD = 3, 0.15, 0.02
+"""Mismapped reads are tabulated as if they were a fourth genotype."""
 CHOOSE = np.array(
     [[math.comb(v, x) for x in range(MAX_DEPTH + 1)] for v in range(MAX_DEPTH + 1)], dtype=float
 )
@@ -70,7 +73,10 @@ def published_read_model(case: Bools) -> ReadModel:
 @kernel
 def empty_tables(groups: int) -> Floats:
     """Room for each group's `fill_tables`."""
-    return np.ones((groups, 3, 3, MAX_DEPTH + 1))
+    tables = np.ones((groups, 4, 3, MAX_DEPTH + 1))
+    for group in range(groups):
+        _fill(tables[group], MISMAPPED, MISMAPPED_MEAN, MISMAPPED_SPREAD, MAX_DEPTH)
+    return tables
 
 
 @kernel
@@ -83,20 +89,26 @@ def error_spread(error: float, cv2: float, shape: Floats) -> float:
 def fill_tables(
     tables: Floats, error: float, cv2: float, balance: float, shape: Floats, depth: int
 ) -> None:
-    """Tabulate, for each genotype, the three rising products of its beta-binomial."""
+    """Tabulate the distribution of reads for each genotype."""
     for genotype in range(3):
         if genotype == 1:
             mean, spread = balance, shape[BALANCE_SPREAD]
         else:
             mean, spread = (1 - error if genotype else error), error_spread(error, cv2, shape)
-        minor = major = total = 1.0
-        for j in range(depth):
-            minor *= mean + j * spread
-            major *= 1 - mean + j * spread
-            total *= 1 + j * spread
-            tables[genotype, 0, j + 1] = minor
-            tables[genotype, 1, j + 1] = major
-            tables[genotype, 2, j + 1] = total
+        _fill(tables, genotype, mean, spread, depth)
+
+
+@kernel
+def _fill(tables: Floats, genotype: int, mean: float, spread: float, depth: int) -> None:
+    """The three rising products of a beta-binomial."""
+    minor = major = total = 1.0
+    for j in range(depth):
+        minor *= mean + j * spread
+        major *= 1 - mean + j * spread
+        total *= 1 + j * spread
+        tables[genotype, 0, j + 1] = minor
+        tables[genotype, 1, j + 1] = major
+        tables[genotype, 2, j + 1] = total
 
 
 @kernel
@@ -112,3 +124,11 @@ def chance(
         reads += x * term
     average = reads / (probability + 1e-300) if floor > minor + 1 else float(minor)
     return probability / tables[group, genotype, 2, depth], average
+
+
+@kernel
+def chance_if_mismapped(
+    tables: Floats, group: int, share: float, depth: int, minor: int, floor: int
+) -> float:
+    """P(mismapped reads, and what was seen | no allele), where a `share` of people have them."""
+    return share * chance(tables, group, MISMAPPED, depth, minor, floor)[0] if share else 0.0

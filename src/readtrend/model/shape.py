@@ -13,9 +13,9 @@ from scipy.optimize import minimize
 
 from readtrend.arrays import Bools, Floats, Ints, take
 from readtrend.compiled import kernel
+from readtrend.model.evidence import chance_site_is_real
 from readtrend.model.patterns import Patterns
 from readtrend.model.read_model import BALANCE, ReadModel, chance, empty_tables, fill_tables
-from readtrend.model.reality import chance_site_is_real
 from readtrend.model.site_fit import HeldOut, SiteFit
 
 USUAL_SHAPE = np.array([[0.48, 0.005, 0.002, 0.1], [0.45, 0.01, 0.005, 0.1]])
@@ -58,7 +58,8 @@ def established_cells(
         1 / np.maximum((1 - held_out.prior[:, 0]) * len(model.group), 1),
         patterns.people,
     )
-    usable = (chance_site_is_real(patterns, held_out, model) > 0.9) & (held_out.prior[:, 1] > 0)
+    usable = (chance_site_is_real(patterns, held_out) > 0.9) & (held_out.prior[:, 1] > 0)
+    usable &= fit.mismapped[patterns.site, cells.batch] == 0
     return _merge(take(cells, usable & (patterns.depth > 0)))
 
 

@@ -18,6 +18,7 @@ from readtrend.model.read_model import (
     MAX_ERROR,
     ReadModel,
     chance,
+    chance_if_mismapped,
     empty_tables,
     error_spread,
     fill_tables,
@@ -29,6 +30,8 @@ PRIOR_HOMOZYGOTES = 2.0
 PRIOR_BALANCE_READS = (300.0, 100.0)
 """How firmly a single-base site and an indel are held to their batch's balance."""
 HAPLOID_HETEROZYGOTES = 0.01
+CHANCE_MISMAPPED = 1.0
+"""This many people of a batch may look mismapped by chance."""
 MAX_SWEEPS = 200
 TOLERANCE = 0.003
 
@@ -48,6 +51,8 @@ class SiteFit(NamedTuple):
     """Squared coefficient of variation of what is unknown about `error`."""
     balance: Floats
     """Share of minor reads in a heterozygote, sites by batches."""
+    mismapped: Floats
+    """Share of people with mismapped reads, sites by batches."""
 
     @classmethod
     def empty(cls, n_sites: int, n_batches: int) -> "SiteFit":
@@ -56,7 +61,7 @@ class SiteFit(NamedTuple):
             np.zeros(n_sites, dtype=bool),
             *SiteTraits.autosomal(n_sites),
             np.zeros((n_sites, 2, 3)),
-            *np.zeros((3, n_sites, n_batches)),
+            *np.zeros((4, n_sites, n_batches)),
         )
 
     def prior_of(self, patterns: Patterns, model: ReadModel) -> Floats:
@@ -79,6 +84,8 @@ class HeldOut(NamedTuple):
     """Expected number of one person's reads that are errors."""
     homozygous: Floats
     """Posterior chance that errors are all that this person's reads can vary by."""
+    mismapped: Floats
+    """Posterior chance of mismapped reads."""
 
 
 def fit_sites(
@@ -88,11 +95,13 @@ def fit_sites(
     n_sites, n_patterns = len(flipped), len(patterns.site)
     fit = SiteFit.empty(n_sites, len(model.floor))
     fit.flipped[:], fit.indel[:], fit.copies[:] = flipped, *traits
-    held_out = HeldOut(*np.zeros((2, n_patterns, 3)), *np.zeros((4, n_patterns)))
+    held_out = HeldOut(*np.zeros((2, n_patterns, 3)), *np.zeros((5, n_patterns)))
     share = patterns.minor / np.maximum(patterns.depth, 1)
     guess = np.where((patterns.minor > 1) | (share == 1), np.digitize(share, [0.3, 0.85]), 0)
-    held_out.homozygous[:] = guess != 1
+    held_out.mismapped[:] = (guess == 0) & (patterns.minor > 2) & (share > 0.1)
+    held_out.homozygous[:] = (guess != 1) - held_out.mismapped
     held_out.wrong_reads[:] = np.choose(guess, [patterns.minor, 0, patterns.depth - patterns.minor])
+    held_out.wrong_reads[:] *= held_out.homozygous
     rates = ERROR_SHAPE / model.error_prior[:, :, 1]
     gammas = np.stack([np.log(model.error_prior[:, :, 0] * rates**ERROR_SHAPE), rates], axis=2)
     _fit_sites(patterns, model, gammas, np.eye(3)[guess], fit, held_out)
@@ -161,6 +170,7 @@ def _fit_sites(
     n_batches = len(model.floor)
     tables = empty_tables(len(model.batch))
     wrong, exposure = np.zeros(n_batches), np.zeros(n_batches)
+    mismapped, people = np.zeros(n_batches), np.zeros(n_batches)
     before = np.zeros(n_batches + 1)
     for site in range(len(fit.flipped)):
         kind, flipped = int(fit.indel[site]), fit.flipped[site]
@@ -170,7 +180,7 @@ def _fit_sites(
         for _ in range(MAX_SWEEPS):
             # M-step: expected counts.
             alleles = homozygotes = chromosomes = diploids = 0.0
-            wrong[:], exposure[:] = 0.0, 0.0
+            wrong[:], exposure[:], mismapped[:], people[:] = 0.0, 0.0, -CHANCE_MISMAPPED, 1.0
             for p in here:
                 group, n = patterns.group[p], patterns.people[p]
                 batch, copies = model.batch[group], fit.copies[site, int(model.male[group])]
@@ -179,6 +189,8 @@ def _fit_sites(
                     chromosomes += n * copies
                     homozygotes += n * (copies - 1) * posterior[p, 2]
                     diploids += n * (copies - 1)
+                    mismapped[batch] += n * out.mismapped[p]
+                    people[batch] += n
                     wrong[batch] += n * out.wrong_reads[p]
                     exposure[batch] += (
                         n * out.homozygous[p] * patterns.depth[p] * model.factor[group]
@@ -193,6 +205,7 @@ def _fit_sites(
                 fit.error[site, batch], fit.error_cv2[site, batch] = _error_posterior(
                     gammas[kind, batch], wrong[batch], exposure[batch]
                 )
+                fit.mismapped[site, batch] = max(mismapped[batch], 0.0) / people[batch]
                 balance = model.shape[kind, batch, BALANCE]
                 fit.balance[site, batch] = (1 - balance if flipped else balance) + shift
             for sex in range(2):
@@ -227,7 +240,9 @@ def _fit_sites(
                     none /= tables[group, 0, 0, x]
                     for j in range(x):
                         none *= rate + j * spread
-                none = max(none, 1e-300)
+                share = max(mismapped[batch] - out.mismapped[p], 0.0) / people[batch]
+                stray = chance_if_mismapped(tables, group, share, v, x, model.floor[batch, v])
+                none = max((1 - share) * none + stray, 1e-300)
                 out.error[p], out.error_cv2[p] = min(error * model.factor[group], MAX_ERROR), cv2
 
                 total = prior[0] * none + prior[1] * one + prior[2] * two
@@ -235,8 +250,10 @@ def _fit_sites(
                     out.prior[p, genotype] = prior[genotype]
                     out.likelihood[p, genotype] = likelihood
                     posterior[p, genotype] = prior[genotype] * likelihood / total
-                out.wrong_reads[p] = posterior[p, 0] * errors + posterior[p, 2] * (v - x)
-                out.homozygous[p] = 1 - posterior[p, 1]
+                out.mismapped[p] = posterior[p, 0] * stray / none
+                clean = posterior[p, 0] - out.mismapped[p]
+                out.wrong_reads[p] = clean * errors + posterior[p, 2] * (v - x)
+                out.homozygous[p] = clean + posterior[p, 2]
                 heterozygotes = patterns.people[p] * posterior[p, 1]
                 surplus += heterozygotes * (minor - v * (fit.balance[site, batch] - shift))
                 balance_reads += heterozygotes * v

@@ -79,4 +79,5 @@ def _published_sites(study: Study, reads: Reads) -> SiteFit:
         error=pairs * joint.error,
         error_cv2=pairs * 0,
         balance=pairs / 2,
+        mismapped=pairs * 0,
     )

@@ -2,12 +2,13 @@
 
     python benchmarks/discovery.py [--genes 100] [--people 20000] [--depth 30]
 
-100 genes are a shard of an exome at 20,000 people.
+100 genes are a shard of an exome at 20,000 people. Beyond 5,000 people, stores are used again.
 """
 
 import argparse
 import resource
 import time
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,8 @@ import pandas as pd
 from readtrend.matrices.from_counts import assemble_from_counts
 from readtrend.simulate.exome import SimulatedExome
 from readtrend.sites.discover import discover_sites
+
+DISTINCT_PEOPLE = 5000
 
 
 def measure(stores, regions, work):
@@ -39,9 +42,12 @@ def main():
     exome.genome.write(work)
     regions = pd.read_table(work / "exons.bed", names=["chrom", "start", "end", "gene"])
     regions.iloc[:, :3].to_csv(work / "targets.bed", sep="\t", header=False, index=False)
-    stores = {sample: work / "stores" / f"{sample}.arrow" for sample in exome.people}
+    stores = {
+        sample: work / "stores" / f"{sample}.arrow"
+        for sample in islice(exome.people, DISTINCT_PEOPLE)
+    }
     exome.write_stores(work / "targets.bed", stores)
-    paths = list(stores.values())
+    paths = list(islice(cycle(stores.values()), args.people))
     true = {
         population.variant(index, exome.genome, contig)
         for contig, population in exome.populations.items()

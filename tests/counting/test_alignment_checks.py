@@ -158,3 +158,8 @@ def test_a_header_need_not_be_utf8(reference, tmp_path):
     sam = tmp_path / "old.sam"
     sam.write_bytes("@SQ\tSN:chr1\tLN:3000\n@RG\tID:1\tSM:a\tCN:Génopole\n".encode("latin-1"))
     assert check_alignments({"a": [sort_and_index(sam, tmp_path / "old.bam")]}, reference) == []
+
+
+def test_files_are_checked_also_without_a_reference(bam, tmp_path):
+    problems = check_alignments({"a": [bam], "b": [tmp_path / "lost.bam"]}, tmp_path / "lost.fa")
+    assert [Path(problem.split(":")[0]).name for problem in problems] == ["lost.fa", "lost.bam"]

@@ -140,38 +140,30 @@ def count_bases(
 def count_indels(data: Ints, reads: Ints, zones: Ints, bases: Ints, edges: Ints) -> Ints:
     """Tally each fragment's first and last whole bin, and return the sightings of indels."""
     sightings = np.empty((len(data) // 4, 3), dtype=np.int64)
-    n_sightings = 0
+    n_sightings = n_earlier = 0
     for first in range(len(reads)):
-        if reads[first, MATE] < ALONE:
-            continue
         second = reads[first, MATE]
-        joined = second >= 0 and reads[first, END] - reads[second, START] >= _MIN_SHARED
-        joined = joined and not (
-            _is_spliced(data, reads, first) or _is_spliced(data, reads, second)
+        if second < ALONE:
+            continue
+        joined = (
+            second >= 0
+            and reads[first, END] - reads[second, START] >= _MIN_SHARED
+            and not (_is_spliced(data, reads, first) or _is_spliced(data, reads, second))
         )
         for row in (first, second):
             if row < 0 or _is_spliced(data, reads, row):
                 continue
-            start, end = reads[row, START], reads[row, END]
+            fragment = reads[row, START], reads[row, END]
             if joined:
-                start, end = reads[first, START], max(reads[first, END], reads[second, END])
+                fragment = reads[first, START], max(reads[first, END], reads[second, END])
             if row == first or not joined:
-                own_sightings = n_sightings
-                _tally_extent(zones, reads[row, ZONE], start, end, edges)
+                n_earlier = n_sightings
+                _tally_extent(zones, reads[row, ZONE], fragment, edges)
             n_operations = (reads[row, SEQUENCE] - reads[row, CIGAR]) // 4
             if n_operations >= 3:
-                n_sightings = _sight_indels(
-                    data,
-                    reads,
-                    row,
-                    zones,
-                    bases,
-                    start,
-                    end,
-                    sightings,
-                    own_sightings,
-                    n_sightings,
-                )
+                own, n_own = sightings[n_earlier:], n_sightings - n_earlier
+                n_own = _sight_indels(data, reads[row], zones, bases, fragment, own, n_own)
+                n_sightings = n_earlier + n_own
     return sightings[:n_sightings]
 
 
@@ -184,7 +176,8 @@ def _is_spliced(data: Ints, reads: Ints, row: int) -> bool:
 
 
 @kernel
-def _tally_extent(zones: Ints, zone: int, start: int, end: int, edges: Ints) -> None:
+def _tally_extent(zones: Ints, zone: int, fragment: tuple[int, int], edges: Ints) -> None:
+    start, end = fragment
     while zone < zones.shape[1] and zones[0, zone] < end:
         first = (max(start, zones[0, zone]) + zones[2, zone] + BIN - 1) // BIN
         last = (min(end, zones[1, zone]) + zones[2, zone]) // BIN - 1
@@ -197,19 +190,16 @@ def _tally_extent(zones: Ints, zone: int, start: int, end: int, edges: Ints) -> 
 @kernel
 def _sight_indels(
     data: Ints,
-    reads: Ints,
-    row: int,
+    read: Ints,
     zones: Ints,
     bases: Ints,
-    fragment_start: int,
-    fragment_end: int,
+    fragment: tuple[int, int],
     sightings: Ints,
-    own_sightings: int,
     n_sightings: int,
 ) -> int:
-    """Append a read's indels, but for those among its fragment's own sightings so far."""
-    position, used, zone = reads[row, START], 0, reads[row, ZONE]
-    for place in range(reads[row, CIGAR], reads[row, SEQUENCE], 4):
+    """Add a read's indels to its fragment's sightings, unless its mate showed them already."""
+    position, used, zone = read[START], 0, read[ZONE]
+    for place in range(read[CIGAR], read[SEQUENCE], 4):
         kind, length = _operation_at(data, place)
         anchor, allele = position - 1, 0
         if kind == DELETION and length <= MAX_DELETION:
@@ -217,7 +207,7 @@ def _sight_indels(
         elif kind == INSERTION and 0 < length <= MAX_INSERTION:
             allele = 1
             for index in range(used, used + length):
-                base = BASE_OF_CODE[_code_at(data, reads[row, SEQUENCE], index)]
+                base = BASE_OF_CODE[_code_at(data, read[SEQUENCE], index)]
                 allele = allele << 2 | base if allele and base >= 0 else 0
         position += length * (USES_REFERENCE >> kind & 1)
         used += length * (USES_READ >> kind & 1)
@@ -228,16 +218,16 @@ def _sight_indels(
         shift = zones[2, zone]
         zone_start, zone_end = zones[0, zone] + shift, zones[1, zone] + shift
         anchor, allele = left_align(bases, zone_start, anchor + shift, allele)
-        left = anchor + 1 - shift - reads[row, START]
-        right = reads[row, END] + shift - repeat_end(bases, zone_end, anchor, allele)
+        left = anchor + 1 - shift - read[START]
+        right = read[END] + shift - repeat_end(bases, zone_end, anchor, allele)
         new = min(left, right) >= SHOWN_FLANK
-        for seen in range(own_sightings, n_sightings):
+        for seen in range(n_sightings):
             new &= sightings[seen, OFFSET] != anchor or sightings[seen, ALLELE] != allele
         first, last = window(bases, zone_start, zone_end, anchor, allele)
         sightings[n_sightings, OFFSET] = anchor
         sightings[n_sightings, ALLELE] = allele
         sightings[n_sightings, SPANS_WINDOW] = (
-            fragment_start + shift <= first * BIN and (last + 1) * BIN <= fragment_end + shift
+            fragment[0] + shift <= first * BIN and (last + 1) * BIN <= fragment[1] + shift
         )
         n_sightings += new
     return n_sightings

@@ -48,6 +48,11 @@ def stack(tables: Sequence[Table]) -> Table:
     return type(tables[0])(*(np.concatenate(columns) for columns in zip(*tables, strict=True)))
 
 
+def sum_by(label: Ints | Bools, values: Floats, labels: int = 0) -> Floats:
+    """Add up the values of each label, from 0 to at least `labels` - 1."""
+    return np.asarray(np.bincount(label, values, labels), dtype=float)
+
+
 def blocks(n_sites: int, n_people: int) -> list[slice]:
     """Cut sites into at least one run, each small enough to hold densely in memory."""
     size = max(1, BLOCK_CELLS // n_people)

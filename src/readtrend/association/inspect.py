@@ -46,7 +46,7 @@ def inspect_gene(
                 rest = chosen & (np.arange(len(chosen)) != sites[place])
                 without[place] = np.fmin(gene_ltt(study, read, stored.fit, rest).ltt_p, 1)
     carrier = np.empty(reads.alt.shape, dtype=np.float16)
-    for rows in blocks(*carrier.shape):
+    for rows in blocks(*reads.alt.shape):
         carrier[rows] = posteriors(take(reads, rows), take(fit, rows), study.read_model).carrier
         reads.alt[rows] = minor_reads(take(reads, rows), fit.flipped[rows]).alt
     return GeneDetail(stored.rows[chosen], reads, carrier, without)

@@ -26,7 +26,8 @@ MAX_CORRELATED_SITES = 1500
 
 def beta_weights(frequency: Floats) -> Floats:
     """The Beta(1, 25) density at each minor allele frequency."""
-    return 25 * (1 - np.minimum(frequency, 1 - frequency)) ** 24
+    weights: Floats = 25 * (1 - np.minimum(frequency, 1 - frequency)) ** 24
+    return weights
 
 
 def skat(evidence: Evidence, design: Design, weights: Floats, *, asymptotic: bool = False) -> float:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv, ndtri, xlogy
 
-from readtrend.arrays import Floats
+from readtrend.arrays import Floats, sum_by
 from readtrend.association.null import gene_terms, site_terms, two_sided_p
 from readtrend.model.design import Design
 from readtrend.model.evidence import Candidates, Evidence
@@ -50,15 +50,15 @@ def expected_carriers(evidence: Evidence, design: Design) -> Floats:
     """Posterior expectation of the carriers among (controls, cases)."""
     cells, everybody = evidence.candidates, np.ones(len(design.case))
     carrier = _collapse(cells, cells.posterior, evidence.totals.carriers, everybody, design)
-    return np.bincount(design.case, carrier.clip(0, 1), 2)
+    return sum_by(design.case, carrier.clip(0, 1), 2)
 
 
 def effect(evidence: Evidence, design: Design) -> Effect:
     """Estimate the odds ratio from the two-by-two table that would be as informative."""
     cells, totals = evidence.candidates, evidence.totals
     weight = np.abs(design.residual)
-    arm_weight = np.bincount(design.case, weight, 2)
-    seen = np.bincount(design.case, weight * _observed(evidence, design), 2) / arm_weight
+    arm_weight = sum_by(design.case, weight, 2)
+    seen = sum_by(design.case, weight * _observed(evidence, design), 2) / arm_weight
     sensitivity = np.average(totals.sensitivity.min(axis=1), weights=totals.frequency + 1e-12)
     share = 1 - (1 - seen.clip(0, 1)) ** (1 / sensitivity)
 
@@ -122,6 +122,7 @@ def _collapse(
     """`_any` over all cells, with what the candidates leave of each arm's total spread evenly."""
     arm = design.case.astype(np.intp)
     place = 2 * cells.site + arm[cells.person]
-    listed = np.bincount(place, weight[cells.person] * values, totals.size).reshape(totals.shape)
-    none = 1 - (totals - listed) / np.bincount(arm, weight, 2)
-    return 1 - none.prod(axis=0)[arm] * (1 - _any(cells, values / none.ravel()[place], design))
+    listed = sum_by(place, weight[cells.person] * values, totals.size).reshape(totals.shape)
+    none = 1 - (totals - listed) / sum_by(arm, weight, 2)
+    elsewhere: Floats = none.prod(axis=0)[arm]
+    return 1 - elsewhere * (1 - _any(cells, values / none.ravel()[place], design))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readtrend.arrays import Bools, Floats, Ints, Reads, SiteTraits, blocks, stack, take
+from readtrend.arrays import Bools, Floats, Ints, Reads, SiteTraits, blocks, stack, sum_by, take
 from readtrend.model.erasure import visible_floor
 from readtrend.model.patterns import Patterns, reference_is_minor, tabulate
 from readtrend.model.read_model import (
@@ -76,7 +76,7 @@ def estimate_read_model(reads: Reads, traits: SiteTraits, batch: Ints, male: Boo
             cells.append(established_cells(patterns, fit, held_out, model))
             person_errors += _person_errors(patterns, fit, held_out, model)
         model = ReadModel(
-            *_groups(batch, male, _person_factors(*person_errors, batch)),
+            *_groups(batch, male, _person_factors(person_errors[0], person_errors[1], batch)),
             shape=_shapes(stack(cells), model),
             error_prior=_error_priors(stack(errors), traits.indel),
             floor=model.floor,
@@ -98,7 +98,7 @@ def _site_errors(patterns: Patterns, held_out: HeldOut, model: ReadModel) -> Sit
     exposure = held_out.homozygous * patterns.depth * model.factor[patterns.group]
     return SiteErrors(
         *(
-            np.bincount(place, patterns.people * values, shape[0] * shape[1]).reshape(shape)
+            sum_by(place, patterns.people * values, shape[0] * shape[1]).reshape(shape)
             for values in (held_out.wrong_reads, exposure)
         )
     )
@@ -119,7 +119,7 @@ def _person_factors(wrong: Floats, expected: Floats, batch: Ints) -> Floats:
     """Gamma-Poisson estimates, shrunk to 1 as far as the spread within the batch allows."""
 
     def batch_sum(values: Floats) -> Floats:
-        return np.bincount(batch, values)[batch]
+        return sum_by(batch, values)[batch]
 
     expected = expected * (batch_sum(wrong) + 1e-9) / (batch_sum(expected) + 1e-9)
     variance = batch_sum((wrong - expected) ** 2 - wrong) / (batch_sum(expected**2) + 1)

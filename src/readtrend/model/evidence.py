@@ -176,9 +176,8 @@ def weigh(
         chromosomes=chromosomes,
         depth=reads.depth @ (arms / arms.sum(axis=0)),
     )
-    return Evidence(
-        totals, Candidates(site, person, *posterior[pattern].T, scale, shown[pattern, 0])
-    )
+    carrier, dosage = posterior[pattern].T
+    return Evidence(totals, Candidates(site, person, carrier, dosage, scale, shown[pattern, 0]))
 
 
 @kernel

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readtrend.arrays import Bools, Floats, Ints, Reads
+from readtrend.arrays import Bools, Floats, Ints, Reads, sum_by
 from readtrend.compiled import kernel
 from readtrend.model.read_model import MAX_DEPTH, ReadModel
 
@@ -25,9 +25,9 @@ class Patterns(NamedTuple):
     of_cell: Ints
     """The pattern of each site and person."""
 
-    def site_sum(self, values: Floats) -> Floats:
+    def site_sum(self, values: Floats | Ints) -> Floats:
         """Add up a value of each pattern over the people of each site."""
-        return np.bincount(self.site, self.people * values, len(self.of_cell))
+        return sum_by(self.site, self.people * values, len(self.of_cell))
 
 
 def reference_is_minor(reads: Reads) -> Bools:
@@ -51,7 +51,8 @@ def tabulate(reads: Reads, flipped: Bools, model: ReadModel) -> Patterns:
 
 def _compact(reads: Reads) -> tuple[Ints, Ints]:
     # One array type, so that each kernel is compiled once.
-    return np.require(reads.alt, np.int32, "CW"), np.require(reads.depth, np.int32, "CW")
+    alt, depth = (np.require(counts, np.int32, ["C", "W"]) for counts in reads)
+    return alt, depth
 
 
 @kernel

@@ -26,9 +26,7 @@ def sex_from_reads(reads: Reads, traits: SiteTraits, model: ReadModel) -> list[s
             2 * (1 - frequency) * one + frequency * two
         )
         log_odds += np.log(male / female)[patterns.of_cell].sum(axis=0)
-    return np.select(
-        [log_odds > SEX_LOG_ODDS, log_odds < -SEX_LOG_ODDS], ["male", "female"], ""
-    ).tolist()
+    return ["" if abs(x) <= SEX_LOG_ODDS else "male" if x > 0 else "female" for x in log_odds]
 
 
 def error_rates(reads: Reads, traits: SiteTraits, model: ReadModel) -> Floats:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from readtrend.arrays import Bools, Floats, Ints, take
+from readtrend.arrays import Bools, Floats, Ints, sum_by, take
 from readtrend.compiled import kernel
 from readtrend.model.evidence import chance_site_is_real
 from readtrend.model.patterns import Patterns
@@ -39,7 +39,7 @@ class Cells(NamedTuple):
     prior: Floats
     scarcity: Floats
     """1 / the number of carriers that the prior stands for."""
-    count: Floats
+    people: Floats
 
 
 def established_cells(
@@ -65,12 +65,12 @@ def established_cells(
 
 def fit_shape(cells: Cells, start: Floats, kind: int, floor: Ints) -> Floats:
     """Maximise the likelihood of one batch's cells, under a weak prior."""
-    if not len(cells.count):
+    if not len(cells.people):
         return start
     cells, floor = _merge(cells), np.maximum(floor, 2)
     centre = np.log([*USUAL_SHAPE[kind], 1, 1])
     precision = 1 / PRIOR_SD
-    precision[BALANCE] += np.sqrt(cells.count @ cells.prior[:, 1])
+    precision[BALANCE] += np.sqrt(cells.people @ cells.prior[:, 1])
 
     def cost(scaled: Floats) -> float:
         logs = scaled / precision
@@ -92,10 +92,10 @@ def fit_shape(cells: Cells, start: Floats, kind: int, floor: Ints) -> Floats:
 
 def _merge(cells: Cells) -> Cells:
     def level(values: Floats, per_doubling: int) -> Ints:
-        return (-np.log2(values.clip(1e-9, 16) / 16) * per_doubling).astype(np.int64)
+        return np.asarray(-np.log2(values.clip(1e-9, 16) / 16) * per_doubling, dtype=np.int64)
 
     def means(key: Ints, *columns: Floats) -> list[Floats]:
-        return [np.bincount(key, cells.count * c) / np.bincount(key, cells.count) for c in columns]
+        return [sum_by(key, cells.people * c) / sum_by(key, cells.people) for c in columns]
 
     tables = (cells.batch * 2 + cells.indel) * 2 + cells.flipped
     tables = (tables * 256 + level(cells.error, 2)) * 256 + level(cells.error_cv2, 1)
@@ -108,7 +108,7 @@ def _merge(cells: Cells) -> Cells:
         error_cv2=cv2,
         prior=np.column_stack(means(merged, *cells.prior.T)),
         scarcity=means(merged, cells.scarcity)[0],
-        count=np.bincount(merged, cells.count),
+        people=sum_by(merged, cells.people),
     )
 
 
@@ -117,26 +117,19 @@ def _log_likelihood(cells: Cells, shape: Floats, floor: Ints) -> float:
     """The nuisance factors let a batch have more or fewer carriers without bending its shape."""
     tables, total = empty_tables(1), 0.0
     deepest = cells.depth.max()
-    for c in range(len(cells.count)):
+    for c in range(len(cells.people)):
         if (
             c == 0
             or cells.error[c] != cells.error[c - 1]
             or cells.flipped[c] != cells.flipped[c - 1]
         ):
             balance = 1 - shape[BALANCE] if cells.flipped[c] else shape[BALANCE]
-            fill_tables(
-                tables[0],
-                cells.error[c],
-                cells.error_cv2[c],
-                balance,
-                shape,
-                deepest,
-            )
+            fill_tables(tables[0], cells.error[c], cells.error_cv2[c], balance, shape, deepest)
         v, x = cells.depth[c], cells.minor[c]
         joint, scale, enrichment = 0.0, 0.0, shape[4] * shape[5] ** cells.scarcity[c]
         for genotype in range(3):
             prior = cells.prior[c, genotype] * enrichment**genotype
             joint += prior * chance(tables, 0, genotype, v, x, floor[v])[0]
             scale += prior
-        total += cells.count[c] * math.log(joint / scale)
+        total += cells.people[c] * math.log(joint / scale)
     return total

@@ -84,7 +84,7 @@ def join_vcf(parts: list[Path], output: Path) -> None:
         index_path = stack.enter_context(atomic(output.with_name(output.name + ".tbi")))
         partial = stack.enter_context(atomic(output))
         contigs = "".join(f"##contig=<ID={name}>\n" for name in sites["chrom"].unique())
-        with pysam.BGZFile(str(partial), "wb1", index=None) as vcf:
+        with pysam.BGZFile(str(partial), "wb1", index=None) as vcf:  # type: ignore[arg-type]
             vcf.write((HEADER + contigs + "\t".join([*COLUMNS, *samples]) + "\n").encode())
             for line in _records(sites, parts, len(samples)):
                 vcf.write(line)

@@ -64,9 +64,7 @@ def draw_gene(
     genotype = np.vstack([genotype, false_sites.astype(np.int8)])
     error = draw_error_rates(scenario, people, len(genotype), rng)
     alt, depth = draw_reads(scenario, people, genotype, error, rng)
-    kept = np.ones(len(genotype), dtype=bool)
-    if scenario.discovered:
-        kept = ((alt >= 2) & (alt >= 0.2 * depth)).any(axis=1)
+    kept = np.any((alt >= 2) & (alt >= 0.2 * depth), axis=1) | (not scenario.discovered)
     return SimulatedGene(genotype[kept], error[kept], Reads(alt[kept], depth[kept]))
 
 
@@ -75,7 +73,8 @@ def draw_genotypes(
 ) -> Ints:
     """Draw the genotypes of one gene."""
     n_sites = int(rng.integers(*scenario.sites, endpoint=True))
-    home = np.exp(rng.uniform(*np.log(scenario.frequency), n_sites))
+    rarest, commonest = np.log(scenario.frequency)
+    home = np.exp(rng.uniform(rarest, commonest, n_sites))
     abroad = np.minimum(home * rng.lognormal(0.5, 1.0, n_sites), 0.5)
     frequency = home[:, None] + (abroad - home)[:, None] * people.ancestry
     # A linked variant shares the lottery ticket of the one before it, so their carriers nest.
@@ -85,7 +84,8 @@ def draw_genotypes(
     def draw(who: Ints) -> Ints:
         tickets = rng.random((2, n_sites + 1, len(who)), dtype=np.float32)
         first, second = tickets[:, haplotype] < frequency[:, who]
-        return np.add(first, np.where(haploid[who], first, second), dtype=np.int8)
+        alleles: Ints = np.add(first, np.where(haploid[who], first, second), dtype=np.int8)
+        return alleles
 
     genotype = np.zeros(frequency.shape, dtype=np.int8)
     waiting = np.arange(len(people.case))

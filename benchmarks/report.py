@@ -1,8 +1,9 @@
 """Time the result tables and the report for a whole exome, and the page in Chromium.
 
-    python benchmarks/report.py [--genes 20000] [--people 20000] [--sites 50] [--hits 10]
+    python benchmarks/report.py [--genes 20000] [--people 2000] [--sites 25] [--hits 60]
 
 The per-shard results are made up, as in the tests, so fetching top genes' reads is not timed.
+Sixty hits in every mask give the page more views of genes than it keeps.
 """
 
 import argparse
@@ -14,7 +15,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
-from browser import LAPTOP, chromium, draw_every_figure
+from browser import LAPTOP, PATIENCE_MS, chromium, draw_every_figure
 from made_up_results import MadeUpStudy
 
 from readtrend.aggregate.results import write_results
@@ -51,7 +52,7 @@ def build(study):
 def use(browser):
     """CPU seconds of the page's main thread: what a reader waits for on an idle machine."""
     page = browser.new_context(offline=True, viewport=LAPTOP).new_page()
-    page.set_default_timeout(120_000)
+    page.set_default_timeout(PATIENCE_MS)
     session = page.context.new_cdp_session(page)
     session.send("Performance.enable", {"timeDomain": "threadTicks"})
 
@@ -77,7 +78,7 @@ def use(browser):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in [("genes", 20_000), ("people", 20_000), ("sites", 50), ("hits", 10)]:
+    for name, default in [("genes", 20_000), ("people", 2000), ("sites", 25), ("hits", 60)]:
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
     study = MadeUpStudy(options.genes, people=options.people, sites=options.sites)

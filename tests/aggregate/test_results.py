@@ -127,7 +127,7 @@ def test_the_ledger_accounts_for_everything(results):
 
 
 def test_people_are_flagged_against_their_own_batch(tmp_path):
-    study = MadeUpStudy(genes=2)
+    study = MadeUpStudy(genes=10)
     people = study.people
     people.loc[people["batch"] == "North, case", ["mean_depth", "error_rate"]] *= [0.1, 10]
     people.loc[1, "mean_depth"] = 0
@@ -136,3 +136,9 @@ def test_people_are_flagged_against_their_own_batch(tmp_path):
     people.loc[6, ["sex", "sex_from_reads"]] = "", "male"
     flags = read(aggregated(study, tmp_path), "quality")["flags"].dropna().to_dict()
     assert flags == {1: "low depth", 2: "high error rate; sex differs", 3: "likely duplicate"}
+
+
+def test_one_wrong_read_makes_no_outlier(tmp_path):
+    study = MadeUpStudy(genes=1, sites=2)
+    study.people.loc[2, ["mean_depth", "error_rate"]] = 20, 1 / 40
+    assert read(aggregated(study, tmp_path, shards=1), "quality")["flags"].isna().all()

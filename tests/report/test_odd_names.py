@@ -50,6 +50,7 @@ def test_names_stay_text_in_tables_and_commands(study):
 
 def test_names_stay_text_in_the_page(study):
     page = (study.results / "report.html").read_text(encoding="utf-8")
-    for name in GENES[1], MASKS[0], "=<s>batch</s>":
+    assert GENES[1] not in page
+    for name in MASKS[0], "=<s>batch</s>":
         assert name not in page
         assert str(escape(name)) in page

@@ -2,9 +2,8 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 
-from readtrend.aggregate.shards import ShardFiles, read_together
+from readtrend.aggregate.shards import ShardFiles, count_rows, read_together
 from readtrend.arrays import Floats
 from readtrend.association.combine import cauchy
 from readtrend.sites.masks import CONTROL
@@ -37,7 +36,7 @@ def study_wide(n_genes: int) -> float:
 
 
 def _read_tests(shards: list[ShardFiles]) -> pd.DataFrame:
-    rows = [pq.read_metadata(files.ltt_genes).num_rows for files in shards]
+    rows = count_rows(files.ltt_genes for files in shards)
     return (
         read_together(files.ltt_genes for files in shards)
         .assign(shard=np.repeat(np.arange(len(shards)), rows))

@@ -10,6 +10,9 @@ from readtrend.aggregate.flags import join_flags
 OUTLIER_DEVIATIONS = 4
 OUTLIER_FOLD = 2
 DEVIATION_PER_MAD = 1.4826
+FEWEST_WRONG_READS = 5
+"""With few sites, one or two wrong reads would otherwise make an outlier."""
+CHECKS = ["low depth", "high error rate", "sex differs", "likely duplicate"]
 QUALITY_COLUMNS = [
     *("sample", "status", "batch", "mean_depth", "error_rate"),
     *("sex", "sex_from_reads", "duplicate_of", "flags"),
@@ -21,14 +24,26 @@ def name_status(case: pd.Series) -> pd.Series:
     return case.map({True: "case", False: "control"})
 
 
-def flag_people(quality: pd.DataFrame) -> pd.DataFrame:
-    """Add each person's status and flags."""
-    return quality.assign(status=name_status(quality["case"]), flags=join_flags(_checks(quality)))
+def flag_people(quality: pd.DataFrame, n_sites: int) -> pd.DataFrame:
+    """Add each person's status, a column for each of the `CHECKS`, and their flags."""
+    batch, depth, errors = quality["batch"], quality["mean_depth"], quality["error_rate"]
+    # In a small panel many people have no error at all, so the batch's mean is added to each.
+    log_error = np.log(errors + errors.groupby(batch).transform("mean") + 1e-9)
+    raised = [
+        _far_above_batch(-np.log(depth.clip(lower=1e-3)), batch),
+        _far_above_batch(log_error, batch) & (errors * depth * n_sites >= FEWEST_WRONG_READS),
+        _sex_known(quality) & (quality["sex"] != quality["sex_from_reads"]),
+        quality["duplicate_of"].astype("string").str.len().fillna(0) > 0,
+    ]
+    checks = pd.concat(raised, axis="columns", keys=CHECKS)
+    return quality.join(checks).assign(
+        status=name_status(quality["case"]), flags=join_flags(checks)
+    )
 
 
 def describe_quality(quality: pd.DataFrame) -> dict[str, Any]:
     """What may be shared: counts, ranges, and points that are in no order of people."""
-    checks = _checks(quality)
+    checks = quality[CHECKS]
     # A batch of one may well be named after its person.
     shared = quality["batch"].duplicated(keep=False)
     everybody = quality.assign(
@@ -59,20 +74,6 @@ def _describe_batch(people: pd.DataFrame) -> dict[str, Any]:
         "error": people["error_rate"].quantile([0.05, 0.5, 0.95]).tolist(),
         "points": points.sort_values(list(points.columns)).to_dict("list"),
     }
-
-
-def _checks(quality: pd.DataFrame) -> pd.DataFrame:
-    batch, errors = quality["batch"], quality["error_rate"]
-    # In a small panel many people have no error at all, so the batch's mean is added to each.
-    log_error = np.log(errors + errors.groupby(batch).transform("mean") + 1e-9)
-    return pd.DataFrame(
-        {
-            "low depth": _far_above_batch(-np.log(quality["mean_depth"].clip(lower=1e-3)), batch),
-            "high error rate": _far_above_batch(log_error, batch),
-            "sex differs": _sex_known(quality) & (quality["sex"] != quality["sex_from_reads"]),
-            "likely duplicate": quality["duplicate_of"].astype("string").str.len().fillna(0) > 0,
-        }
-    )
 
 
 def _sex_known(quality: pd.DataFrame) -> pd.Series:

@@ -10,7 +10,7 @@ from readtrend.aggregate import flags
 from readtrend.aggregate.genes import GENE_COLUMNS, rank_genes
 from readtrend.aggregate.ledger import write_ledger
 from readtrend.aggregate.quality import QUALITY_COLUMNS, flag_people
-from readtrend.aggregate.shards import ShardFiles, in_groups
+from readtrend.aggregate.shards import ShardFiles, count_rows, in_groups
 from readtrend.aggregate.summary import write_summary
 from readtrend.aggregate.top_genes import CARRIER_COLUMNS, CloseLook, choose_top, look_closely
 from readtrend.aggregate.tsv import blank_as_missing, write_tsv
@@ -35,7 +35,8 @@ def write_results(
     genes = genes.join(flags.check_genes(genes))
     looks = _look_at(choose_top(genes), shards, inspect, analysed(cohort))
     genes = _add_drivers_and_flags(genes, looks)
-    people = flag_people(pd.read_parquet(quality))
+    n_sites = sum(count_rows(files.ltt_variants for files in shards))
+    people = flag_people(pd.read_parquet(quality), n_sites)
     carriers = [pd.DataFrame(columns=CARRIER_COLUMNS), *(look.carriers for look in looks.values())]
     variants = in_order(map(read_variants, in_groups(shards)))
 

@@ -31,6 +31,11 @@ def in_groups(shards: list[ShardFiles]) -> list[list[ShardFiles]]:
     return [shards[start : start + size] for start in range(0, len(shards), size)]
 
 
+def count_rows(paths: Iterable[Path]) -> list[int]:
+    """The length of each table, without reading it."""
+    return [pq.read_metadata(path).num_rows for path in paths]
+
+
 def read_together(paths: Iterable[Path], columns: list[str] | None = None) -> pd.DataFrame:
     """One table from several, though an empty one may lack the others' types."""
     tables = [pq.ParquetFile(path).read(columns) for path in paths]

@@ -21,6 +21,7 @@ from readtrend.sites.masks import CONTROL
 VARIANTS_SHOWN, VARIANTS_PLOTTED = 25, 8
 POORLY_COVERED = 0.5
 NOT_IN_PAGE = ["end", "n_sites", "ltt_stat", "driver"]
+SAME_IN_EVERY_MASK = ["chrom", "start", "gene_p", "case_covered", "control_covered"]
 
 
 def describe_settings(config: Config, masks: dict[str, Mask]) -> dict[str, Any]:
@@ -45,7 +46,6 @@ def write_summary(
 ) -> None:
     """Write the report's data. Rows of the gene table are referred to by their rank."""
     masks = calibration.calibrate(genes)
-    table = genes[GENE_COLUMNS].drop(columns=NOT_IN_PAGE)
     control = genes["mask"] == CONTROL
     suspects = genes.loc[control & (genes["combined_p"] < flags.NOTABLE_P), "gene"]
     genes = genes.assign(**{flags.CONTROL_TOO: ~control & genes["gene"].isin(suspects)})
@@ -68,7 +68,7 @@ def write_summary(
         "flags": flags.PAGE_EXPLANATIONS,
         "views": [_view(rank, genes.loc[rank], look) for rank, look in looks.items()],
         "plotted": {rank: _plotted(look) for rank, look in looks.items()},
-        "table": {name: _column(column) for name, column in table.items()},
+        "table": _table(genes),
     }
     with atomic(output) as partial:
         partial.write_text(json.dumps({"settings": settings, **_plain(results)}, allow_nan=False))
@@ -121,6 +121,16 @@ def _view(rank: int, row: Any, look: CloseLook) -> dict[str, Any]:
 def _plotted(look: CloseLook) -> dict[str, Any]:
     without = look.variants[["variant", "p_without"]].dropna()[:VARIANTS_PLOTTED]
     return {"points": look.points.to_dict("list"), "without": without.to_dict("list")}
+
+
+def _table(genes: pd.DataFrame) -> dict[str, Any]:
+    """The columns of all rows, and those that need only be stored once for each gene."""
+    by_row = genes[GENE_COLUMNS].drop(columns=NOT_IN_PAGE + SAME_IN_EVERY_MASK)
+    by_row = by_row.round({"case_carriers": 1, "control_carriers": 1})
+    return {
+        "by_row": {name: _column(column) for name, column in by_row.items()},
+        "by_gene": genes.drop_duplicates("gene")[SAME_IN_EVERY_MASK].to_dict("list"),
+    }
 
 
 def _column(column: pd.Series) -> object:

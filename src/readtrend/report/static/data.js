@@ -9,14 +9,16 @@ class Row {
     this.rank = rank;
   }
 }
-for (const [name, column] of Object.entries(data.table)) {
+const { by_row: columns, by_gene: geneColumns } = data.table;
+for (const [name, levels] of Object.entries(geneColumns)) columns[name] = { levels, codes: columns.gene.codes };
+for (const [name, column] of Object.entries(columns)) {
   Object.defineProperty(Row.prototype, name, {
     get() {
       return column.levels ? column.levels[column.codes[this.rank]] : column[this.rank];
     },
   });
 }
-const rows = data.table.gene.codes.map((_, rank) => new Row(rank));
+const rows = columns.gene.codes.map((_, rank) => new Row(rank));
 
 const MISSING = "–";
 const orMissing = (print) => (value) => (value === null ? MISSING : print(value));

@@ -48,9 +48,11 @@ figures.manhattan = () => {
   });
   const middle = (contig) => ({ x: (contig[0].x + contig.at(-1).x) / 2, name: contig[0].chrom });
   const ticks = thin(contigs.map(middle), ({ x }) => [(x / points.length) * (innerWidth / 45)]);
-  const labels = (strongest) => ({
+  const labelCell = ({ x, y }) => [(x / points.length) * (innerWidth / 120), (15 * y) / top];
+  const labelled = thin([...hits.slice(0, LABELLED), ...misled.slice(0, LABELLED)], labelCell);
+  const labels = (shown) => ({
     mode: "markers+text", textposition: "top center", cliponaxis: false,
-    text: strongest.slice(0, LABELLED).map((point) => asText(point.gene)),
+    text: shown.map((point) => (labelled.includes(point) ? asText(point.gene) : "")),
   });
   const ring = { color: colour("hard_call_p"), size: 9, symbol: "circle-open", line: { width: 2 } };
   const stems = misled.slice(0, LABELLED).map(({ x, y }) => guide([x, points[x].y], [x, y], "dot"));
@@ -121,7 +123,7 @@ figures.qq = (mask) => {
 
 figures.power = () => {
   const x = Array.from({ length: 61 }, (_, step) => 100 ** (step / 60));
-  const traces = [...data.table.mask.levels].sort().map((mask) => {
+  const traces = [...columns.mask.levels].sort().map((mask) => {
     const tested = rows.filter((row) => row.mask === mask && row.combined_p !== null);
     const detectable = tested.map((row) => row.detectable_or ?? Infinity);
     const y = x.map((ratio) => detectable.filter((least) => least <= ratio).length);

@@ -2,19 +2,19 @@
 "use strict";
 
 figures.reads = (rank) => {
-  const columns = data.views[rank].points;
-  const points = columns.depth.map((x, i) => ({
+  const { depth, minor, people, verdict, case: isCase } = data.views[rank].points;
+  const points = depth.map((x, i) => ({
     x,
-    y: columns.minor[i],
-    arm: columns.case[i] ? "case" : "control",
-    verdict: columns.verdict[i],
-    people: columns.people[i],
-    text: `${columns.minor[i]} of ${x} reads: ${columns.people[i]} ${columns.people[i] > 1 ? "people" : "person"}`,
+    y: minor[i],
+    arm: isCase[i] ? "case" : "control",
+    verdict: verdict[i],
+    people: people[i],
+    text: `${minor[i]} of ${x} reads: ${people[i]} ${people[i] > 1 ? "people" : "person"}`,
   }));
-  const right = 1.06 * largest(columns.depth) + 1;
-  const top = Math.max(1.1 * largest(columns.minor), right / 2);
+  const right = 1.06 * largest(depth) + 1;
+  const top = Math.max(1.1 * largest(minor), right / 2);
   const layout = { yaxis: axis("Variant reads", { range: [-0.06 * top, top] }), shapes: [], annotations: [] };
-  layout.margin = { l: 40, r: 6, t: 24, b: 42 };
+  layout.margin = { l: 46, r: 6, t: 24, b: 42 };
   const traces = [["case", "Cases", "", [0, 0.48]], ["control", "Controls", "2", [0.52, 1]]].flatMap(
     ([arm, title, panel, domain]) => {
       const xref = `x${panel}`;

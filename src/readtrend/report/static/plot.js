@@ -1,4 +1,4 @@
-// What all figures share. A figure is drawn when it first comes near the screen.
+// What all figures share. A figure is drawn when it first comes into view.
 "use strict";
 
 /** Functions from an element's `data-of` to traces and a layout, by `data-figure`. */
@@ -69,10 +69,9 @@ function draw(target) {
 }
 
 // Each figure is a task of its own, so that the page answers in between.
-const nearScreen = new IntersectionObserver(
+const inView = new IntersectionObserver(
   (entries) => entries.forEach((entry) => entry.isIntersecting && setTimeout(draw, 0, entry.target)),
-  { rootMargin: "200px" },
 );
 const plotsIn = (parent) => parent.querySelectorAll("[data-figure]");
-addEventListener("DOMContentLoaded", () => plotsIn(document).forEach((plot) => nearScreen.observe(plot)));
+addEventListener("DOMContentLoaded", () => plotsIn(document).forEach((plot) => inView.observe(plot)));
 addEventListener("beforeprint", () => plotsIn(document).forEach(draw));

@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
+import yaml
 
 from readtrend.config import Config, load_config
 from readtrend.config_docs import config_reference, config_template
@@ -66,6 +67,15 @@ def test_the_template_shows_the_defaults(tmp_path):
     filled = load(tmp_path, re.sub(r"(?m)^# (?= *\w+:)", "", config_template()))
     assert list(filled.masks) == ["rare", "lof", "damaging"]
     assert filled.model_copy(update={"masks": {}}) == plain
+
+
+def test_the_manuals_examples_are_valid(tmp_path):
+    page = (Path(__file__).parents[1] / "docs" / "inputs.md").read_text()
+    examples = [yaml.safe_load(text) for text in re.findall(r"(?s)```yaml\n(.*?)```", page)]
+    assert examples
+    for example in examples:
+        config = load(tmp_path, yaml.safe_dump(yaml.safe_load(REQUIRED) | example))
+        assert config.model_fields_set >= set(example)
 
 
 def test_the_reference_is_in_step():

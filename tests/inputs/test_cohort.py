@@ -64,6 +64,14 @@ def test_a_row_that_is_commented_out_is_not_analysed(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("sample", "message"), [("", "is empty"), ('"a\tb"', "or tab"), ("2.01E+11", "was rounded")]
+)
+def test_unusable_ids_are_refused(tmp_path, sample, message):
+    with pytest.raises(InputError, match=f"line 3: id .* {message}"):
+        cohort_of(tmp_path, f"id,status,bam\nA,1,a\n{sample},0,b\n")
+
+
 def test_rows_of_one_person_are_joined(tmp_path):
     sheet = (
         "Sample;Status;Alignment;Batch;Sex;Age\n"
@@ -152,3 +160,10 @@ def test_regenie_covariate_file(tmp_path, shared_data):
     covariates = cohort.set_index("sample").filter(like="covariate:")
     assert covariates.shape == (500, 3)
     assert covariates.loc["2", "covariate:V1"] == -1.2234390803815
+
+
+def test_rvtests_covariate_file(tmp_path, shared_data):
+    folder = shared_data / "pheno-and-groups" / "rvtests"
+    settings = {"covariate_file": folder / "covar", "covariates": ["c2"]}
+    cohort = public_cohort(tmp_path, folder / "pheno", 1, columns={"status": "y4"}, **settings)
+    assert rows(cohort, "sample case covariate:c2")[1] == ("P2", True, 2.52437513680507)

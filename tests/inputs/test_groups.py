@@ -91,6 +91,21 @@ def test_public_regenie_files(shared_data, annotations):
     assert read_mask_file(stem.with_suffix(".masks"))["M2"] == ["pLof", "missense", "unknown1"]
 
 
+def test_public_regenie_files_give_masks(tmp_path, shared_data):
+    stem = shared_data / "pheno-and-groups/regenie/example_3chr"
+    bim, labels = (
+        [line.split() for line in stem.with_suffix(suffix).read_text().splitlines()]
+        for suffix in [".bim", ".annotations"]
+    )
+    depths = vcf(*(f"{c[0]} {c[3]} {c[1]} A C . . . AD 1,1 1,1 1,1" for c in bim))
+    groups = {"annotations": ".annotations", "set_list": ".setlist", "masks": ".masks"}
+    groups = {key: stem.with_suffix(suffix) for key, suffix in groups.items()}
+    sites = sites_of(tmp_path, groups, allele_depths=depths)
+    listed = stem.with_suffix(".setlist").read_text().replace(",", " ").split()
+    expected = {(gene, name) for name, gene, label in labels if label == "pLof" and name in listed}
+    assert set(rows(sites[sites["mask:M1"].notna()], "gene id")) == expected != set()
+
+
 def test_rvtests_ranges_are_not_taken_for_variants(tmp_path, shared_data):
     with pytest.raises(InputError, match=r"variants \(1:1-3\) are neither"):
         sites_of(tmp_path, {"saige": shared_data / "pheno-and-groups/rvtests/setFile"})

@@ -59,9 +59,11 @@ def checked_inputs(config: Config) -> tuple[pd.DataFrame, GeneModel, str]:
 
 def _alignments(config: Config, cohort: pd.DataFrame | None) -> dict[str, list[Path]]:
     """The analysed people's files, or everybody's if the sheet has other problems."""
-    files = Sheet(config.samples, config).alignments()
-    samples = files if cohort is None else cohort["sample"][cohort["excluded"] == ""]
-    return {sample: list(map(Path, files[sample])) for sample in samples if files[sample]}
+    if cohort is None:
+        files = Sheet(config.samples, config).alignments()
+    else:
+        files = dict(cohort.loc[cohort["excluded"] == "", ["sample", "alignments"]].to_numpy())
+    return {sample: list(map(Path, paths)) for sample, paths in files.items() if paths}
 
 
 def _design_problems(config: Config, cohort: pd.DataFrame) -> Iterator[str]:

@@ -23,6 +23,12 @@ _USUAL_HEADERS = {
     "batch": ["batch"],
     "sex": ["sex", "gender"],
 }
+_UNUSABLE_IDS = {
+    "^$": "is empty. Give the row an id, or delete it.",
+    r"[\x00-\x1f]": "holds a line break or tab. Remove it.",
+    # Rounding would make one person of several.
+    r"^\d[.,]\d+E\+\d+$": "was rounded by a spreadsheet. Enter the ids again, as text.",
+}
 _FAM_COLUMNS = ["FID", "IID", "father", "mother", "sex", "phenotype"]
 
 
@@ -38,10 +44,9 @@ class Sheet:
         )
         column = self.column("sample")
         self.samples = self.table.cells[column]
-        unusable = (self.samples == "") | self.samples.str.contains(r"[\x00-\x1f]")
-        if unusable.any():
-            advice = "is empty or holds a line break or tab. Give the row an id, or delete it."
-            raise InputError(self.table.problem(unusable, column, advice))
+        for pattern, advice in _UNUSABLE_IDS.items():
+            if (unusable := self.samples.str.contains(pattern)).any():
+                raise InputError(self.table.problem(unusable, column, advice))
 
     def optional_column(self, role: str) -> str | None:
         return self.column(role) if role in self._chosen else self.table.find(*self._headers(role))

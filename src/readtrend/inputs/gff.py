@@ -15,7 +15,7 @@ from readtrend.inputs.frames import among
 from readtrend.inputs.intervals import MAX_POSITION
 from readtrend.inputs.text import MEGABYTE, open_bytes
 
-MAX_LINES = 50_000_000
+MAX_LINES = 20_000_000
 _COLUMNS = ["chrom", "source", "type", "start", "end", "score", "strand", "phase", "attributes"]
 _CODING_TYPES = ["CDS", "stop_codon"]
 _OTHER_PARTS = ["start_codon", "UTR", "five_prime_UTR", "three_prime_UTR"]
@@ -28,7 +28,7 @@ def read_gff(path: Path) -> pd.DataFrame:
     for lines in _batches(path):
         is_part = lines["type"].isin(["exon", *_CODING_TYPES])
         if gff3 is None and len(lines):
-            gff3 = bool(lines["attributes"].str.match(r"\s*\w+=").any())
+            gff3 = bool(lines["attributes"].head(100).str.match(r"\s*\w+=").any())
         if gff3:
             others = lines[~is_part & ~lines["type"].isin(_OTHER_PARTS)]
             others = others.assign(id=_value(others, "ID", gff3)).dropna(subset="id")

@@ -1,16 +1,18 @@
 """Time and memory of a large study, from simulated counts to the report.
 
-    python benchmarks/scale.py run [--genes 20000] [--people 2000] [--titin] [SNAKEMAKE OPTIONS]
+    python benchmarks/scale.py run [--genes 20000] [--people 2000] [--distinct N] [--titin]
     python benchmarks/scale.py plan [--genes 20000] [--people 10000]
 
 `run` keeps the counts for the next time: 13 MB a person at 20,000 genes.
 `plan` times a dry run in which every person has a counting job, as exomes do.
+Further options go to Snakemake.
 """
 
 import argparse
 import os
 import re
 import shutil
+from itertools import cycle
 
 from timing import READTREND, WORK, print_job_costs, timed
 
@@ -30,15 +32,16 @@ def join_first_genes(gtf, names):
     gtf.write_text(re.sub(pattern, r'\1 "TITIN"', gtf.read_text()))
 
 
-def put_counts_in_place(exome, config):
+def put_counts_in_place(exome, config, distinct):
     """Leave the results folder as it is when everybody has been counted, and no more."""
     shutil.rmtree(config.outdir, ignore_errors=True)
     plan, files = current_plan(config), PlanFiles.under(config.outdir)
-    kept = {sample: config.samples.parent / "counts" / f"{sample}.arrow" for sample in plan.stores}
+    folder = config.samples.parent / "counts"
+    kept = {sample: folder / f"{sample}.arrow" for sample in list(plan.stores)[:distinct]}
     exome.write_stores(files.targets, kept)
-    for sample, name in plan.stores.items():
+    for name, store in zip(plan.stores.values(), cycle(kept.values())):
         (files.counts / name).parent.mkdir(parents=True, exist_ok=True)
-        (files.counts / name).hardlink_to(kept[sample])
+        (files.counts / name).hardlink_to(store)
     files.plan.unlink()  # Checking and planning are part of the run.
 
 
@@ -60,7 +63,7 @@ def time_run(args, options):
     if args.titin:
         names = [gene.name for gene in exome.genome.genes[:GENES_IN_TITIN]]
         join_first_genes(folder / "genes.gtf", names)
-    put_counts_in_place(exome, load_config(config))
+    put_counts_in_place(exome, load_config(config), args.distinct)
 
     print(f"{folder.name}: {timed(READTREND, 'run', config, '--cores', '2', *options)}\n")
     print_job_costs(folder / "results")
@@ -85,6 +88,7 @@ if __name__ == "__main__":
     parser.add_argument("what", choices=["run", "plan"])
     parser.add_argument("--genes", type=int, default=20_000)
     parser.add_argument("--people", type=int)
+    parser.add_argument("--distinct", type=int, help="simulate so many people, and repeat them")
     parser.add_argument("--titin", action="store_true", help="include the largest human gene")
     args, options = parser.parse_known_args()
     {"run": time_run, "plan": time_plan}[args.what](args, options)

@@ -34,6 +34,14 @@ def test_matches_or_beats_brute_force():
     assert np.median(excess) < 0.001, "the oracle is too weak to show anything"
 
 
+@pytest.mark.parametrize("number", [389, 934])
+def test_finds_vectors_that_no_steepest_step_leads_to(number):
+    rng = np.random.default_rng([2012, number])
+    reads, case = random_gene(rng)
+    oracle = brute_force_loglik(reads, case, False, rng)
+    assert fit_published(reads, case, seed=1).null_loglik > oracle - 1e-4
+
+
 def test_reported_likelihoods_are_those_of_the_estimates():
     rng = np.random.default_rng(2)
     for seed in range(40):

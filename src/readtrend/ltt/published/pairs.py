@@ -67,32 +67,57 @@ def _plausible_pairs(
     log_prior: Floats,
     log_negligible: float,
 ) -> tuple[Ints, Ints, Ints, Ints, Ints]:
-    cells, n_people, n_vectors = cohort.cells, len(cohort.arm), len(start) - 1
+    cells, n_people = cohort.cells, len(cohort.arm)
     first = np.zeros(n_people + 1, np.int64)
     likeliest_wrong, likeliest_right = np.zeros(n_people, np.int64), np.zeros(n_people, np.int64)
-    # Of one person's reads under each vector, less their values under the vector without variants.
-    loglik = np.zeros(n_vectors)
-    wrong, right = np.zeros(n_vectors, np.int64), np.zeros(n_vectors, np.int64)
+    variant = (3 * site + genotype).astype(np.uint32)
     vectors, keys = [], []
     for k, arm in enumerate(cohort.arm):
+        cell = cohort.cell[k]
+        loglik = _vector_logliks(cell, start, variant, logliks)
         best = 0
-        for g in range(n_vectors):
-            loglik[g], wrong[g], right[g] = 0.0, 0, 0
-            for i in range(start[g], start[g + 1]):
-                c, j = cohort.cell[k, site[i]], genotype[i]
-                loglik[g] += logliks[c, j] - logliks[c, 0]
-                wrong[g] += cells.wrong[c, j] - cells.wrong[c, 0]
-                right[g] += cells.right[c, j] - cells.right[c, 0]
+        for g in range(len(loglik)):
             if loglik[g] + log_prior[arm, g] > loglik[best] + log_prior[arm, best]:
                 best = g
-        for g in range(n_vectors):
+        best_wrong, best_right = _changed_reads(cells, cell, site, genotype, start, best)
+        for g in range(len(loglik)):
             if loglik[g] >= loglik[best] + log_prior[arm, best] + log_negligible:
-                digits = (right[g] - right[best]) * BASE + wrong[g] - wrong[best] + BASE // 2
+                wrong, right = _changed_reads(cells, cell, site, genotype, start, g)
+                digits = (right - best_right) * BASE + wrong - best_wrong + BASE // 2
                 vectors.append(g)
                 keys.append(2 * digits + arm)
         first[k + 1] = len(vectors)
-        likeliest_wrong[k], likeliest_right[k] = wrong[best], right[best]
-        for c in cohort.cell[k]:
-            likeliest_wrong[k] += cells.wrong[c, 0]
-            likeliest_right[k] += cells.right[c, 0]
+        for c in cell:
+            best_wrong += cells.wrong[c, 0]
+            best_right += cells.right[c, 0]
+        likeliest_wrong[k], likeliest_right[k] = best_wrong, best_right
     return first, np.array(vectors), np.array(keys), likeliest_wrong, likeliest_right
+
+
+@kernel
+def _vector_logliks(cell: Ints, start: Ints, variant: Ints, logliks: Floats) -> Floats:
+    """Of one person's reads under each vector, less that under the vector without variants."""
+    gain = np.empty(3 * len(cell))
+    for site, c in enumerate(cell):
+        for genotype in (1, 2):
+            gain[3 * site + genotype] = logliks[c, genotype] - logliks[c, 0]
+    loglik = np.empty(len(start) - 1)
+    for g in range(len(loglik)):
+        total = 0.0
+        for i in range(np.uint64(start[g]), np.uint64(start[g + 1])):
+            total += gain[variant[i]]
+        loglik[g] = total
+    return loglik
+
+
+@kernel
+def _changed_reads(
+    cells: Cells, cell: Ints, site: Ints, genotype: Ints, start: Ints, g: int
+) -> tuple[int, int]:
+    """One person's wrong and right reads under vector g, less those without variants."""
+    wrong = right = 0
+    for i in range(start[g], start[g + 1]):
+        c, j = cell[site[i]], genotype[i]
+        wrong += cells.wrong[c, j] - cells.wrong[c, 0]
+        right += cells.right[c, j] - cells.right[c, 0]
+    return wrong, right

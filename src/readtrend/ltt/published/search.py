@@ -19,8 +19,8 @@ MAX_ROUNDS = 100
 # Ranges of error rates. Odd reads are variants or errors: start from each view, in each arm.
 NO, LOW, HIGH = (1e-7, 1e-6), (0.0003, 0.003), (0.05, 0.3)
 START_ERRORS = (LOW, LOW), (NO, NO), (LOW, HIGH), (HIGH, LOW), (HIGH, HIGH)
-# Optima multiply as people become few, and so does the number of starts that can be afforded.
-FEW_PEOPLE, FURTHER_STARTS = 200, 8
+# Optima multiply as people become few, and a wider search can then be afforded.
+FEW_PEOPLE, FURTHER_STARTS, FURTHER_VECTORS = 200, 8, 300
 ANY = (0.002, 0.3)
 # In standard errors: a climb that comes this near to a known optimum would end there.
 SAME_PLACE = 0.5
@@ -80,7 +80,8 @@ class Search:
             if idle_rounds == 2:
                 best = best._replace(converged=at_rest)
                 break
-            support, frequency = grow_support(self.cohort, pairs, support, parameters)
+            further = FURTHER_VECTORS if idle_rounds and self._people.sum() < FEW_PEOPLE else 0
+            support, frequency = grow_support(self.cohort, pairs, support, parameters, further)
             parameters = parameters._replace(frequency=frequency)
         self.optima.append(best)
 

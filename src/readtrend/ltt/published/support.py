@@ -17,10 +17,10 @@ from readtrend.ltt.published.em import MAX_LOG_RATIO, Pairs, Parameters, joint_p
 from readtrend.ltt.published.pairs import genotype_logliks, variants_of
 
 # Near misses join for a round too, so that the search sees two steps ahead.
-PROMISING = 0.9
+PROMISING = 0.6
 # In people: a vector leaves the support below the first size, and joins with at least the second.
 EXTINCT, NEWCOMER = 1e-3, 0.02
-SITES_AT_ONCE = 64
+SITES_AT_ONCE = 128
 
 Neighbours = tuple[Ints, Ints, Ints, Floats]
 """For each: the vector that it differs from, at which site, its genotype there, its gradient."""
@@ -34,15 +34,15 @@ def called_support(cohort: Cohort, error: Floats) -> tuple[Ints, Floats]:
 
 
 def grow_support(
-    cohort: Cohort, pairs: Pairs, support: Ints, parameters: Parameters
+    cohort: Cohort, pairs: Pairs, support: Ints, parameters: Parameters, further: int
 ) -> tuple[Ints, Floats]:
     """Drop extinct vectors, and add those one site away that would raise the likelihood."""
     found = _promising_neighbours(cohort, pairs, support, parameters)
     parent, site, genotype, gradient = map(np.concatenate, zip(*found, strict=True))
-    # The steepest neighbour of each vector and the steepest at each site: the rest can wait.
+    # The steepest neighbour of each vector, the steepest at each site, and some `further` ones.
     order = np.argsort(-gradient, kind="stable")
     firsts = [np.unique(label[order], return_index=True)[1] for label in (parent, site)]
-    chosen = order[np.union1d(*firsts)]
+    chosen = order[np.union1d(np.concatenate(firsts), np.arange(min(further, len(order))))]
     neighbours = support[parent[chosen]]
     neighbours[np.arange(len(chosen)), site[chosen]] = genotype[chosen]
 
@@ -77,10 +77,23 @@ def _promising_neighbours(
     for first in range(0, support.shape[1], SITES_AT_ONCE):
         block = slice(first, first + SITES_AT_ONCE)
         for added in (1, 2):
-            gradient = by_vector @ change[:, 0, added][cohort.cell[:, block]]
-            promising = np.flatnonzero((gradient > PROMISING) & (support[:, block] == 0))
-            parent, place = np.divmod(promising, gradient.shape[1])
+            gradient = by_vector @ change[:, 0, added].take(cohort.cell[:, block])
+            parent, place = _steepest_additions(gradient, support, first)
             yield parent, first + place, np.full(len(parent), added), gradient[parent, place]
+
+
+@kernel
+def _steepest_additions(gradient: Floats, support: Ints, first: int) -> tuple[Ints, Ints]:
+    """Rows and columns of the highest promising gradient of each vector, and of each site."""
+    n_vectors, n_sites = gradient.shape
+    highest = np.full(n_vectors + n_sites, PROMISING)
+    parent, place = np.zeros(len(highest), np.int64), np.zeros(len(highest), np.int64)
+    for g in range(n_vectors):
+        for site in range(n_sites):
+            for i in (g, n_vectors + site):
+                if gradient[g, site] > highest[i] and support[g, first + site] == 0:
+                    highest[i], parent[i], place[i] = gradient[g, site], g, site
+    return parent[highest > PROMISING], place[highest > PROMISING]
 
 
 @kernel

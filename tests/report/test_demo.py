@@ -12,7 +12,7 @@ from browser import draw_every_figure, opened
 from playwright.sync_api import expect
 from workflow_runs import READTREND, command, succeed
 
-from readtrend.aggregate.genes import EXOME_WIDE
+from readtrend.ltt.trend import EXOME_WIDE_P
 from readtrend.simulate.demo import ARTEFACT, PLANTED
 
 DOCS = (Path(__file__).resolve().parents[2] / "docs" / "outputs.md").read_text(encoding="utf-8")
@@ -44,8 +44,8 @@ def needs(*programs):
 
 def test_only_hard_calls_fall_for_the_artefact(results):
     genes = read(results, "genes")
-    assert set(genes.loc[genes["gene_p"] < EXOME_WIDE, "gene"]) == set(PLANTED)
-    assert set(genes.loc[genes["hard_call_p"] < EXOME_WIDE, "gene"]) == {*PLANTED, ARTEFACT}
+    assert set(genes.loc[genes["gene_p"] < EXOME_WIDE_P, "gene"]) == set(PLANTED)
+    assert set(genes.loc[genes["hard_call_p"] < EXOME_WIDE_P, "gene"]) == {*PLANTED, ARTEFACT}
     assert (genes.loc[genes["gene"] == ARTEFACT, "gene_p"] > 0.01).all()
 
 
@@ -58,7 +58,7 @@ def test_the_first_screen_tells_the_planted_genes_from_the_artefact(browser, res
         }.items():
             card = page.locator(".card", has_text=gene)
             expect(card.locator(".badge")).to_have_text(verdict)
-            expect(card).to_be_in_viewport(ratio=1)
+            expect(card.locator(".evidence")).to_be_in_viewport(ratio=1)
         draw_every_figure(page)
         labels = page.locator("[data-figure=manhattan] .textpoint").all_text_contents()
         assert sorted(labels) == sorted([*PLANTED, ARTEFACT])

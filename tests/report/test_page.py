@@ -42,7 +42,7 @@ def test_first_screen_search_sort_and_gene_view(browser, report):
         )
         for card, gene in [(".card.hit", "GENE3"), (".card.artefact", "GENE7")]:
             expect(page.locator(card)).to_contain_text(gene)
-            expect(page.locator(card)).to_be_in_viewport(ratio=1)
+            expect(page.locator(f"{card} .evidence")).to_be_in_viewport(ratio=1)
         draw_every_figure(page)
 
         page.select_option("#mask", "lof")

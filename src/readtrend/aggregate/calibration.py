@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc, betaincinv, chdtri
 
-from readtrend.aggregate.genes import EXOME_WIDE, TESTS
+from readtrend.aggregate.genes import TESTS
 from readtrend.arrays import Floats
+from readtrend.ltt.trend import EXOME_WIDE_P
 
 ENOUGH_CARRIERS = 10
 TOLERATED_RATE = {0.05: 0.06, 0.01: 0.013}
@@ -80,7 +81,7 @@ def _lambda_at(median_p: float) -> float:
 
 def _chance_of_excess(p: Floats) -> float:
     """A handful of exome-wide hits is what a study hopes for, so those are set aside."""
-    hits = min(np.count_nonzero(p < EXOME_WIDE), max(5, len(p) // 100))
+    hits = min(np.count_nonzero(p < EXOME_WIDE_P), max(5, len(p) // 100))
     rest = np.sort(p)[hits:]
     return min(
         float(bdtrc(np.count_nonzero(rest < level) - 1, len(rest), rate))

@@ -6,9 +6,9 @@ import pandas as pd
 from readtrend.aggregate.shards import ShardFiles, count_rows, read_together
 from readtrend.arrays import Floats
 from readtrend.association.combine import cauchy
+from readtrend.ltt.trend import EXOME_WIDE_P
 from readtrend.sites.masks import CONTROL
 
-EXOME_WIDE = 2.5e-6
 TESTS = ["ltt_p", "skat_p", "cmat_p"]
 GENE_COLUMNS = [
     *("gene", "mask", "chrom", "start", "end", "n_sites", "case_carriers", "control_carriers"),
@@ -32,7 +32,7 @@ def rank_genes(shards: list[ShardFiles]) -> pd.DataFrame:
 
 def study_wide(n_genes: int) -> float:
     """Bonferroni's threshold for a study that is smaller than an exome."""
-    return max(0.05 / max(n_genes, 1), EXOME_WIDE)
+    return max(0.05 / max(n_genes, 1), EXOME_WIDE_P)
 
 
 def _read_tests(shards: list[ShardFiles]) -> pd.DataFrame:

@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from readtrend.aggregate import calibration, flags
-from readtrend.aggregate.genes import EXOME_WIDE, GENE_COLUMNS
+from readtrend.aggregate.genes import GENE_COLUMNS
 from readtrend.aggregate.ledger import Tally
 from readtrend.aggregate.quality import describe_quality
 from readtrend.aggregate.top_genes import CloseLook
 from readtrend.config import Config, Mask
 from readtrend.files import atomic
+from readtrend.ltt.trend import EXOME_WIDE_P
 from readtrend.sites.masks import CONTROL
 
 VARIANTS_SHOWN, VARIANTS_PLOTTED = 25, 8
@@ -52,7 +53,7 @@ def write_summary(
     results = {
         "cases": quality["case"].sum(),
         "controls": (~quality["case"]).sum(),
-        "exome_wide": EXOME_WIDE,
+        "exome_wide": EXOME_WIDE_P,
         "control_mask": CONTROL,
         "findings": _findings(genes),
         "verdict": calibration.verdict(masks),
@@ -79,8 +80,8 @@ def _findings(genes: pd.DataFrame) -> dict[str, Any]:
     control = genes["mask"] == CONTROL
     by_gene = genes[~control].dropna(subset="combined_p").sort_values("gene_p", kind="stable")
     candidates = {
-        "significant": by_gene[by_gene["gene_p"] < EXOME_WIDE],
-        "control": genes[control & (genes["combined_p"] < EXOME_WIDE)],
+        "significant": by_gene[by_gene["gene_p"] < EXOME_WIDE_P],
+        "control": genes[control & (genes["combined_p"] < EXOME_WIDE_P)],
         "suggestive": by_gene[by_gene["q_value"] < 0.05],
         "hard_calls_only": genes[genes[flags.HARD_CALLS_ONLY]].sort_values(["hard_call_p", "gene"]),
         "best": by_gene[:1],

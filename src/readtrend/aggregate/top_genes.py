@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from readtrend.aggregate import flags
-from readtrend.aggregate.genes import EXOME_WIDE
 from readtrend.aggregate.quality import name_status
 from readtrend.aggregate.variants import name_variants
 from readtrend.arrays import Floats, Ints, Reads, blocks
 from readtrend.association.inspect import GeneDetail
 from readtrend.ltt.hard_calls import called
+from readtrend.ltt.trend import EXOME_WIDE_P
 
 ALWAYS, SUGGESTIVE, SIGNIFICANT = 3, 10, 50
 """How many rows of a mask get a closer look: at any p-value, below 0.05, and exome-wide."""
@@ -42,7 +42,7 @@ def choose_top(genes: pd.DataFrame) -> pd.DataFrame:
     """The best rows of each mask, and those that hard calls would have put among them."""
     p = genes["combined_p"]
     rank = genes.groupby("mask").cumcount()
-    limit = np.select([p < EXOME_WIDE, p < 0.05, p.notna()], [SIGNIFICANT, SUGGESTIVE, ALWAYS], 0)
+    limit = np.select([p < EXOME_WIDE_P, p < 0.05, p.notna()], [SIGNIFICANT, SUGGESTIVE, ALWAYS], 0)
     misled = (
         genes[genes[flags.HARD_CALLS_ONLY]].sort_values(["hard_call_p", "gene"]).groupby("mask")
     )

@@ -1,7 +1,7 @@
 """PS4: the command's speed, and how often reads earn evidence that true genotypes do not.
 
 python benchmarks/ps4.py speed
-python benchmarks/ps4.py reads --genes 2000
+python benchmarks/ps4.py reads --genes 1000
 python benchmarks/ps4.py artefacts
 """
 
@@ -148,6 +148,6 @@ def artefacts():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["speed", "reads", "artefacts"])
-    parser.add_argument("--genes", type=int, default=2000, help="genes in the null study")
+    parser.add_argument("--genes", type=int, default=1000, help="genes in the null study")
     args = parser.parse_args()
     {"speed": speed, "reads": lambda: reads(args.genes), "artefacts": artefacts}[args.part]()

@@ -103,11 +103,9 @@ def weigh_variants(
 
 
 def _tally(carrier: Floats, sensitivity: Floats, minor: Reads, case: Bools, batch: Ints) -> Tally:
-    n_batches, n_people = int(batch.max()) + 1, len(case)
-    membership = csr_array(
-        (np.ones(n_people), (np.arange(n_people), case * n_batches + batch)),
-        shape=(n_people, 2 * n_batches),
-    )
+    n_batches = int(batch.max()) + 1
+    group, n_groups = case * n_batches + batch, 2 * n_batches
+    membership = csr_array(np.eye(n_groups))[group]
     # Without reads to speak of, a high posterior is only the prior of a common variant.
     cell = np.nonzero((carrier >= POSSIBLE) & (sensitivity > 0))
     likely = carrier[cell] >= LIKELY
@@ -116,7 +114,8 @@ def _tally(carrier: Floats, sensitivity: Floats, minor: Reads, case: Bools, batc
         return values.reshape(len(carrier), 2, n_batches).swapaxes(0, 1)
 
     def total(weights: Floats | Ints | Bools) -> Floats:
-        return by_arm_and_batch((csr_array((weights, cell), carrier.shape) @ membership).toarray())
+        place = cell[0] * n_groups + group[cell[1]]
+        return by_arm_and_batch(np.bincount(place, weights, len(carrier) * n_groups).astype(float))
 
     return Tally(
         # A person counts by their chance of showing a carrier, and in full once they have.
@@ -146,8 +145,8 @@ def _batch_beats_status(carriers: Floats, people: Floats) -> Bools:
 
     def loglik(k: Floats, n: Floats) -> Floats:
         """With one rate for the k carriers among n people, and another for everyone else."""
-        parts = (k, n), (all_carriers - k, everyone - n)
-        return np.sum([xlogy(k, k / np.maximum(n, 1e-9)) for k, n in parts], axis=0)
+        k, n = np.array([k, all_carriers - k]), np.array([n, everyone - n])
+        return np.asarray(xlogy(k, k / np.maximum(n, 1e-9)).sum(axis=0))
 
     by_batch = loglik(carriers.sum(axis=0), people.sum(axis=0)).max(axis=1)
     by_status = loglik(carriers[1].sum(axis=1)[:, None], people[1].sum(axis=1)[:, None])[:, 0]

@@ -105,10 +105,13 @@ def test_a_dry_run_of_a_change_costs_nothing_once_it_is_undone(study):
     assert study.run().samples_counted() == set()
 
 
-def test_a_deleted_store_is_counted_again(study, finished):
+def test_deleted_work_is_redone_once_a_change_needs_it(study, tmp_path):
     next(study.results.glob("work/counts/*/*/*.arrow")).unlink()
-    assert study.run().outputs() == finished.outputs()
+    shutil.rmtree(study.results / "work/shards")
+    change_mask(study)
+    after = study.run().outputs()
     assert len(study.samples_counted()) == 1
+    assert after == study.copy(tmp_path / "fresh", results=False).run().outputs()
 
 
 @pytest.fixture
@@ -156,7 +159,9 @@ def stuck_in_assembly(study):
     kept = cohort.rename(study.folder / "cohort")
     os.mkfifo(cohort)
     shutil.rmtree(study.results / "logs")
-    arguments = [READTREND, "run", study.config, "--cores", "1", "--forcerun", "assemble_matrices"]
+    for needed in "genes.tsv", "work/shards/00000/matrices.arrow":
+        (study.results / needed).unlink()
+    arguments = [READTREND, "run", study.config, "--cores", "1"]
     run = psutil.Popen(
         arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True
     )

@@ -1,5 +1,5 @@
 # Reads come from alignments or from a VCF; sites are listed in a VCF or discovered.
-MANIFEST = FILES.counts / "manifest.json" if PLAN.stores else []
+MANIFEST = FILES.manifest if PLAN.stores else []
 LISTED = WORK / "listed.parquet" if PLAN.config["allele_depths"] or PLAN.config["sites"] else []
 
 

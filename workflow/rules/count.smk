@@ -23,7 +23,7 @@ rule gather_counts:
         recipe=FILES.recipe("gather_counts"),
         receipts=every_receipt,
     output:
-        manifest=FILES.counts / "manifest.json",
+        manifest=FILES.manifest,
     log:
         LOGS / "gather_counts.log",
     localrule: True

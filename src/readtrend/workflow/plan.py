@@ -35,6 +35,10 @@ class PlanFiles:
     def counts(self) -> Path:
         return self.folder.parent / "counts"
 
+    @property
+    def manifest(self) -> Path:
+        return self.counts / "manifest.json"
+
     def receipt(self, bundle: str) -> Path:
         """The file that stands for a bundle's stores."""
         return self.counts / "receipts" / f"{bundle}.txt"

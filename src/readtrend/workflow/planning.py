@@ -31,6 +31,8 @@ def current_plan(config: Config) -> Plan:
     for bundle, samples in plan.bundles.items():
         receipt = files.receipt(bundle)
         if not all((files.counts / plan.stores[sample]).exists() for sample in samples):
+            # Snakemake looks no further back than a file that exists.
+            files.manifest.unlink(missing_ok=True)
             receipt.unlink(missing_ok=True)
         elif not receipt.exists():  # The samples were counted in other bundles.
             receipt.parent.mkdir(exist_ok=True)

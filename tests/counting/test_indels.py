@@ -47,6 +47,17 @@ def test_reads_that_end_in_the_repeat_count_for_neither_allele(counts_of):
     assert counts_of(reads, SHORTER, LONGER) == [[1, 2, 0], [0, 2, 1]]
 
 
+@pytest.mark.parametrize("length", [70, 90])
+@pytest.mark.parametrize(("change", "allele"), [(-8, ("GCACACACA", "G")), (8, ("G", "GCACACACA"))])
+def test_both_alleles_give_reads_at_one_rate(counts_of, length, change, allele):
+    """Otherwise carriers would be deeper than others, and more so in the arm of shorter reads."""
+    reads = [read(f"r{start}", start, start + length) for start in range(120)]
+    starts = range(118 + change - length, 108)
+    reads += [read(f"a{start}", start, start + length - change, 109, change) for start in starts]
+    ((alt, depth, _),) = counts_of(reads, ("c", 101, *allele))
+    assert depth == 2 * alt > 0
+
+
 def test_overlapping_mates_show_an_indel_once(counts_of):
     reads = [read("a", 50, 150, 101, -2, 99, 70), read("a", 70, 170, 109, -2, 147, 50)]
     reads += [read("b", 50, 150, flag=99, mate=70), read("b", 70, 170, flag=147, mate=50)]
@@ -91,11 +102,11 @@ def test_the_longest_alleles_have_a_code(ref, alt):
     ],
 )
 def test_real_heterozygotes(shared_data, tmp_path, case, allele, by_bcftools):
-    """`by_bcftools` is the alternate AD of `bcftools mpileup -a AD`, version 1.16."""
+    """The AD of bcftools mpileup 1.16 is a little higher: it takes reads that end near the gap."""
     source = shared_data / "1kg-chr17" / f"indel-AD.{case}.bam"
     bam, reference = sort_and_index(source, tmp_path / "a.bam"), source.with_suffix(".fa")
     targets = [(allele[0], allele[1] - 5, allele[1] + 5)]
     store = count([bam], reference, targets, tmp_path)
     alt, depth, _ = np.ravel(assembled([allele], [store], reference, targets, tmp_path))
-    assert alt == pytest.approx(by_bcftools, rel=0.05)
+    assert 0.8 * by_bcftools <= alt <= by_bcftools
     assert alt / depth == pytest.approx(0.5, abs=0.05)

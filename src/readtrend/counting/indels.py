@@ -2,7 +2,9 @@
 
 An indel in a repeat could lie anywhere along it. A read that ends inside the repeat fits both
 alleles, and one that ends soon after a long indel is clipped by the aligner if it has the indel.
-So a read without the indel counts only if it spans a window that holds the repeat and a margin.
+So a read without the indel counts only if it spans a window that holds the repeat and a margin,
+and a read with it only if it has as many of its own bases there. Both alleles then give reads at
+the same rate, whatever the read length: depth says nothing of the genotype, as the model assumes.
 """
 
 import numpy as np
@@ -12,8 +14,6 @@ from readtrend.compiled import kernel
 from readtrend.counting.layout import BIN, Stretch
 from readtrend.counting.reference import BASE_OF_CODE
 
-SHOWN_FLANK = 5
-"""Bases on each side of the repeat that a read with the indel must align."""
 WINDOW_FLANK = 3
 """The least margin of a window, before it is widened to whole bins."""
 
@@ -65,8 +65,7 @@ def window(
     """The first and last bin that a read must span to count against a left-aligned indel.
 
     To open a gap of k bases an aligner needs about k more on each side, and an insertion takes up
-    k bases of the read itself. The margin asks as much of the other reads, so that a heterozygote
-    shows about half of each, whatever the read length.
+    k bases of the read itself. The margin leaves room for both.
     """
     margin = WINDOW_FLANK + (-allele // 2 if allele < 0 else 3 * inserted_bases(allele) // 2)
     start = max(anchor + 1 - margin, zone_start)

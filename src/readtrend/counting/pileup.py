@@ -5,7 +5,7 @@ import numpy as np
 from readtrend.arrays import Ints
 from readtrend.compiled import kernel
 from readtrend.counting.alleles import MAX_DELETION, MAX_INSERTION
-from readtrend.counting.indels import SHOWN_FLANK, left_align, repeat_end, window
+from readtrend.counting.indels import inserted_bases, left_align, window
 from readtrend.counting.layout import BIN
 from readtrend.counting.records import (
     ALIGNED,
@@ -29,7 +29,7 @@ from readtrend.counting.records import (
 from readtrend.counting.reference import BASE_OF_CODE, UNKNOWN
 
 # Columns of the table of sightings, which has a row for each non-reference allele in a fragment.
-OFFSET, ALLELE, SPANS_WINDOW = range(3)
+OFFSET, ALLELE, COUNTS, SPANS_WINDOW = range(4)
 
 # Mates that share fewer bases can hardly both span an indel's window, and are two fragments to it.
 _MIN_SHARED = 2 * BIN
@@ -104,7 +104,7 @@ def count_bases(
 
     `zones` has three rows: each zone's start, its end, and what turns a position into an offset.
     """
-    sightings = np.empty((len(data), 3), dtype=np.int64)
+    sightings = np.empty((len(data), 4), dtype=np.int64)
     n_sightings = 0
     for row in range(len(reads)):
         if reads[row, MATE] == WAITING:
@@ -126,6 +126,7 @@ def count_bases(
                         depth[at] += 1
                         sightings[n_sightings, OFFSET] = at
                         sightings[n_sightings, ALLELE] = BASE_OF_CODE[code]
+                        sightings[n_sightings, COUNTS] = 1
                         sightings[n_sightings, SPANS_WINDOW] = 0
                         n_sightings += bases[at] != UNKNOWN
                 if zones[1, zone] > position + length:
@@ -139,7 +140,7 @@ def count_bases(
 @kernel
 def count_indels(data: Ints, reads: Ints, zones: Ints, bases: Ints, edges: Ints) -> Ints:
     """Tally each fragment's first and last whole bin, and return the sightings of indels."""
-    sightings = np.empty((len(data) // 4, 3), dtype=np.int64)
+    sightings = np.empty((len(data) // 4, 4), dtype=np.int64)
     n_sightings = n_earlier = 0
     for first in range(len(reads)):
         second = reads[first, MATE]
@@ -218,16 +219,17 @@ def _sight_indels(
         shift = zones[2, zone]
         zone_start, zone_end = zones[0, zone] + shift, zones[1, zone] + shift
         anchor, allele = left_align(bases, zone_start, anchor + shift, allele)
-        left = anchor + 1 - shift - read[START]
-        right = read[END] + shift - repeat_end(bases, zone_end, anchor, allele)
-        new = min(left, right) >= SHOWN_FLANK
-        for seen in range(n_sightings):
-            new &= sightings[seen, OFFSET] != anchor or sightings[seen, ALLELE] != allele
         first, last = window(bases, zone_start, zone_end, anchor, allele)
+        left = first * BIN - (fragment[0] + shift)
+        right = fragment[1] + shift - (last + 1) * BIN
+        # An insertion uses up bases of the read, and a deletion spares some.
+        gained = allele if allele < 0 else inserted_bases(allele)
         sightings[n_sightings, OFFSET] = anchor
         sightings[n_sightings, ALLELE] = allele
-        sightings[n_sightings, SPANS_WINDOW] = (
-            fragment[0] + shift <= first * BIN and (last + 1) * BIN <= fragment[1] + shift
-        )
+        sightings[n_sightings, COUNTS] = min(left + gained // 2, right + (gained + 1) // 2) >= 0
+        sightings[n_sightings, SPANS_WINDOW] = min(left, right) >= 0
+        new = True
+        for seen in range(n_sightings):
+            new &= sightings[seen, OFFSET] != anchor or sightings[seen, ALLELE] != allele
         n_sightings += new
     return n_sightings

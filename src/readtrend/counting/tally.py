@@ -11,6 +11,7 @@ from readtrend.counting.indels import spanning, windows
 from readtrend.counting.layout import BIN, Stretch
 from readtrend.counting.pileup import (
     ALLELE,
+    COUNTS,
     OFFSET,
     SPANS_WINDOW,
     count_bases,
@@ -36,7 +37,7 @@ class Tally:
         )
         self._depth = np.zeros(stretch.size, dtype=np.int32)
         self._edges = np.zeros((2, stretch.size // BIN + 1), dtype=np.int32)
-        self._sightings: list[Ints] = [np.empty((0, 3), dtype=np.int64)]
+        self._sightings: list[Ints] = [np.empty((0, 4), dtype=np.int64)]
 
     def add(self, contig: int, zones: slice, chunks: Chunks) -> None:
         """Count sorted BAM records in some of the zones, reading no further than those need."""
@@ -94,7 +95,7 @@ class Tally:
         seen = seen[np.lexsort((seen[:, ALLELE], seen[:, OFFSET]))]
         firsts = np.flatnonzero(np.diff(seen[:, [OFFSET, ALLELE]], axis=0, prepend=-1).any(axis=1))
         offset, allele = seen[firsts, OFFSET], seen[firsts, ALLELE]
-        reads = np.diff(firsts, append=len(seen))
+        reads = np.add.reduceat(seen[:, COUNTS], firsts)
         informative = self._depth[offset].astype(np.int64)
 
         indel = is_indel(allele)

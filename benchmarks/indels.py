@@ -1,6 +1,6 @@
 """Indels of 1 to 20 bases, in and out of repeats, from simulated reads that bwa aligned.
 
-    python benchmarks/indels.py [--null-genes 5000]
+    python benchmarks/indels.py [--null-genes 20000]
 
 Needs bwa and samtools. Prints the accuracy of genotypes at 30x, and the false-positive rates of
 null genes when one arm has reads of 76 bases and the other of 150.
@@ -148,7 +148,7 @@ def null_p_values(genome, truth, regions, n_genes, rng, arm=500, deep=400):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--null-genes", type=int, default=5000)
+    parser.add_argument("--null-genes", type=int, default=20_000)
     null_genes = parser.parse_args().null_genes
     rng = np.random.default_rng(1)
     genome, truth = draw_loci(rng)

@@ -21,7 +21,7 @@ fi
 
 state=$(mktemp -d)
 trap '[[ $? == 0 ]] && rm -rf "$state" || echo "The logs are in $state" >&2' EXIT
-hostname node
+hostname localhost  # The one name that resolves to the loopback everywhere.
 ip link set lo up
 ip address add 127.0.0.2/8 dev lo  # Slurm resolves no names while 127.0.0.1 is the only address.
 
@@ -33,7 +33,7 @@ mkdir /run/munge
 mungekey --create --keyfile "$state/munge.key"
 munged --force --key-file "$state/munge.key" --log-file "$state/munge.log" --seed-file "$state/seed"
 slurmctld
-slurmd -N node
+slurmd
 timeout 60 sh -c 'until sinfo --noheader --format %T | grep -qx idle; do sleep 1; done'
 
 cd "$state"

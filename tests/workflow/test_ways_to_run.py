@@ -45,12 +45,13 @@ def test_the_workflow_is_a_module_for_two_studies_at_once(finished, tmp_path):
     (second.results / "report.html").unlink()
     imports = "".join(
         f"""
+settings = {{
+    "samples": "{name}/samples.tsv", "genes": "{name}/genes.gtf", "outdir": "{name}/results",
+    "reference": "{name}/genome.fa", "masks": {{"all": {{"max_maf": 0.5}}}}, "export_vcf": True,
+}}
 module {name}:
     snakefile: "{MODULE}"
-    config: {{
-        "samples": "{name}/samples.tsv", "genes": "{name}/genes.gtf", "outdir": "{name}/results",
-        "reference": "{name}/genome.fa", "masks": {{"all": {{"max_maf": 0.5}}}}, "export_vcf": True,
-    }}
+    config: settings
 use rule * from {name} as {name}_*
 """
         for name in ("first", "second")

@@ -9,19 +9,19 @@ benchmarks/work, so an interrupted run resumes.
 import argparse
 import zlib
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.stats import binom
 from simulated import fitted_genes, max_maf, simulate_study
+from timing import WORK
+from workflow_run import TESTS
 
 from readtrend.files import atomic
 from readtrend.simulate.designs import DESIGNS
 from readtrend.sources import PACKAGE, files_digest, imported_sources
 
 GENES_A_STUDY = 10_000
-TESTS = ["ltt_p", "skat_p", "cmat_p", "combined_p"]
 MOST = {0.05: 1.15, 0.001: 1.3, 0.0001: 1.5}
 LEAST = 0.7
 MANY_CARRIERS = 20
@@ -31,7 +31,7 @@ CODE = files_digest({file for name in SOURCES for file in imported_sources(PACKA
 
 def null_study(design, number, n_genes):
     """A row for each test of each gene, and for each site alone."""
-    path = Path(__file__).parent / "work" / f"null-{CODE}" / f"{design}-{number}-{n_genes}.parquet"
+    path = WORK / f"null-{CODE}" / f"{design}-{number}-{n_genes}.parquet"
     if not path.exists():
         scenario, rows = DESIGNS[design], []
         people, genes = simulate_study(scenario, n_genes, [zlib.crc32(design.encode()), number])

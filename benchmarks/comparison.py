@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 import pysam
 from r_skat import r_skat
-from workflow_run import TESTS, WORK, run_workflow
+from timing import WORK
+from workflow_run import TESTS, run_workflow
 
 from readtrend.simulate.bam import write_person
 from readtrend.simulate.genome import Variant, draw_genome

@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pysam
-from workflow_run import TESTS, WORK, run_workflow
+from timing import WORK
+from workflow_run import TESTS, run_workflow
 
 FOLDER = WORK / "real-reads"
 WINDOW = 2000

@@ -36,6 +36,12 @@ def test_null_genes_are_not_inflated(design):
     assert_calibrated(results(cohort, [gene.reads for gene in genes], **on_x))
 
 
+def test_masks_of_common_linked_variants_are_not_inflated():
+    scenario = Scenario(Arm(40, depth=2), Arm(40, depth=6), frequency=(0.05, 0.5), linked=0.8)
+    people, genes = simulate(scenario, 200)
+    assert_calibrated(results(cohort_of(people, genes), [g.reads for g in genes], max_maf=0.5))
+
+
 def test_hard_calls_fail_on_the_same_genes():
     people, genes = simulate(DESIGNS["errors"], 200)
     calls = [np.bincount(people.case[called(g.reads).any(axis=0)], minlength=2) for g in genes]

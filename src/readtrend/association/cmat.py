@@ -21,10 +21,7 @@ MAX_RELABELLINGS = 200_000
 def cmat(evidence: Evidence, design: Design, weights: Floats, *, permute: bool = False) -> float:
     """The p-value of CMAT. If `permute`, a small cohort is relabelled in every possible way."""
     cells, n_people = evidence.candidates, len(design.case)
-    dosage = weights[cells.site] * cells.dosage
-    worth = np.column_stack(
-        [np.bincount(cells.person, dosage * s, n_people) for s in cells.scale.T]
-    )
+    worth = cells.summed_worth(weights[cells.site] * cells.dosage, n_people)
     smaller = design.case if design.case.mean() < 0.5 else ~design.case
     if permute and math.comb(n_people, min(int(smaller.sum()), 20)) <= MAX_RELABELLINGS:
         centred = worth[:, 0] - worth[:, 0].mean()

@@ -45,7 +45,7 @@ def gene_ltt(study: Study, read: ReadRows, fit: GeneFit, chosen: Bools) -> GeneL
     else:
         p = gene_trend(evidence, study.design)
         statistic = float(chi_square(np.array(p)))
-    return GeneLtt(n_sites, "ok", cases, controls, statistic, p, *effect(evidence, study.design))
+    return GeneLtt(n_sites, "ok", cases, controls, statistic, p, *effect(evidence, study.design, p))
 
 
 def site_ltts(study: Study, read: ReadRows, fit: GeneFit) -> tuple[Floats, Floats]:

@@ -12,6 +12,11 @@ from readtrend.model.evidence import Candidates, Evidence
 
 EXOME_WIDE_P = 2.5e-6
 POWER = 0.8
+CROWDED = 0.3
+"""From this many variants a person, they are counted and not collapsed to any or none.
+
+The product over many linked sites magnifies small faults in the sensitivities; a sum does not.
+"""
 ODDS_TRIED = np.column_stack([np.ones(300), np.geomspace(1, 1e4, 300)])
 
 
@@ -40,10 +45,14 @@ def site_trends(evidence: Evidence, design: Design) -> Floats:
 
 
 def gene_trend(evidence: Evidence, design: Design) -> float:
-    """The p-value of carrying a variant at any of the sites."""
-    score = design.residual @ _observed(evidence, design)
-    null = gene_terms(_worth(evidence.candidates, design), design)
-    return float(two_sided_p(np.array([score]), null, design)[0])
+    """The p-value of carrying a variant at any of the sites or, if that is usual, at more."""
+    cells, n_people = evidence.candidates, len(design.case)
+    if cells.posterior.sum() < CROWDED * n_people:
+        score, worth = design.residual @ _observed(evidence, design), _worth(cells, design)
+    else:
+        score = evidence.totals.carrier_evidence.sum(axis=0) @ [-1, 1]
+        worth = cells.summed_worth(cells.carrier, n_people)
+    return float(two_sided_p(np.array([score]), gene_terms(worth, design), design)[0])
 
 
 def expected_carriers(evidence: Evidence, design: Design) -> Floats:
@@ -53,7 +62,7 @@ def expected_carriers(evidence: Evidence, design: Design) -> Floats:
     return sum_by(design.case, carrier.clip(0, 1), 2)
 
 
-def effect(evidence: Evidence, design: Design) -> Effect:
+def effect(evidence: Evidence, design: Design, p: float) -> Effect:
     """Estimate the odds ratio from the two-by-two table that would be as informative."""
     cells, totals = evidence.candidates, evidence.totals
     weight = np.abs(design.residual)
@@ -79,6 +88,8 @@ def effect(evidence: Evidence, design: Design) -> Effect:
     reach = np.log(case_share / (1 - case_share) * others[0] / others[1]) - estimate
     reach = np.hypot(reach, ndtri(0.975) * np.sqrt(np.sum(1 / (others + 0.5))))
     lower, upper = np.exp(estimate + reach * [-1, 1])
+    if p >= 0.05:  # The interval is approximate, and must not claim more than the test does.
+        lower, upper = min(lower, 1.0), max(upper, 1.0)
     return Effect(
         float(np.exp(estimate)), lower, upper, _detectable(people, float(share @ padding))
     )

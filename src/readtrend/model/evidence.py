@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readtrend.arrays import Bools, Floats, Ints, Reads, stack, take
+from readtrend.arrays import Bools, Floats, Ints, Reads, stack, sum_by, take
 from readtrend.compiled import kernel
 from readtrend.model.design import Design
 from readtrend.model.genotypes import bayes, sensitivity
@@ -59,6 +59,10 @@ class Candidates(NamedTuple):
     """S_min / S_arm had this person been a (control, case)."""
     posterior: Floats
     """P(carrier) as it is reported."""
+
+    def summed_worth(self, values: Floats, n_people: int) -> Floats:
+        """Each person's sum of scaled values, had they been a (control, case)."""
+        return np.column_stack([sum_by(self.person, values * s, n_people) for s in self.scale.T])
 
 
 class Evidence(NamedTuple):

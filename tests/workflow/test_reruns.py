@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import time
+import tomllib
 from contextlib import contextmanager
 
 import psutil
@@ -116,26 +117,25 @@ def test_deleted_work_is_redone_once_a_change_needs_it(study, tmp_path):
 
 @pytest.fixture
 def reinstalled(tmp_path):
-    """A copy of readtrend in which, as after pip, all scripts are newer than any result."""
-    copy = tmp_path / "install"
-    for folder in "src", "workflow", "scripts", "envs", "profiles":
-        shutil.copytree(ROOT / folder, copy / folder)
-    shutil.copy(ROOT / "Snakefile", copy)
-    for script in (copy / "scripts").iterdir():
-        script.touch()
+    """A copy of readtrend as pip lays it out, in which all scripts are newer than any result."""
+    copy = shutil.copytree(ROOT / "src", tmp_path / "install")
+    build = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
+    for source, place in build["targets"]["wheel"]["force-include"].items():
+        (copy / place).parent.mkdir(exist_ok=True)
+        subprocess.run(["cp", "-R", ROOT / source, copy / place], check=True)
     return copy
 
 
 def run_from(install, study, *options):
     shutil.rmtree(study.results / "logs", ignore_errors=True)
-    environment = os.environ | {"PYTHONPATH": str(install / "src")}
+    environment = os.environ | {"PYTHONPATH": str(install)}
     done = command(READTREND, "run", study.config, *options, env=environment)
     assert done.returncode == 0, done.stdout
     return done.stdout
 
 
 def upgrade(install, file):
-    with (install / "src/readtrend" / file).open("a") as source:
+    with (install / "readtrend" / file).open("a") as source:
         source.write("\n")
 
 

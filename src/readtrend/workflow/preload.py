@@ -11,8 +11,8 @@ from readtrend.workflow.location import SCRIPTS
 # What the planner, Snakemake's preamble to a script, and pandas on first use would import.
 for module in "readtrend.inputs.check", "snakemake.logging", "pyarrow.dataset", "pyarrow.parquet":
     import_module(module)
-for source in sorted(set().union(*map(imported_sources, SCRIPTS.glob("*.py")))):
-    if source.is_relative_to(PACKAGE):
-        import_module(".".join(source.relative_to(PACKAGE.parent).with_suffix("").parts))
+scripts = set(SCRIPTS.glob("*.py"))
+for source in sorted(set().union(*map(imported_sources, scripts)) - scripts):
+    import_module(".".join(source.relative_to(PACKAGE.parent).with_suffix("").parts))
 cpu_target.target_context.refresh()
 gc.freeze()

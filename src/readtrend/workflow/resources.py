@@ -9,6 +9,8 @@ from readtrend.workflow.plan import Plan
 
 BASES_PER_GENE = 1700
 SHORTEST_MINUTES = 10
+PUBLISHED_SLOWDOWN = 20
+"""How much longer the published model may take to fit than the robust one."""
 
 
 class Cost(NamedTuple):
@@ -54,7 +56,8 @@ def resources_of(rule: str, plan: Plan) -> dict[str, Callable[[Any, int], int]]:
             )
         if rule == "index_sites":
             return total_bytes([plan.config["allele_depths"] or plan.config["sites"]]) / 1e9
-        return genes(wildcards) * plan.people / 1e6
+        slow = rule == "fit_ltt" and plan.config["model"] == "published"
+        return genes(wildcards) * plan.people / 1e6 * (PUBLISHED_SLOWDOWN if slow else 1)
 
     def mem_mb(wildcards: Any, attempt: int) -> int:
         for_people = cost.megabytes_per_1000_people * plan.people / 1000

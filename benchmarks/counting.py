@@ -6,10 +6,9 @@ Each tool runs as a process of its own, so start-up is included. 1,150 genes are
 """
 
 import argparse
-import resource
-import subprocess
 import sys
-from pathlib import Path
+
+from timing import WORK, timed
 
 from readtrend.simulate.deep import write_deep_study
 
@@ -28,11 +27,7 @@ gc.freeze()
 
 
 def cpu_seconds(command, directory):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    quiet = subprocess.DEVNULL
-    subprocess.run(command, cwd=directory, check=True, stdout=quiet, stderr=quiet)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return timed(*command, cwd=directory).cpu
 
 
 def commands(alignment, bed, by_index):
@@ -40,8 +35,8 @@ def commands(alignment, bed, by_index):
     regions = "-R" if by_index else "-T"
     return [
         [sys.executable, "-c", COUNT, alignment, "genome.fa", bed, f"{bed}.arrow"],
-        f"bcftools mpileup {filters} -a AD -Ou {regions} {bed} {alignment}".split(),
-        f"samtools mpileup {filters} -l {bed} {alignment}".split(),
+        f"bcftools mpileup {filters} -a AD -Ou -o /dev/null {regions} {bed} {alignment}".split(),
+        f"samtools mpileup {filters} -o /dev/null -l {bed} {alignment}".split(),
     ]
 
 
@@ -49,7 +44,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--genes", type=int, default=1150)
     genes = parser.parse_args().genes
-    work = Path(__file__).parent / "work" / f"counting-{genes}"
+    work = WORK / f"counting-{genes}"
     write_deep_study(work, people=1, genes=genes)
     bam, cram = "bams/case1.bam", "case1.cram"
     if not (work / f"{cram}.crai").exists():

@@ -9,10 +9,10 @@ import argparse
 import resource
 import time
 from itertools import cycle, islice
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from timing import WORK
 
 from readtrend.matrices.from_counts import assemble_from_counts
 from readtrend.simulate.exome import SimulatedExome
@@ -37,7 +37,7 @@ def main():
     parser.add_argument("--people", type=int, default=20_000)
     parser.add_argument("--depth", type=float, default=30)
     args = parser.parse_args()
-    work = Path(__file__).parent / "work" / f"discovery-{args.genes}-{args.people}-{args.depth:g}"
+    work = WORK / f"discovery-{args.genes}-{args.people}-{args.depth:g}"
     exome = SimulatedExome(args.genes, args.people, args.depth)
     exome.genome.write(work)
     regions = pd.read_table(work / "exons.bed", names=["chrom", "start", "end", "gene"])

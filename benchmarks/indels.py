@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from timing import WORK
 
 from readtrend import Cohort
 from readtrend.counting.count import count_person
@@ -24,8 +25,8 @@ from readtrend.simulate.reads import Sequencing
 from readtrend.sites.alleles import normalise
 from readtrend.sites.discover import discover_sites
 
-WORK = Path(__file__).resolve().parent / "work" / "indels"
-REFERENCE = WORK / "genome.fa"
+FOLDER = WORK / "indels"
+REFERENCE = FOLDER / "genome.fa"
 DEPTH = 30
 LOCUS_BASES = 1000
 ALLELE = ["chrom", "pos", "ref", "alt"]
@@ -56,14 +57,14 @@ def draw_loci(rng):
 
 
 def run(*command):
-    subprocess.run([*map(str, command)], check=True, capture_output=True, cwd=WORK)
+    subprocess.run([*map(str, command)], check=True, capture_output=True, cwd=FOLDER)
 
 
 def align(bam, genome, truth, genotype, sequencing, rng):
     """Sequence a person, forget where the reads came from, and let bwa place them."""
     variants = [Variant(c, pos - 1, ref, alt) for c, pos, ref, alt in truth[ALLELE].to_numpy()]
     carried = list(zip(variants, genotype, strict=True))
-    write_person(WORK / "true.bam", genome, carried, sequencing, rng)
+    write_person(FOLDER / "true.bam", genome, carried, sequencing, rng)
     run("samtools", "sort", "-n", "-u", "-o", "named.bam", "true.bam")
     run("samtools", "fastq", "-1", "1.fq", "-2", "2.fq", "named.bam")
     run("bwa", "mem", "-o", "aligned.sam", REFERENCE, "1.fq", "2.fq")
@@ -73,21 +74,21 @@ def align(bam, genome, truth, genotype, sequencing, rng):
 
 def count_after_bwa(name, genome, truth, genotype, read_length, depth):
     """A person's store. Their alignment is kept for the next run."""
-    bam, store = WORK / f"{name}.bam", WORK / f"{name}.arrow"
+    bam, store = FOLDER / f"{name}.bam", FOLDER / f"{name}.arrow"
     if not Path(f"{bam}.bai").exists():
         sequencing = Sequencing(depth, read_length, fragment_length=2 * read_length + 50)
         align(bam, genome, truth, genotype, sequencing, np.random.default_rng(list(name.encode())))
     filters = {"min_mapping_quality": 20, "min_base_quality": 20}
-    count_person([bam], REFERENCE, WORK / "targets.bed", store, **filters)
+    count_person([bam], REFERENCE, FOLDER / "targets.bed", store, **filters)
     return store
 
 
 def assemble(sites, regions, stores):
     case = np.zeros(len(stores), dtype=bool)
     assemble_from_counts(
-        sites.assign(excluded=""), regions, stores, case, REFERENCE, WORK / "matrices.arrow"
+        sites.assign(excluded=""), regions, stores, case, REFERENCE, FOLDER / "matrices.arrow"
     )
-    with MatrixFile(WORK / "matrices.arrow") as matrices:
+    with MatrixFile(FOLDER / "matrices.arrow") as matrices:
         return matrices.reads(slice(None))
 
 
@@ -152,10 +153,10 @@ def main():
     null_genes = parser.parse_args().null_genes
     rng = np.random.default_rng(1)
     genome, truth = draw_loci(rng)
-    genome.write(WORK)
+    genome.write(FOLDER)
     run("bwa", "index", REFERENCE)
-    regions = pd.read_table(WORK / "exons.bed", names=["chrom", "start", "end", "gene"])
-    regions.iloc[:, :3].to_csv(WORK / "targets.bed", sep="\t", header=False, index=False)
+    regions = pd.read_table(FOLDER / "exons.bed", names=["chrom", "start", "end", "gene"])
+    regions.iloc[:, :3].to_csv(FOLDER / "targets.bed", sep="\t", header=False, index=False)
 
     carriers = accuracy(genome, truth, regions, rng)
     print(f"Right genotype: {carriers.right.mean():.1%} of {len(carriers)} carriers")

@@ -6,15 +6,12 @@ python benchmarks/ps4.py artefacts
 """
 
 import argparse
-import resource
-import subprocess
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from simulated import fitted_genes, simulate_study
+from timing import READTREND, WORK, timed
 
 from readtrend import Cohort
 from readtrend.arrays import Reads
@@ -24,22 +21,14 @@ from readtrend.ps4.evidence import ps4_evidence
 from readtrend.ps4.from_reads import weigh_variants
 from readtrend.simulate.designs import DESIGNS
 
-WORK = Path(__file__).parent / "work" / "ps4"
+FOLDER = WORK / "ps4"
 ROWS = 100_000
 MODERATE = 2
 
 
 def command_seconds(*arguments):
     """The least CPU time of three runs, start-up included."""
-
-    def once():
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        command = [Path(sys.executable).with_name("readtrend"), "ps4", *arguments]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-    return min(once() for _ in range(3))
+    return min(timed(READTREND, "ps4", *arguments).cpu for _ in range(3))
 
 
 def speed():
@@ -47,7 +36,7 @@ def speed():
     print(f"one variant: {command_seconds(*one):.2f} s")
 
     rng = np.random.default_rng(1)
-    WORK.mkdir(parents=True, exist_ok=True)
+    FOLDER.mkdir(parents=True, exist_ok=True)
     for most in (100, 50_000):
         cases = rng.integers(100_000, 500_000, ROWS)
         carriers = (most ** rng.random(ROWS)).astype(int)
@@ -61,8 +50,8 @@ def speed():
                 "control_carriers": carriers - case_carriers,
                 "controls": 1_000_000 - cases,
             }
-        ).to_csv(WORK / "counts.tsv", sep="\t", index=False)
-        seconds = command_seconds("--table", WORK / "counts.tsv")
+        ).to_csv(FOLDER / "counts.tsv", sep="\t", index=False)
+        seconds = command_seconds("--table", FOLDER / "counts.tsv")
         print(f"{ROWS:,} rows of up to {most:,} carriers: {seconds:.2f} s")
 
 

@@ -17,11 +17,12 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 from browser import LAPTOP, PATIENCE_MS, chromium, draw_every_figure
 from made_up_results import MadeUpStudy
+from timing import WORK
 
 from readtrend.aggregate.results import write_results
 from readtrend.report.stage import write_report
 
-WORK = Path(__file__).resolve().parent / "work" / "report"
+FOLDER = WORK / "report"
 REPEATS = 3
 
 
@@ -33,8 +34,8 @@ def seconds(clock, action, *arguments):
 
 def build(study):
     """Write the report, and return the CPU seconds of each stage."""
-    shutil.rmtree(WORK, ignore_errors=True)
-    *inputs, inspect = study.write_shards(WORK / "work", shards=min(200, len(study.names)))
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    *inputs, inspect = study.write_shards(FOLDER / "work", shards=min(200, len(study.names)))
     making_up = 0.0
 
     def untimed_inspect(*arguments):
@@ -44,8 +45,10 @@ def build(study):
         making_up += time.process_time() - start
         return detail
 
-    tables = seconds(time.process_time, write_results, *inputs, untimed_inspect, WORK)
-    page = seconds(time.process_time, write_report, WORK / "work/report.json", WORK / "report.html")
+    tables = seconds(time.process_time, write_results, *inputs, untimed_inspect, FOLDER)
+    page = seconds(
+        time.process_time, write_report, FOLDER / "work/report.json", FOLDER / "report.html"
+    )
     return {"result tables (CPU s)": tables - making_up, "rendering (CPU s)": page}
 
 
@@ -64,7 +67,7 @@ def use(browser):
         painted = "await new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
         return seconds(busy, page.evaluate, f"async () => {{ {script}; {painted} }}")
 
-    page.goto((WORK / "report.html").as_uri())
+    page.goto((FOLDER / "report.html").as_uri())
     page.wait_for_function("() => !document.querySelector('.card .plot:empty')", polling=100)
     times = {"open and draw the first screen": busy()}
     times["search"] = act("search.value = 'gene12'; search.oninput()")
@@ -87,7 +90,7 @@ def main():
             study.plant(gene, mask=mask)
 
     figures = build(study)
-    figures["report.html (MB)"] = (WORK / "report.html").stat().st_size / 1e6
+    figures["report.html (MB)"] = (FOLDER / "report.html").stat().st_size / 1e6
     with chromium() as browser:
         runs = [use(browser) for _ in range(REPEATS)]
     figures |= {name: statistics.median(run[name] for run in runs) for name in runs[0]}

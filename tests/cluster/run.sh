@@ -16,11 +16,13 @@ if [[ $$ != 1 ]]; then
             exit 1
         }
     done
-    exec unshare --net --mount --uts --pid --fork --kill-child --mount-proc "$0" "$readtrend"
+    state=$(mktemp -d)
+    trap '[[ $? == 0 ]] && rm -rf "$state" || echo "The logs are in $state" >&2' EXIT
+    unshare --net --mount --uts --pid --fork --kill-child --mount-proc "$0" "$readtrend" "$state"
+    exit
 fi
 
-state=$(mktemp -d)
-trap '[[ $? == 0 ]] && rm -rf "$state" || echo "The logs are in $state" >&2' EXIT
+state=$2
 hostname localhost  # The one name that resolves to the loopback everywhere.
 ip link set lo up
 ip address add 127.0.0.2/8 dev lo  # Slurm resolves no names while 127.0.0.1 is the only address.

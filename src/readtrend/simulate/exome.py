@@ -4,7 +4,9 @@ Each person has a placeholder of a BAM file, with a header and no reads. Once th
 the workflow would write it, nothing is counted.
 """
 
+import shutil
 from collections.abc import Mapping
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -47,8 +49,10 @@ class SimulatedExome:
             return directory / "config.yaml"
         self.genome.write(directory)
         rng = np.random.default_rng(self._seed)
-        for sample in self.people:
-            write_person(bam_path(directory, sample), self.genome, [], Sequencing(depth=0), rng)
+        first, *others = (bam_path(directory, sample) for sample in self.people)
+        write_person(first, self.genome, [], Sequencing(depth=0), rng)
+        for other, suffix in product(others, ["", ".bai"]):
+            shutil.copyfile(f"{first}{suffix}", f"{other}{suffix}")
         return write_sheet_and_config(directory, self.people)
 
     def write_stores(self, targets_bed: Path, stores: Mapping[str, Path]) -> None:

@@ -1,6 +1,6 @@
 """The robust model, the published one, and bcftools calls with R's SKAT, on the same BAM files.
 
-python benchmarks/comparison.py [--genes 600]
+python benchmarks/comparison.py [--genes 400]
 
 No gene is associated. Needs bcftools, and Rscript with the SKAT package, on PATH.
 """
@@ -76,7 +76,7 @@ def rates(p):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--genes", type=int, default=600)
+    parser.add_argument("--genes", type=int, default=400)
     n_genes = parser.parse_args().genes
     folder, rng = WORK / f"comparison-{n_genes}", np.random.default_rng(1)
     genome = draw_genome(n_genes, 1, (2, 4), 100, rng)

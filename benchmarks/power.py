@@ -1,6 +1,6 @@
 """Power of the LTT, and coverage of its intervals, when every gene is associated.
 
-python benchmarks/power.py [--genes 2000]
+python benchmarks/power.py [--genes 1500]
 """
 
 import argparse
@@ -44,7 +44,7 @@ def measure(scenario, odds_ratio, n_genes):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--genes", type=int, default=2000)
+    parser.add_argument("--genes", type=int, default=1500)
     n_genes = parser.parse_args().genes
     table = pd.DataFrame({name: measure(*study, n_genes) for name, study in STUDIES.items()}).T
     table["LTT / hard calls"] = table["LTT"] / table["hard calls"]

@@ -37,9 +37,11 @@ def test_null_genes_are_not_inflated(design):
 
 
 def test_masks_of_common_linked_variants_are_not_inflated():
-    scenario = Scenario(Arm(40, depth=2), Arm(40, depth=6), frequency=(0.05, 0.5), linked=0.8)
+    scenario = Scenario(Arm(40, depth=4), Arm(40, depth=12), frequency=(0.002, 0.5), linked=0.8)
     people, genes = simulate(scenario, 200)
-    assert_calibrated(results(cohort_of(people, genes), [g.reads for g in genes], max_maf=0.5))
+    table = results(cohort_of(people, genes), [gene.reads for gene in genes], max_maf=0.5)
+    assert_calibrated(table)
+    assert table.odds_ratio.median() == pytest.approx(1, abs=0.1)
 
 
 def test_hard_calls_fail_on_the_same_genes():

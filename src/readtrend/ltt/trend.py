@@ -17,6 +17,8 @@ CROWDED = 0.3
 
 The product over many linked sites magnifies small faults in the sensitivities; a sum does not.
 """
+SATURATED = 1.0
+"""From this many, few people carry none, and the odds ratio is that of the average variant."""
 ODDS_TRIED = np.column_stack([np.ones(300), np.geomspace(1, 1e4, 300)])
 
 
@@ -67,16 +69,22 @@ def effect(evidence: Evidence, design: Design, p: float) -> Effect:
     cells, totals = evidence.candidates, evidence.totals
     weight = np.abs(design.residual)
     arm_weight = sum_by(design.case, weight, 2)
-    seen = sum_by(design.case, weight * _observed(evidence, design), 2) / arm_weight
     sensitivity = np.average(totals.sensitivity.min(axis=1), weights=totals.frequency + 1e-12)
-    share = 1 - (1 - seen.clip(0, 1)) ** (1 / sensitivity)
+    if cells.posterior.sum() < SATURATED * len(weight):
+        seen = sum_by(design.case, weight * _observed(evidence, design), 2) / arm_weight
+        share, trials = 1 - (1 - seen.clip(0, 1)) ** (1 / sensitivity), 1
+        worth, certainty = _worth(cells, design), _any(cells, cells.carrier, design)
+    else:
+        seen = totals.carrier_evidence.mean(axis=0) / arm_weight
+        share, trials = (seen / sensitivity).clip(0, 1), len(totals.frequency)
+        worth = cells.summed_worth(cells.carrier, len(weight))
+        certainty = sum_by(cells.person, cells.carrier, len(weight))
 
     # An arm's size in that table follows from the variance that one carrier adds to its evidence.
-    worth = _worth(cells, design) * np.column_stack([design.risk, 1 - design.risk])
-    certainty = _any(cells, cells.carrier, design)
+    worth = worth * np.column_stack([design.risk, 1 - design.risk])
     chance = worth[:, ::-1] / (worth.sum(axis=1, keepdims=True) + 1e-300)
     per_carrier = ((chance * worth**2).sum(axis=0) + 1e-9) / (certainty @ (chance * worth) + 1e-9)
-    people = arm_weight * sensitivity / per_carrier
+    people = trials * arm_weight * sensitivity / per_carrier
     carriers = people * share
 
     padding = people / people.sum()

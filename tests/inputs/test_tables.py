@@ -23,7 +23,7 @@ def read(tmp_path, content):
         CLEAN.replace("\t", ";").replace(".", ",").encode("cp1252"),
         CLEAN.replace("\n", "\r").encode("utf-16"),
         CLEAN.replace("\t", "   "),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
         "My study, by id\n\n" + CLEAN.replace("\n", "\t\t\n\t\t\n"),
         '# saved today\n"#ID", " N "\n"007", 1.5\n# checked\nNA,20\nZoë,3',
     ],
@@ -100,4 +100,4 @@ def test_rows_past_the_limit_are_refused(tmp_path):
 def test_the_size_limit_applies_to_the_unpacked_text(tmp_path, monkeypatch):
     monkeypatch.setattr(rows, "MAX_MEGABYTES", 1)
     with pytest.raises(InputError, match="limit of 1 MB"):
-        read(tmp_path, gzip.compress(b"id\n" * 10**6))
+        read(tmp_path, gzip.compress(b"id\n" * 10**6, mtime=0))

@@ -27,6 +27,8 @@ CASES, CONTROLS = Sequencing(depth=8, read_length=76, error=0.004), Sequencing(d
 HOT_SPOTS_A_GENE = 1
 MAX_MAF = 0.05
 MISSING = 9
+CALLED_GENES = 150
+"""bcftools is slow on 200 people, so it gets only the first genes."""
 
 
 def write_study(folder, genome, rng):
@@ -49,12 +51,13 @@ def write_study(folder, genome, rng):
     write_sheet_and_config(folder, PEOPLE)
 
 
-def called_genotypes(folder):
+def called_genotypes(folder, last_gene):
     """Positions and genotypes of the rare variants that bcftools calls with QUAL 30 or more."""
     calls = folder / "calls.bcf"
     if not calls.exists():
         subprocess.run(
-            "set -o pipefail; bcftools mpileup -B -q 20 -Q 20 -f genome.fa -Ou bams/*.bam"
+            "set -o pipefail; bcftools mpileup -B -q 20 -Q 20 -f genome.fa -Ou"
+            f" -r {last_gene.contig}:1-{last_gene.exons.max()} bams/*.bam"
             " | bcftools call -mv -Ou | bcftools norm -m -any -Ou"
             f" | bcftools view -i 'QUAL >= 30 && MAF <= {MAX_MAF}' -o partial.bcf"
             " && mv partial.bcf calls.bcf",
@@ -94,10 +97,9 @@ if __name__ == "__main__":
             masks={"rare": {"max_maf": MAX_MAF}},
         )
         table |= {(model, test): rates(genes[test]) for test in TESTS}
-    position, genotypes = called_genotypes(folder)
-    inside = [
-        np.searchsorted(gene.exons.ravel(), position, "right") % 2 == 1 for gene in genome.genes
-    ]
+    first = genome.genes[:CALLED_GENES]
+    position, genotypes = called_genotypes(folder, first[-1])
+    inside = [np.searchsorted(gene.exons.ravel(), position, "right") % 2 == 1 for gene in first]
     called = r_skat(
         [genotypes[rows] for rows in inside if rows.any()], np.array([*PEOPLE.values()])
     )

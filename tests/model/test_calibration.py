@@ -75,3 +75,9 @@ def test_a_real_association_is_found_and_measured():
     assert (table[["ltt_p", "cmat_p", "combined_p"]] < 0.005).mean().min() > 0.85
     assert table.odds_ratio.median() == pytest.approx(3, rel=0.15)
     assert ((table.ci_lower < 3) & (table.ci_upper > 3)).mean() > 0.85
+
+
+def test_an_unnamed_deep_batch_does_not_hide_the_errors_of_a_shallow_one():
+    cases = Arm(800, depth=3, error=0.01, site_error_spread=1.0, elsewhere=0.5)
+    people, genes = simulate(Scenario(cases, Arm(800)), 120)
+    assert_calibrated(results(cohort_of(people, genes), [gene.reads for gene in genes]))

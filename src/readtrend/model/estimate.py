@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from readtrend.arrays import Bools, Floats, Ints, Reads, SiteTraits, blocks, stack, sum_by, take
+from readtrend.model.batches import split_by_depth
 from readtrend.model.erasure import visible_floor
 from readtrend.model.patterns import Patterns, reference_is_minor, tabulate
 from readtrend.model.read_model import (
@@ -54,20 +55,25 @@ def fitted_blocks(
         yield patterns, *fit_sites(patterns, flipped, take(traits, rows), model)
 
 
-def starting_read_model(reads: Reads, batch: Ints, male: Bools) -> ReadModel:
+def starting_read_model(reads: Reads, named_batch: Ints, male: Bools) -> ReadModel:
     """What is usual for short reads, before anything is fitted."""
-    n_batches = int(batch.max()) + 1
+    batch = split_by_depth(named_batch, reads.depth.sum(axis=0) / max(len(reads.depth), 1))
+    first_members = np.unique(batch, return_index=True)[1]
+    n_batches = len(first_members)
     return ReadModel(
         *_groups(batch, male, np.ones(len(batch))),
         shape=np.tile(USUAL_SHAPE[:, None], (1, n_batches, 1)),
         error_prior=np.tile([_vague_prior(1e-3), ERROR_LEVELS], (2, n_batches, 1, 1)),
-        floor=visible_floor(reads, batch),
+        floor=visible_floor(reads, named_batch)[named_batch[first_members]],
     )
 
 
-def estimate_read_model(reads: Reads, traits: SiteTraits, batch: Ints, male: Bools) -> ReadModel:
+def estimate_read_model(
+    reads: Reads, traits: SiteTraits, named_batch: Ints, male: Bools
+) -> ReadModel:
     """Alternate between fitting the sites and fitting what they have in common."""
-    model = starting_read_model(reads, batch, male)
+    model = starting_read_model(reads, named_batch, male)
+    batch = model.batch[model.group]
     for _ in range(ROUNDS if len(reads.alt) else 0):
         errors, cells = [], []
         person_errors = np.zeros((2, len(batch)))

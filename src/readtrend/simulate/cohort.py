@@ -10,6 +10,7 @@ from readtrend.simulate.scenario import Arm, Scenario
 CONTAMINATION = 0.02
 MISMAPPED_PEOPLE, MISMAPPED_READS = 0.03, 0.15
 PERSON_DEPTH_SPREAD = 0.2
+DEPTH_ELSEWHERE, ERROR_ELSEWHERE = 10, 0.3
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,14 @@ def draw_people(scenario: Scenario, rng: np.random.Generator) -> People:
     def draw_arm(arm: Arm, case: bool) -> People:
         n = arm.people
         migrant = rng.random(n) < arm.migrants
+        depth = arm.depth * np.where(np.arange(n) < arm.elsewhere * n, DEPTH_ELSEWHERE, 1)
         return People(
             case=np.full(n, case),
             male=rng.random(n) < arm.males,
             ancestry=rng.beta(1 + 2 * migrant, 3 - 2 * migrant)
             if scenario.admixed
             else 1.0 * migrant,
-            depth=arm.depth * _unit_mean_lognormal(PERSON_DEPTH_SPREAD, n, rng),
+            depth=depth * _unit_mean_lognormal(PERSON_DEPTH_SPREAD, n, rng),
             error_factor=rng.lognormal(0, arm.person_error_spread, n),
             contamination=CONTAMINATION * (rng.random(n) < arm.contaminated),
         )
@@ -109,6 +111,9 @@ def draw_error_rates(
         hot = rng.random(n_sites) < arm.hot_spots
         rate[hot] = 10 ** rng.uniform(-2, -1, hot.sum())
         rates = rate[:, None] * _unit_mean_lognormal(arm.overdispersion, (n_sites, arm.people), rng)
+        if arm.elsewhere:
+            there = ERROR_ELSEWHERE * arm.error * rng.lognormal(0, arm.site_error_spread, n_sites)
+            rates[:, np.arange(arm.people) < arm.elsewhere * arm.people] = there[:, None]
         for site in np.flatnonzero(rng.random(n_sites) < arm.mismapped):
             rates[site, rng.random(arm.people) < MISMAPPED_PEOPLE] = MISMAPPED_READS
         return rates

@@ -47,6 +47,10 @@ DESIGNS = {
     "overdispersed": _both({"overdispersion": 1.5}, site_balance_spread=0.05, discovered=True),
     "contaminated": _study({"contaminated": 0.3}, {}),
     "mismapped": _study({"depth": 30, "mismapped": 0.05}, {}),
+    "unnamed batch": _study(
+        {"people": 600, "depth": 3, "error": 0.005, "site_error_spread": 1.0, "elsewhere": 0.5},
+        {"people": 600},
+    ),
     "everything": _study(
         _UNEVEN
         | {"people": 150, "depth": 6, "error": 0.002, "balance": 0.42, "hot_spots": 0.05}

@@ -29,6 +29,8 @@ class Arm:
     """Share of people with 2% of their reads from somebody else."""
     mismapped: float = 0.0
     """Share of sites at which 3% of this arm's people have 15% of their reads from a paralogue."""
+    elsewhere: float = 0.0
+    """Share of people from an unnamed centre: ten times as deep, and with other, rarer errors."""
     migrants: float = 0.0
     """Share of people from a second population."""
     males: float = 0.5

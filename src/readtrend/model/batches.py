@@ -1,23 +1,37 @@
-"""Find the batches that the sample sheet does not name, where depth gives them away.
+"""Find the batches that the sample sheet does not name, where depth or errors give them away.
 
-Deep people settle a site's error rate. If shallow people of the same batch were sequenced
-elsewhere and err more at that site, their wrong reads would pass for carriers.
+A batch shares one error rate at each site. If some of its people were sequenced elsewhere and
+err more at that site than the rest imply, their wrong reads would pass for carriers.
 """
 
 import numpy as np
 
-from readtrend.arrays import Floats, Ints
+from readtrend.arrays import Floats, Ints, Reads, blocks, sum_by, take
 
 FOLD = 2.0
 FEWEST_PEOPLE = 50
+PRIOR_STRAYS = 20
+"""Added to what a person has and to what is expected, so that chance does not split a batch."""
 
 
-def split_by_depth(batch: Ints, mean_depth: Floats) -> Ints:
-    """Number the parts of all batches, in order of batch and then of depth."""
-    log_depth = np.log(mean_depth + 0.1)
-    part = np.zeros_like(batch)
+def find_batches(reads: Reads, named_batch: Ints) -> Ints:
+    """Split the named batches by mean depth, and their parts by the rate of stray reads."""
+    batch = split(named_batch, reads.depth.sum(axis=0) / max(len(reads.depth), 1) + 0.1)
+    strays, total = np.zeros((2, len(batch)))
+    for rows in blocks(*reads.alt.shape):
+        block = take(reads, rows)
+        alt, depth = take(block, block.alt.sum(axis=1) < 0.05 * block.depth.sum(axis=1))
+        strays += alt.sum(axis=0, where=(alt == 1) | (alt < depth // 5))
+        total += depth.sum(axis=0)
+    expected = total * (sum_by(batch, strays) / (sum_by(batch, total) + 1))[batch]
+    return split(batch, (strays + PRIOR_STRAYS) / (expected + PRIOR_STRAYS))
+
+
+def split(batch: Ints, value: Floats) -> Ints:
+    """Number the parts of all batches, in order of batch and then of each person's value."""
+    logs, part = np.log(value), np.zeros_like(batch)
     for members in (batch == label for label in np.unique(batch)):
-        part[members] = np.digitize(log_depth[members], _cuts(np.sort(log_depth[members])))
+        part[members] = np.digitize(logs[members], _cuts(np.sort(logs[members])))
     return np.unique(np.column_stack([batch, part]), axis=0, return_inverse=True)[1]
 
 
@@ -32,5 +46,5 @@ def _cuts(ordered: Floats) -> list[float]:
     best = np.argmax(below * above * gap**2)
     if gap[best] < np.log(FOLD):
         return []
-    shallow, deep = np.split(ordered, [below[best]])
-    return [*_cuts(shallow), deep[0], *_cuts(deep)]
+    low, high = np.split(ordered, [below[best]])
+    return [*_cuts(low), high[0], *_cuts(high)]

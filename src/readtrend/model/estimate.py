@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from readtrend.arrays import Bools, Floats, Ints, Reads, SiteTraits, blocks, stack, sum_by, take
-from readtrend.model.batches import split_by_depth
+from readtrend.model.batches import find_batches
 from readtrend.model.erasure import visible_floor
 from readtrend.model.patterns import Patterns, reference_is_minor, tabulate
 from readtrend.model.read_model import (
@@ -57,7 +57,7 @@ def fitted_blocks(
 
 def starting_read_model(reads: Reads, named_batch: Ints, male: Bools) -> ReadModel:
     """What is usual for short reads, before anything is fitted."""
-    batch = split_by_depth(named_batch, reads.depth.sum(axis=0) / max(len(reads.depth), 1))
+    batch = find_batches(reads, named_batch)
     first_members = np.unique(batch, return_index=True)[1]
     n_batches = len(first_members)
     return ReadModel(

@@ -163,7 +163,12 @@ def stuck_in_assembly(study):
         (study.results / needed).unlink()
     arguments = [READTREND, "run", study.config, "--cores", "1"]
     run = psutil.Popen(
-        arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True
+        arguments,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+        # Tests that were started in the background inherit a deaf ear for Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     while not any(study.results.glob("logs/assemble_matrices/*.log")):
         assert run.poll() is None, run.communicate()[0]

@@ -1,8 +1,8 @@
 """CPU seconds to count every target base of a 50x exome-like file, beside bcftools and samtools.
 
-    python benchmarks/counting.py [--genes 1150]
+    python benchmarks/counting.py [--genes 6000]
 
-Each tool runs as a process of its own, so start-up is included. 1,150 genes are 2 Mb.
+Each tool runs as a process of its own, so start-up is included. 6,000 genes are 10.6 Mb.
 """
 
 import argparse
@@ -42,7 +42,7 @@ def commands(alignment, bed, by_index):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--genes", type=int, default=1150)
+    parser.add_argument("--genes", type=int, default=6000)
     genes = parser.parse_args().genes
     work = WORK / f"counting-{genes}"
     write_deep_study(work, people=1, genes=genes)

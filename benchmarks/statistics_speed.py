@@ -13,6 +13,7 @@ import pandas as pd
 from r_skat import r_skat
 from simulated import learn, simulate_study
 
+from readtrend.api import Gene
 from readtrend.simulate.scenario import Arm, Scenario
 
 
@@ -30,6 +31,14 @@ STUDIES = {
 }
 
 
+def milliseconds(work, genes):
+    work(genes[0])  # Loads the compiled code.
+    start = time.process_time()
+    for gene in genes:
+        work(gene)
+    return 1000 * (time.process_time() - start) / len(genes)
+
+
 def measure(scenario, n_genes):
     people, genes = simulate_study(scenario, n_genes, seed=1)
     genes = list(genes)
@@ -39,14 +48,17 @@ def measure(scenario, n_genes):
         fit = cohort.gene(*gene.reads)
         return fit.test(0.5), fit.posteriors().genotypes
 
-    analyse(genes[0])  # Loads the compiled code.
-    start = time.process_time()
-    for gene in genes:
-        analyse(gene)
-    ours = (time.process_time() - start) / n_genes
+    ours = milliseconds(analyse, genes)
+    single = milliseconds(Gene.site_p_values, [cohort.gene(*gene.reads) for gene in genes])
     covariate = people.ancestry if people.ancestry.any() else None
-    theirs = np.mean(r_skat([gene.genotype for gene in genes], people.case, covariate).seconds)
-    return {"readtrend ms": 1000 * ours, "R ms": 1000 * theirs, "ratio": theirs / ours}
+    in_r = r_skat([gene.genotype for gene in genes], people.case, covariate)
+    theirs = 1000 * np.mean(in_r.seconds)
+    return {
+        "readtrend ms": ours,
+        "R ms": theirs,
+        "ratio": theirs / ours,
+        "single variants ms": single,
+    }
 
 
 if __name__ == "__main__":

@@ -40,8 +40,11 @@ def test_balance_and_each_persons_error_rate_are_learnt():
     model = estimate_read_model(
         reads, SiteTraits.autosomal(len(reads.alt)), people.case.astype(int), people.male
     )
-    assert model.shape[0, :, BALANCE] == pytest.approx([0.5, 0.38], abs=0.015)
-    factors = np.log([model.factor[model.group], people.error_factor])[:, people.case]
+    batch = model.batch[model.group]
+    true_balance = np.where(people.case, 0.38, 0.5)
+    assert model.shape[0, batch, BALANCE] == pytest.approx(true_balance, abs=0.015)
+    error = model.error_prior[0].prod(axis=1).sum(axis=1)[batch] * model.factor[model.group]
+    factors = np.log([error, people.error_factor])[:, people.case]
     assert np.corrcoef(factors)[0, 1] > 0.9
 
 

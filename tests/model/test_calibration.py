@@ -50,13 +50,13 @@ def test_hard_calls_fail_on_the_same_genes():
     assert np.mean(hard_call_p(np.array(calls), people.case) < 0.05) > 0.15
 
 
-@pytest.mark.parametrize("erased_in", ["cases", "both arms"])
+@pytest.mark.parametrize("erased_in", ["cases", "both arms", "half the cases"])
 def test_a_caller_that_erases_alternate_reads_creates_no_association(erased_in):
     scenario = Scenario(Arm(300, depth=5, error=0.003), Arm(300), frequency=(0.001, 0.02))
     people, genes = simulate(scenario, 200)
+    affected = {"cases": 300, "both arms": 600, "half the cases": 150}[erased_in]
     for gene in genes:
-        erased = ~called(gene.reads) & (people.case | (erased_in == "both arms"))
-        gene.reads.alt[erased] = 0
+        gene.reads.alt[~called(gene.reads) & (np.arange(600) < affected)] = 0
     assert_calibrated(results(cohort_of(people, genes), [gene.reads for gene in genes]))
 
 

@@ -60,11 +60,13 @@ def starting_read_model(reads: Reads, named_batch: Ints, male: Bools) -> ReadMod
     batch = find_batches(reads, named_batch)
     first_members = np.unique(batch, return_index=True)[1]
     n_batches = len(first_members)
+    # A part may have been erased alone, or be too small to show that its whole batch was.
+    floor_of_whole = visible_floor(reads, named_batch)[named_batch[first_members]]
     return ReadModel(
         *_groups(batch, male, np.ones(len(batch))),
         shape=np.tile(USUAL_SHAPE[:, None], (1, n_batches, 1)),
         error_prior=np.tile([_vague_prior(1e-3), ERROR_LEVELS], (2, n_batches, 1, 1)),
-        floor=visible_floor(reads, named_batch)[named_batch[first_members]],
+        floor=np.maximum(visible_floor(reads, batch), floor_of_whole),
     )
 
 

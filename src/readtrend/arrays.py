@@ -1,6 +1,6 @@
 """The arrays that stages hand to each other. Matrices are always sites by people."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -20,6 +20,16 @@ class Reads(NamedTuple):
     """Reads that show the site's alternate allele."""
     depth: Ints
     """All reads that tell this allele from others, those of further alternates included."""
+
+    def mean_depth(self) -> Floats:
+        """Of each person; 0 if there are no sites."""
+        return np.asarray(self.depth.sum(axis=0) / max(len(self.depth), 1))
+
+    def at_rare_sites(self) -> Iterator["Reads"]:
+        """Blocks of the sites with under 5% alternate reads, where errors stand out."""
+        for rows in blocks(*self.alt.shape):
+            block = take(self, rows)
+            yield take(block, block.alt.sum(axis=1) < 0.05 * block.depth.sum(axis=1))
 
 
 class SiteTraits(NamedTuple):

@@ -6,7 +6,7 @@ err more at that site than the rest imply, their wrong reads would pass for carr
 
 import numpy as np
 
-from readtrend.arrays import Floats, Ints, Reads, blocks, sum_by, take
+from readtrend.arrays import Floats, Ints, Reads, sum_by
 
 FOLD = 2.0
 FEWEST_PEOPLE = 50
@@ -16,18 +16,16 @@ PRIOR_STRAYS = 20
 
 def find_batches(reads: Reads, named_batch: Ints) -> Ints:
     """Split the named batches by mean depth, and their parts by the rate of stray reads."""
-    batch = split(named_batch, reads.depth.sum(axis=0) / max(len(reads.depth), 1) + 0.1)
+    batch = _split(named_batch, reads.mean_depth() + 0.1)
     strays, total = np.zeros((2, len(batch)))
-    for rows in blocks(*reads.alt.shape):
-        block = take(reads, rows)
-        alt, depth = take(block, block.alt.sum(axis=1) < 0.05 * block.depth.sum(axis=1))
+    for alt, depth in reads.at_rare_sites():
         strays += alt.sum(axis=0, where=(alt == 1) | (alt < depth // 5))
         total += depth.sum(axis=0)
     expected = total * (sum_by(batch, strays) / (sum_by(batch, total) + 1))[batch]
-    return split(batch, (strays + PRIOR_STRAYS) / (expected + PRIOR_STRAYS))
+    return _split(batch, (strays + PRIOR_STRAYS) / (expected + PRIOR_STRAYS))
 
 
-def split(batch: Ints, value: Floats) -> Ints:
+def _split(batch: Ints, value: Floats) -> Ints:
     """Number the parts of all batches, in order of batch and then of each person's value."""
     logs, part = np.log(value), np.zeros_like(batch)
     for members in (batch == label for label in np.unique(batch)):

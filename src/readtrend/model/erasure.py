@@ -7,7 +7,7 @@ and the read model is told so.
 
 import numpy as np
 
-from readtrend.arrays import Ints, Reads, blocks, take
+from readtrend.arrays import Ints, Reads
 from readtrend.model.read_model import MAX_DEPTH
 
 FEWEST_ERRORS = 5e-5
@@ -22,9 +22,7 @@ def visible_floor(reads: Reads, batch: Ints) -> Ints:
     n_batches = batch.max() + 1
     strays, total = np.zeros((2, n_batches))
     fewest = np.full((n_batches, len(DEPTHS)), MAX_DEPTH)
-    for rows in blocks(*reads.alt.shape):
-        block = take(reads, rows)
-        alt, depth = take(block, block.alt.sum(axis=1) < 0.05 * block.depth.sum(axis=1))
+    for alt, depth in reads.at_rare_sites():
         cells = np.nonzero(alt)
         x, v, own = alt[cells], np.minimum(depth[cells], MAX_DEPTH), batch[cells[1]]
         strays += np.bincount(own, (x == 1) & (v >= 4), n_batches)

@@ -50,7 +50,7 @@ def estimate_read_model(
         duplicate_of = np.where(twin < 0, "", people["sample"].to_numpy(str)[twin])
     some = slice(None, None, len(table) // 4000 + 1)
     quality = people[["sample", "case", "batch"]].assign(
-        mean_depth=reads.depth.sum(axis=0) / max(len(table), 1),
+        mean_depth=reads.mean_depth(),
         error_rate=error_rates(take(reads, some), take(traits, some), model),
         sex=people["sex"],
         sex_from_reads=from_reads,

@@ -41,7 +41,7 @@ def draw_people(scenario: Scenario, rng: np.random.Generator) -> People:
     def draw_arm(arm: Arm, case: bool) -> People:
         n = arm.people
         migrant = rng.random(n) < arm.migrants
-        depth = arm.depth * np.where(np.arange(n) < arm.elsewhere * n, DEPTH_ELSEWHERE, 1)
+        depth = arm.depth * np.where(_from_elsewhere(arm), DEPTH_ELSEWHERE, 1)
         return People(
             case=np.full(n, case),
             male=rng.random(n) < arm.males,
@@ -113,7 +113,7 @@ def draw_error_rates(
         rates = rate[:, None] * _unit_mean_lognormal(arm.overdispersion, (n_sites, arm.people), rng)
         if arm.elsewhere:
             there = ERROR_ELSEWHERE * arm.error * rng.lognormal(0, arm.site_error_spread, n_sites)
-            rates[:, np.arange(arm.people) < arm.elsewhere * arm.people] = there[:, None]
+            rates[:, _from_elsewhere(arm)] = there[:, None]
         for site in np.flatnonzero(rng.random(n_sites) < arm.mismapped):
             rates[site, rng.random(arm.people) < MISMAPPED_PEOPLE] = MISMAPPED_READS
         return rates
@@ -149,6 +149,10 @@ def draw_reads(
     expected = depth * share.clip(0, 1)
     alt = rng.poisson(expected).astype(np.int32)
     return Reads(alt, alt + rng.poisson(depth - expected).astype(np.int32))
+
+
+def _from_elsewhere(arm: Arm) -> Bools:
+    return np.arange(arm.people) < arm.elsewhere * arm.people
 
 
 def _unit_mean_lognormal(

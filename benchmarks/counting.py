@@ -18,7 +18,7 @@ PANEL_EXONS = 200
 COUNT = """
 import gc, sys
 from pathlib import Path
-from readtrend.counting.count import count_person
+from readtrend.counts.count import count_person
 gc.freeze()
 alignment, *others = map(Path, sys.argv[1:])
 count_person([alignment], *others, min_mapping_quality=20, min_base_quality=20)

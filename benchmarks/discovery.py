@@ -16,7 +16,7 @@ from timing import WORK
 
 from readtrend.matrices.from_counts import assemble_from_counts
 from readtrend.simulate.exome import SimulatedExome
-from readtrend.sites.discover import discover_sites
+from readtrend.variants.discover import discover_sites
 
 DISTINCT_PEOPLE = 5000
 

@@ -16,14 +16,14 @@ import pandas as pd
 from timing import WORK
 
 from readtrend import Cohort
-from readtrend.counting.count import count_person
+from readtrend.counts.count import count_person
 from readtrend.matrices.file import MatrixFile
 from readtrend.matrices.from_counts import assemble_from_counts
 from readtrend.simulate.bam import write_person
 from readtrend.simulate.genome import Gene, Genome, Variant, random_bases
 from readtrend.simulate.reads import Sequencing
-from readtrend.sites.alleles import normalise
-from readtrend.sites.discover import discover_sites
+from readtrend.variants.alleles import normalise
+from readtrend.variants.discover import discover_sites
 
 FOLDER = WORK / "indels"
 REFERENCE = FOLDER / "genome.fa"

@@ -15,12 +15,12 @@ import pysam
 from timing import WORK, timed
 from xopen import xopen
 
-from readtrend.config import Config
-from readtrend.inputs.check import checked_inputs
-from readtrend.inputs.cohort import write_cohort
-from readtrend.matrices.assemble import assemble
-from readtrend.sites.listed import index_sites
-from readtrend.sites.select import select_sites
+from readtrend.pipeline.assemble_matrices import assemble
+from readtrend.pipeline.config.schema import Config
+from readtrend.pipeline.select_sites import select_sites
+from readtrend.pipeline.study.check import checked_inputs
+from readtrend.pipeline.study.cohort import write_cohort
+from readtrend.variants.listed import index_sites
 
 SPACING, EXONS, EXON_BASES = 4000, 10, 150
 # GENCODE's lines carry about this much beside the names that are read.

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from simulated import fitted_genes, simulate_study, with_true_genotypes
 
-from readtrend.ltt.hard_calls import called, hard_call_p
+from readtrend.association.hard_calls import called, hard_call_p
 from readtrend.simulate.scenario import Arm, Scenario
 
 ALPHA = 0.005

@@ -15,8 +15,8 @@ from timing import READTREND, WORK, timed
 
 from readtrend import Cohort
 from readtrend.arrays import Reads
-from readtrend.ltt.hard_calls import called
-from readtrend.model.patterns import minor_reads
+from readtrend.association.hard_calls import called
+from readtrend.genotypes.patterns import minor_reads
 from readtrend.ps4.evidence import ps4_evidence
 from readtrend.ps4.from_reads import weigh_variants
 from readtrend.simulate.designs import DESIGNS

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from simulated import simulate_study
 
-from readtrend.ltt.published.fit import fit_published, fit_published_sites
+from readtrend.published.fit import fit_published, fit_published_sites
 from readtrend.simulate.scenario import Arm, Scenario
 
 # People, sites, depth and genes. Peak memory never falls, so the largest come last.

@@ -19,8 +19,8 @@ from browser import LAPTOP, PATIENCE_MS, chromium, draw_every_figure
 from made_up_results import MadeUpStudy
 from timing import WORK
 
-from readtrend.aggregate.results import write_results
-from readtrend.report.stage import write_report
+from readtrend.report.page import write_report
+from readtrend.results.results import write_results
 
 FOLDER = WORK / "report"
 REPEATS = 3

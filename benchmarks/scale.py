@@ -16,7 +16,7 @@ from itertools import cycle
 
 from timing import READTREND, WORK, print_job_costs, timed
 
-from readtrend.config import load_config
+from readtrend.pipeline.config.loading import load_config
 from readtrend.simulate.exome import SimulatedExome
 from readtrend.workflow.plan import PlanFiles
 from readtrend.workflow.planning import BYTES_PER_BUNDLE, current_plan

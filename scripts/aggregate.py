@@ -1,5 +1,5 @@
-from readtrend.aggregate.shards import ShardFiles
-from readtrend.aggregate.stage import aggregate
+from readtrend.pipeline.aggregate import aggregate
+from readtrend.results.shards import ShardFiles
 from readtrend.workflow.job import running
 
 with running(snakemake) as job:

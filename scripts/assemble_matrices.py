@@ -1,4 +1,4 @@
-from readtrend.matrices.assemble import assemble
+from readtrend.pipeline.assemble_matrices import assemble
 from readtrend.workflow.job import running
 
 with running(snakemake) as job:

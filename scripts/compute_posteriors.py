@@ -1,4 +1,4 @@
-from readtrend.posteriors.stage import compute_posteriors
+from readtrend.pipeline.compute_posteriors import compute_posteriors
 from readtrend.workflow.job import running
 
 with running(snakemake) as job:

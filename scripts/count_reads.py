@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from readtrend.counting.count import count_person
+from readtrend.counts.count import count_person
 from readtrend.workflow.job import running
 
 with running(snakemake) as job:

@@ -1,4 +1,4 @@
-from readtrend.model.stage import estimate_read_model
+from readtrend.pipeline.estimate_read_model import estimate_read_model
 from readtrend.workflow.job import running
 
 with running(snakemake) as job:

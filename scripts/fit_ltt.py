@@ -1,4 +1,4 @@
-from readtrend.ltt.stage import fit_ltt
+from readtrend.pipeline.fit_ltt import fit_ltt
 from readtrend.workflow.job import running
 
 with running(snakemake) as job:

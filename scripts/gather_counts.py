@@ -1,4 +1,4 @@
-from readtrend.counting.gather import write_manifest
+from readtrend.counts.gather import write_manifest
 from readtrend.workflow.job import running
 
 with running(snakemake) as job:

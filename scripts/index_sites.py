@@ -1,4 +1,4 @@
-from readtrend.sites.listed import index_sites
+from readtrend.variants.listed import index_sites
 from readtrend.workflow.job import running
 
 with running(snakemake) as job:

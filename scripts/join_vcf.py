@@ -1,4 +1,4 @@
-from readtrend.posteriors.vcf import join_vcf
+from readtrend.results.posteriors_vcf import join_vcf
 from readtrend.workflow.job import running
 
 with running(snakemake) as job:

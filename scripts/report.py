@@ -1,4 +1,4 @@
-from readtrend.report.stage import write_report
+from readtrend.report.page import write_report
 from readtrend.workflow.job import running
 
 with running(snakemake) as job:

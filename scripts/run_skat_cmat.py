@@ -1,4 +1,4 @@
-from readtrend.association.stage import run_skat_cmat
+from readtrend.pipeline.run_skat_cmat import run_skat_cmat
 from readtrend.workflow.job import running
 
 with running(snakemake) as job:

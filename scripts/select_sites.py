@@ -1,4 +1,4 @@
-from readtrend.sites.select import select_sites
+from readtrend.pipeline.select_sites import select_sites
 from readtrend.workflow.job import running
 
 with running(snakemake) as job:

@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from readtrend.aggregate.results import write_results
-from readtrend.aggregate.shards import ShardFiles
-from readtrend.aggregate.summary import describe_settings
 from readtrend.arrays import Reads
-from readtrend.association.inspect import GeneDetail
-from readtrend.config import Config, Mask
-from readtrend.report.stage import write_report
+from readtrend.pipeline.config.schema import Config
+from readtrend.pipeline.config.variants import Mask
+from readtrend.pipeline.inspect import GeneDetail
+from readtrend.report.page import write_report
+from readtrend.results.results import write_results
+from readtrend.results.shards import ShardFiles
+from readtrend.results.summary import describe_settings
 
 P_VALUES = ["ltt_p", "skat_p", "cmat_p", "hard_call_p"]
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pysam
 
-from readtrend.counting.alleles import BASES, is_indel
-from readtrend.counting.count import count_person
-from readtrend.counting.store import Stores
+from readtrend.counts.alleles import BASES, is_indel
+from readtrend.counts.count import count_person
+from readtrend.counts.store import Stores
 from readtrend.matrices.file import MatrixFile
 from readtrend.matrices.from_counts import assemble_from_counts
 

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from readtrend.config import load_config
-from readtrend.inputs.cohort import read_cohort, write_cohort
-from readtrend.inputs.genes import read_genes
-from readtrend.matrices.assemble import assemble
 from readtrend.matrices.file import MatrixFile
-from readtrend.sites.listed import index_sites
-from readtrend.sites.select import select_sites
+from readtrend.pipeline.assemble_matrices import assemble
+from readtrend.pipeline.config.loading import load_config
+from readtrend.pipeline.select_sites import select_sites
+from readtrend.pipeline.study.cohort import read_cohort, write_cohort
+from readtrend.variants.genes import read_genes
+from readtrend.variants.listed import index_sites
 
 SHEET = "sample\tstatus\nA\tcase\nB\tcontrol\nC\tcontrol\n"
 

@@ -4,9 +4,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from readtrend.config import Config, load_config
-from readtrend.config_docs import config_reference, config_template
 from readtrend.errors import InputError
+from readtrend.pipeline.config.docs import config_reference, config_template
+from readtrend.pipeline.config.loading import load_config
+from readtrend.pipeline.config.schema import Config
 
 REQUIRED = "samples: s.tsv\ngenes: g.bed\nreference: r.fa\n"
 

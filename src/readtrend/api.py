@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from readtrend.arrays import Floats, Reads, SiteTraits, take
 from readtrend.association.combine import cauchy
+from readtrend.association.design import fit_design
 from readtrend.association.gene import SkatCmat, skat_cmat
+from readtrend.association.ltt import gene_ltt, site_ltts
+from readtrend.association.study import GeneFit, Method, Study, fit_gene, rare_enough
 from readtrend.errors import InputError
-from readtrend.ltt.gene import gene_ltt, site_ltts
-from readtrend.model.design import fit_design
-from readtrend.model.estimate import estimate_read_model, training_sites
-from readtrend.model.read_model import published_read_model
-from readtrend.model.study import GeneFit, Method, Study, fit_gene, rare_enough
-from readtrend.posteriors.block import Posteriors, posteriors
+from readtrend.genotypes.estimate import estimate_read_model, training_sites
+from readtrend.genotypes.posteriors import Posteriors, posteriors
+from readtrend.genotypes.read_model import published_read_model
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,44 @@ class Reads(NamedTuple):
             yield take(block, block.alt.sum(axis=1) < 0.05 * block.depth.sum(axis=1))
 
 
+MARKS = (
+    "reverse strand",
+    "pair orientation",
+    "read end",
+    "low base quality",
+    "low mapping quality",
+    "other mismatches or clips",
+)
+"""What a read may have or lack. A true allele's reads have each about as often as the others."""
+
+
+class Marks(NamedTuple):
+    """How many reads have each of `MARKS`, in cells with alternate reads, by site and person.
+
+    A cell that is not listed says nothing of its marks.
+    """
+
+    site: Ints
+    person: Ints
+    alt: Ints
+    """Among the alternate reads, cells by marks."""
+    rest: Ints
+    """Among the person's other reads at the site, cells by marks."""
+
+
+class Phase(NamedTuple):
+    """Pairs of sites at which one person's fragments cover both and show an alternate allele."""
+
+    person: Ints
+    site: Ints
+    other_site: Ints
+    """A later row than `site`."""
+    together: Ints
+    """Fragments with both alternate alleles."""
+    apart: Ints
+    """Fragments with one of them alone."""
+
+
 class SiteTraits(NamedTuple):
     """What the read model needs to know of each site."""
 

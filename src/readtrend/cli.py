@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from readtrend.errors import InputError
-from readtrend.ps4 import cli as ps4
+from readtrend.pipeline import ps4_command as ps4
 from readtrend.workflow.exits import plain_errors
 from readtrend.workflow.location import PROFILES
 
@@ -81,7 +81,7 @@ def _demo(args: argparse.Namespace) -> None:
 
 
 def _init(args: argparse.Namespace) -> None:
-    from readtrend.config_docs import config_template, sheet_template
+    from readtrend.pipeline.config.docs import config_template, sheet_template
 
     config, sheet = args.directory / "config.yaml", args.directory / "samples.tsv"
     if taken := [path for path in (config, sheet) if path.exists()]:
@@ -93,8 +93,8 @@ def _init(args: argparse.Namespace) -> None:
 
 
 def _check(args: argparse.Namespace) -> None:
-    from readtrend.config import load_config
-    from readtrend.inputs.check import check
+    from readtrend.pipeline.config.loading import load_config
+    from readtrend.pipeline.study.check import check
 
     print(check(load_config(args.config)))
 

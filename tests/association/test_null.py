@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 from readtrend.association.combine import cauchy
+from readtrend.association.design import fit_design
 from readtrend.association.null import distribution, gene_terms, two_sided_p
 from readtrend.association.skat import chi_square_mixture_tail
-from readtrend.model.design import fit_design
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pileups import assembled, count, mpileup_bases, regions_of, write_bam, write_fasta
 
-from readtrend.counting import layout
+from readtrend.counts import layout
 from readtrend.matrices import from_counts
 from readtrend.matrices.file import MatrixFile
 from readtrend.matrices.from_counts import assemble_from_counts

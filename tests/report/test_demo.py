@@ -12,7 +12,7 @@ from browser import draw_every_figure, opened
 from playwright.sync_api import expect
 from workflow_runs import READTREND, command, succeed
 
-from readtrend.ltt.trend import EXOME_WIDE_P
+from readtrend.association.trend import EXOME_WIDE_P
 from readtrend.simulate.demo import ARTEFACT, PLANTED
 
 DOCS = (Path(__file__).resolve().parents[2] / "docs" / "outputs.md").read_text(encoding="utf-8")

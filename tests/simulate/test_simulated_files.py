@@ -8,8 +8,8 @@ from readtrend.simulate.bam import write_person
 from readtrend.simulate.exome import SimulatedExome
 from readtrend.simulate.genome import Variant, draw_genome
 from readtrend.simulate.reads import Sequencing
-from readtrend.sites.alleles import normalise
-from readtrend.sites.discover import discover_sites
+from readtrend.variants.alleles import normalise
+from readtrend.variants.discover import discover_sites
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from readtrend.config import Config
+from readtrend.pipeline.config.schema import Config
 from readtrend.sources import PACKAGE, imported_sources
 from readtrend.workflow.fingerprints import LARGEST_HASHED, fingerprint
 from readtrend.workflow.location import ROOT, SCRIPTS
@@ -33,8 +33,8 @@ def test_every_setting_is_an_ingredient_or_read_by_the_check():
 def test_counting_depends_on_its_own_code_and_not_on_the_rest():
     sources = imported_sources(SCRIPTS / "count_reads.py") - {SCRIPTS / "count_reads.py"}
     names = {str(source.relative_to(PACKAGE)) for source in sources}
-    assert "counting/pileup.py" in names
-    assert not [name for name in names if not name.startswith(("counting", "inputs", "arrays"))]
+    assert "counts/pileup.py" in names
+    assert not [name for name in names if not name.startswith(("counts", "formats", "arrays"))]
 
 
 def test_a_large_file_replaced_by_an_older_one_of_its_size_is_noticed(tmp_path):

@@ -140,14 +140,14 @@ def upgrade(install, file):
 
 
 def test_an_upgrade_redoes_the_stage_that_it_changes_and_no_other(study, finished, reinstalled):
-    upgrade(reinstalled, "association/stage.py")
+    upgrade(reinstalled, "pipeline/run_skat_cmat.py")
     run_from(reinstalled, study)
     assert study.rules_run() == REPORTING | {"run_skat_cmat"}
     assert study.outputs() == finished.outputs()
 
 
 def test_an_upgrade_of_counting_counts_again(study, finished, reinstalled):
-    upgrade(reinstalled, "counting/count.py")
+    upgrade(reinstalled, "counts/count.py")
     run_from(reinstalled, study, "--until", "gather_counts")
     assert study.samples_counted() == EVERYBODY
 

@@ -116,7 +116,7 @@ def test_the_demo_leaves_a_folder_of_other_files_alone(tmp_path):
     [
         ("readtrend.cli", {"numpy", "pydantic", "snakemake"}),
         ("readtrend.workflow.study, readtrend.workflow.resources", {"numpy", "pandas", "pysam"}),
-        ("readtrend.workflow.job, readtrend.counting.count", {"pandas", "pydantic"}),
+        ("readtrend.workflow.job, readtrend.counts.count", {"pandas", "pydantic"}),
     ],
 )
 def test_what_starts_often_imports_little(modules, unwanted):

@@ -11,9 +11,9 @@ import math
 import numpy as np
 
 from readtrend.arrays import Floats
+from readtrend.association.design import Design
 from readtrend.association.null import gene_terms, two_sided_p
-from readtrend.model.design import Design
-from readtrend.model.evidence import Evidence
+from readtrend.genotypes.evidence import Evidence
 
 MAX_RELABELLINGS = 200_000
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from readtrend.arrays import Floats
 from readtrend.association.cmat import cmat
+from readtrend.association.design import Design
 from readtrend.association.skat import beta_weights, skat
-from readtrend.model.design import Design
-from readtrend.model.evidence import Evidence
+from readtrend.genotypes.evidence import Evidence
 
 
 class SkatCmat(NamedTuple):

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from readtrend.arrays import Floats, Ints
+from readtrend.association.design import Design
 from readtrend.compiled import kernel
-from readtrend.model.design import Design
 
 SMALLEST_P = 1e-300
 NOISE = 0.01

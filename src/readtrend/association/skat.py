@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from readtrend.arrays import Floats, Ints
+from readtrend.association.design import Design
 from readtrend.association.null import (
     SMALLEST_P,
     Terms,
@@ -17,8 +18,7 @@ from readtrend.association.null import (
     tie_margin,
 )
 from readtrend.compiled import kernel
-from readtrend.model.design import Design
-from readtrend.model.evidence import Evidence
+from readtrend.genotypes.evidence import Evidence
 
 MAX_CORRELATED_SITES = 1500
 """Beyond this many, the sites that matter least are taken to be unlinked."""

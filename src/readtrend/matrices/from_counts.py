@@ -9,11 +9,11 @@ import pysam
 
 from readtrend.arrays import Bools, Ints
 from readtrend.compiled import kernel
-from readtrend.counting.alleles import encode_allele, is_indel
-from readtrend.counting.indels import spanning, windows
-from readtrend.counting.layout import Stretch
-from readtrend.counting.reference import zone_bases
-from readtrend.counting.store import Counts, Stores
+from readtrend.counts.alleles import encode_allele, is_indel
+from readtrend.counts.indels import spanning, windows
+from readtrend.counts.layout import Stretch
+from readtrend.counts.reference import zone_bases
+from readtrend.counts.store import Counts, Stores
 from readtrend.matrices.file import COVERED_DEPTH, write_matrices
 
 _PEOPLE_AT_ONCE = 256

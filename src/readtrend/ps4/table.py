@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from readtrend.errors import InputError
-from readtrend.inputs.tables import Table, read_table
-from readtrend.inputs.text import some
+from readtrend.formats.tables import Table, read_table
+from readtrend.formats.text import some
 from readtrend.ps4.counts import Counts
 from readtrend.ps4.evidence import Fault, ImpossibleInput, ps4_evidence
 from readtrend.ps4.likelihood import Threshold

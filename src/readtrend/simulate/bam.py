@@ -9,7 +9,7 @@ import deflate
 import numpy as np
 import pysam
 
-from readtrend.counting.bgzf import BLOCK_HEADER, END_MARKER
+from readtrend.counts.bgzf import BLOCK_HEADER, END_MARKER
 from readtrend.files import atomic
 from readtrend.simulate.genome import Genome, Variant
 from readtrend.simulate.reads import AlignedReads, Sequencing, sequence_contig

@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from readtrend.arrays import Ints
-from readtrend.counting.alleles import BASES
-from readtrend.counting.layout import BIN, Stretch, read_layout
-from readtrend.counting.store import Cells, Counts, write_store
+from readtrend.counts.alleles import BASES
+from readtrend.counts.layout import BIN, Stretch, read_layout
+from readtrend.counts.store import Cells, Counts, write_store
 from readtrend.simulate.bam import write_person
 from readtrend.simulate.genome import draw_genome
 from readtrend.simulate.population import Population, draw_population

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from readtrend.arrays import Floats, Ints
-from readtrend.counting.alleles import BASES, decode_allele
+from readtrend.counts.alleles import BASES, decode_allele
 from readtrend.simulate.genome import Genome, Variant
 
 _BASES_PER_SITE = 12

@@ -14,7 +14,7 @@ from readtrend.workflow.exits import plain_errors
 from readtrend.workflow.plan import Plan, PlanFiles
 
 if TYPE_CHECKING:
-    from readtrend.config import Config
+    from readtrend.pipeline.config.schema import Config
 
 
 class Paths:
@@ -39,7 +39,7 @@ class Job:
 
     @cached_property
     def config(self) -> "Config":
-        from readtrend.config import Config  # Counting jobs do without pydantic.
+        from readtrend.pipeline.config.schema import Config  # Counting jobs do without pydantic.
 
         return Config.model_validate(self.plan.config)
 

@@ -7,8 +7,8 @@ from dataclasses import asdict
 from math import ceil, sqrt
 from pathlib import Path
 
-from readtrend.config import Config
 from readtrend.files import atomic
+from readtrend.pipeline.config.schema import Config
 from readtrend.sources import files_digest
 from readtrend.workflow import recipes
 from readtrend.workflow.exits import plain_errors
@@ -83,8 +83,8 @@ def last_plan_if_valid(config: Config) -> Plan | None:
 
 def _new_plan(config: Config, files: PlanFiles) -> Plan:
     # A rerun with nothing to do is spared pandas and pysam.
-    from readtrend.inputs.check import checked_inputs
-    from readtrend.inputs.cohort import write_cohort
+    from readtrend.pipeline.study.check import checked_inputs
+    from readtrend.pipeline.study.cohort import write_cohort
 
     fingerprints = _fingerprints(config.input_files())
     cohort, genes, summary = checked_inputs(config)

@@ -9,7 +9,12 @@ from readtrend.sources import PACKAGE, imported_sources
 from readtrend.workflow.location import SCRIPTS
 
 # What the planner, Snakemake's preamble to a script, and pandas on first use would import.
-for module in "readtrend.inputs.check", "snakemake.logging", "pyarrow.dataset", "pyarrow.parquet":
+for module in (
+    "readtrend.pipeline.study.check",
+    "snakemake.logging",
+    "pyarrow.dataset",
+    "pyarrow.parquet",
+):
     import_module(module)
 scripts = set(SCRIPTS.glob("*.py"))
 for source in sorted(set().union(*map(imported_sources, scripts)) - scripts):

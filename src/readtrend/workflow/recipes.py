@@ -7,7 +7,7 @@ needs no record in .snakemake to be noticed.
 from collections.abc import Mapping
 from pathlib import Path
 
-from readtrend.config import Config
+from readtrend.pipeline.config.schema import Config
 from readtrend.workflow.fingerprints import digest, stage_digest
 
 # Ingredients are keys of the config, or these digests of the checked inputs:
@@ -18,10 +18,19 @@ INGREDIENTS = {
     "count_reads": ["targets", "reference", "reads"],
     "gather_counts": ["stores"],
     "index_sites": ["gene_model", "reference", "sites", "allele_depths", "groups", "keep_filtered"],
-    "select_sites": ["gene_model", "reference", "people", "shards", "masks", "groups"],
+    "select_sites": [
+        "gene_model",
+        "reference",
+        "people",
+        "shards",
+        "masks",
+        "groups",
+        "annotations",
+        "exclude_sites",
+    ],
     "assemble_matrices": [],
     "estimate_read_model": ["cohort", "model", "seed"],
-    "fit_ltt": [],
+    "fit_ltt": ["traits", "gene_sets", "condition_on", "export_summary"],
     "compute_posteriors": ["ps4", "export_vcf"],
     "join_vcf": [],
     "run_skat_cmat": [],

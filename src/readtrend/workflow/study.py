@@ -12,8 +12,9 @@ from typing import IO, Any
 from snakemake.logging import logger
 from snakemake.utils import update_config
 
-from readtrend.config import Config, read_settings, validate_config
 from readtrend.errors import InputError
+from readtrend.pipeline.config.loading import read_settings, validate_config
+from readtrend.pipeline.config.schema import Config
 from readtrend.workflow.plan import Plan, PlanFiles
 from readtrend.workflow.planning import current_plan
 

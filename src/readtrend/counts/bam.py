@@ -1,0 +1,28 @@
+"""Raw records from a BAM file, found through the linear part of its BAI index."""
+
+from collections.abc import Generator
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from readtrend.arrays import Ints
+from readtrend.counts.bgzf import MAX_BLOCK, Chunks, in_chunks, inflate_from
+from readtrend.counts.layout import Stretch
+
+Runs = Generator[tuple[slice, Chunks], None, None]
+"""Runs of zones, each with the records from the first that may touch it."""
+
+_WINDOW_BITS = 14
+
+
+def read_bam(path: Path, windows: Ints, stretch: Stretch) -> Runs:
+    """Read through zones that lie close together in the file, and seek between the others."""
+    if not len(windows):
+        return
+    begins = windows.take(stretch.starts >> _WINDOW_BITS, mode="clip")
+    leaves = windows.take((stretch.ends >> _WINDOW_BITS) + 1, mode="clip")
+    worth_a_seek = begins[1:] // MAX_BLOCK - leaves[:-1] // MAX_BLOCK > MAX_BLOCK
+    with path.open("rb", buffering=MAX_BLOCK) as stream:
+        for first, last in pairwise([0, *np.flatnonzero(worth_a_seek) + 1, len(begins)]):
+            yield slice(first, last), in_chunks(inflate_from(stream, int(begins[first])))

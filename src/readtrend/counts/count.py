@@ -1,0 +1,96 @@
+"""Count one person's reads at every target base."""
+
+import struct
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import pysam
+
+from readtrend.counts.alignment import STALE_INDEX, UnusableAlignment, inspect_alignment
+from readtrend.counts.bam import read_bam
+from readtrend.counts.cram import read_with_samtools
+from readtrend.counts.indexes import read_bai
+from readtrend.counts.layout import Stretch, read_layout
+from readtrend.counts.reference import zone_bases
+from readtrend.counts.store import Counts, write_store
+from readtrend.counts.tally import Tally
+from readtrend.errors import InputError
+from readtrend.formats.contigs import match_contigs
+
+_BLOCKS_AT_ONCE = 32
+
+
+def count_person(
+    alignments: Sequence[Path],
+    reference: Path,
+    targets_bed: Path,
+    output: Path,
+    *,
+    min_mapping_quality: int,
+    min_base_quality: int,
+) -> None:
+    """Write one store with the reads of all of a person's BAM and CRAM files."""
+    layout = read_layout(targets_bed)
+
+    def count(fasta: pysam.FastaFile) -> Iterator[Counts]:
+        lengths = {block.contig: fasta.get_reference_length(block.contig) for block in layout}
+        sources = [_Source(path, lengths, reference) for path in alignments]
+        for blocks in _batches(layout):
+            stretch = Stretch(blocks[0].contig, np.concatenate([b.targets for b in blocks]))
+            bases = zone_bases(fasta, stretch)
+            tally = Tally(stretch, bases, min_mapping_quality, min_base_quality)
+            for source in sources:
+                source.add_to(tally, stretch)
+            yield from tally.counts(blocks)
+
+    with pysam.FastaFile(str(reference)) as fasta:
+        write_store(output, layout, count(fasta))
+
+
+def _batches(layout: list[Stretch]) -> Iterator[list[Stretch]]:
+    """Neighbouring blocks of one contig, few enough to bound the memory."""
+    for _, group in groupby(layout, key=lambda block: block.contig):
+        blocks = list(group)
+        for first in range(0, len(blocks), _BLOCKS_AT_ONCE):
+            yield blocks[first : first + _BLOCKS_AT_ONCE]
+
+
+class _Source:
+    """The reads of one BAM or CRAM file, under the reference's names for its contigs."""
+
+    def __init__(self, path: Path, lengths: dict[str, int], reference: Path) -> None:
+        self._file = file = inspect_alignment(path)
+        self._reference = reference
+        self._names = match_contigs(lengths, file.lengths)
+        self._numbers = {name: number for number, name in enumerate(file.lengths)}
+        try:
+            self._bai = list(read_bai(file.index)) if file.index.suffix == ".bai" else None
+        except (struct.error, ValueError):
+            raise UnusableAlignment(path, STALE_INDEX) from None
+        for contig, name in self._names.items():
+            if file.lengths[name] != lengths[contig]:
+                raise InputError(
+                    f"{path}: {name} has {file.lengths[name]:,} bases, but {lengths[contig]:,} in "
+                    f"{reference}. Use the reference of the alignment, or leave out its genes."
+                )
+
+    def add_to(self, tally: Tally, stretch: Stretch) -> None:
+        if not (name := self._names.get(stretch.contig)):
+            return
+        number = self._numbers[name]
+        if self._bai is None:
+            runs = read_with_samtools(self._file, name, stretch, self._reference)
+        else:
+            runs = read_bam(self._file.path, self._bai[number], stretch)
+        try:
+            with closing(runs):
+                for zones, chunks in runs:
+                    tally.add(number, zones, chunks)
+        except ValueError as error:
+            raise InputError(
+                f"{self._file.path} cannot be read on {name}: {error}. Check that it was aligned "
+                f"to {self._reference}, and index it again with `samtools index`."
+            ) from None

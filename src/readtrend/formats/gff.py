@@ -1,0 +1,148 @@
+"""GTF and GFF3. They run to millions of lines, so attributes are read once per transcript."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from readtrend.errors import InputError
+from readtrend.formats.frames import among
+from readtrend.formats.intervals import MAX_POSITION
+from readtrend.formats.text import MEGABYTE, open_bytes
+
+MAX_LINES = 20_000_000
+_COLUMNS = ["chrom", "source", "type", "start", "end", "score", "strand", "phase", "attributes"]
+_CODING_TYPES = ["CDS", "stop_codon"]
+_OTHER_PARTS = ["start_codon", "UTR", "five_prime_UTR", "three_prime_UTR"]
+_MAX_ANCESTORS = 4
+
+
+def read_gff(path: Path) -> pd.DataFrame:
+    """The exons of a GTF or GFF3 file, in the columns that all gene files are read into."""
+    parts, features, gff3 = [], [], None
+    for lines in _batches(path):
+        is_part = lines["type"].isin(["exon", *_CODING_TYPES])
+        if gff3 is None and len(lines):
+            gff3 = bool(lines["attributes"].head(100).str.match(r"\s*\w+=").any())
+        if gff3:
+            others = lines[~is_part & ~lines["type"].isin(_OTHER_PARTS)]
+            others = others.assign(id=_value(others, "ID", gff3)).dropna(subset="id")
+            features.append(_describe(others, gff3))
+        if is_part.any():
+            parts.append(_parts(path, lines[is_part], bool(gff3)))
+    if not parts:
+        raise InputError(f"{path} has no exon or CDS lines. Use a full gene annotation.")
+    exons = pd.concat([exons for exons, _ in parts], ignore_index=True)
+    transcripts = pd.concat([first for _, first in parts]).drop_duplicates(["chrom", "id"])
+    if gff3:
+        transcripts = _inherit(path, transcripts, pd.concat(features))
+    transcripts = transcripts.assign(
+        name=transcripts["name"].fillna(transcripts["gene_id"]).fillna(transcripts["id"]),
+        gene_id=transcripts["gene_id"].fillna(""),
+        transcript=range(len(transcripts)),
+    )
+    exons = exons.merge(transcripts.drop(columns=["type", "parent"]), on=["chrom", "id"])
+    exons = exons[exons["coding"] | ~exons["transcript"].isin(exons["transcript"][exons["coding"]])]
+    # A transcript that is destined for decay counts only where its gene has no other coding one.
+    sound = exons["name"][exons["coding"] & ~exons["decays"]]
+    return exons[~exons["decays"] | ~among(exons["name"], sound)]
+
+
+def _batches(path: Path) -> Iterator[pd.DataFrame]:
+    def skip_remarks(row: Any) -> str:
+        text = row.text.strip()
+        return "skip" if text.startswith(("#", "track ")) or "\t" not in text else "error"
+
+    with open_bytes(path) as stream:
+        try:
+            n_lines = 0
+            for batch in csv.open_csv(
+                stream,
+                csv.ReadOptions(column_names=_COLUMNS, block_size=16 * MEGABYTE, use_threads=False),
+                csv.ParseOptions(
+                    delimiter="\t", quote_char=False, invalid_row_handler=skip_remarks
+                ),
+                csv.ConvertOptions(column_types=dict.fromkeys(_COLUMNS, pa.large_string())),
+            ):
+                if (n_lines := n_lines + len(batch)) > MAX_LINES:
+                    raise InputError(f"{path} has more lines than the limit of {MAX_LINES:,}.")
+                lines = batch.to_pandas()
+                remarks = lines["chrom"].str.startswith("#")
+                yield lines[~remarks] if remarks.any() else lines
+        except pa.ArrowInvalid as error:
+            raise InputError(
+                f"{path}: {error!s:.200}. GTF and GFF3 are UTF-8 text with nine tab-separated "
+                "columns. Is the file whole?"
+            ) from None
+
+
+def _parts(path: Path, lines: pd.DataFrame, gff3: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Exons and coding parts, and what the first of them says about each transcript."""
+    ids = _value(lines, "Parent" if gff3 else "transcript_id", gff3).replace("", None)
+    if ids.isna().any():
+        ids = ids.fillna(_value(lines, "ID" if gff3 else "gene_id", gff3))
+    start, end = (
+        lines[side].where(lines[side].str.fullmatch("[0-9]{1,10}"), "0").astype("int64[pyarrow]")
+        for side in ("start", "end")
+    )
+    if (wrong := ids.isna() | (start < 1) | (end < start) | (end > MAX_POSITION)).any():
+        line = " ".join(lines[wrong].iloc[0])
+        raise InputError(f"{path}: '{line:.120}' lacks a valid start and end, or a transcript.")
+    lines = lines.assign(
+        id=ids,
+        start=start.astype(int) - 1,
+        end=end.astype(int),
+        coding=lines["type"].isin(_CODING_TYPES),
+        phase=(lines["phase"] == "1") + 2 * (lines["phase"] == "2"),
+    )
+    if gff3 and ids.str.contains(",", regex=False).any():
+        lines = lines.assign(id=ids.str.split(",")).explode("id", ignore_index=True)
+    exons = lines[["chrom", "id", "strand", "start", "end", "coding", "phase"]]
+    return exons, _describe(lines.drop_duplicates(["chrom", "id"]), gff3, own_name=False)
+
+
+def _describe(lines: pd.DataFrame, gff3: bool, *, own_name: bool = True) -> pd.DataFrame:
+    name = _value(lines, "gene_name", gff3)
+    for key in ["gene", *(["Name"] if own_name else []), "locus_tag"]:
+        name = name.fillna(_value(lines[name.isna()], key, gff3))
+    return lines[["chrom", "id", "type"]].assign(
+        name=name,
+        gene_id=_value(lines, "gene_id", gff3),
+        parent=_value(lines, "Parent", gff3) if own_name else None,
+        decays=lines["attributes"].str.contains("nonsense_mediated_decay"),
+    )
+
+
+def _inherit(path: Path, transcripts: pd.DataFrame, features: pd.DataFrame) -> pd.DataFrame:
+    """In GFF3 the gene is the topmost ancestor of a transcript."""
+    genes = features[features["type"] == "gene"].drop_duplicates()  # a gene may come in parts
+    if (twice := genes.duplicated(["chrom", "id"])).any():
+        raise InputError(
+            f"{path}: several genes have the ID {genes['id'][twice].iloc[0]}, so their exons "
+            "cannot be told apart. GFF3 needs unique IDs: use a current release of the file."
+        )
+    features = features.drop_duplicates(["chrom", "id"])
+    transcripts = transcripts.reset_index(drop=True)
+    ancestors = transcripts[["chrom", "id"]]
+    for _ in range(_MAX_ANCESTORS):
+        found = ancestors.merge(features, how="left", on=["chrom", "id"])
+        is_gene = found["type"].notna() & found["parent"].isna()
+        transcripts = transcripts.assign(
+            name=found["name"].where(is_gene).fillna(transcripts["name"]),
+            gene_id=found["gene_id"].fillna(found["id"]).where(is_gene, transcripts["gene_id"]),
+            decays=transcripts["decays"] | found["decays"].eq(True),
+        )
+        ancestors = found[["chrom"]].assign(id=found["parent"])
+    return transcripts.assign(name=transcripts["name"].map(unquote, na_action="ignore"))
+
+
+def _value(lines: pd.DataFrame, key: str, gff3: bool) -> "pd.Series[str]":
+    """One attribute of each line, NaN where it is absent."""
+    rest = "=(?P<value>[^;]+)" if gff3 else ' +"*(?P<value>[^";]*)'
+    found = pc.extract_regex(pa.array(lines["attributes"]), f'(?:^"?|;) *{key}{rest}')
+    return pd.Series(pd.array(pc.struct_field(found, "value"), dtype="str"), index=lines.index)

@@ -1,0 +1,142 @@
+"""The one reader of tables as people save them."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+from pathlib import Path
+
+import pandas as pd
+
+from readtrend.errors import InputError
+from readtrend.formats.rows import Row, layouts_of, top_rows
+from readtrend.formats.text import some
+
+MISSING = frozenset(["", ".", "-", "?", "na", "n/a", "#n/a", "nan", "null", "missing", "unknown"])
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    cells: pd.DataFrame
+    """All text, under the headers as they are written, and indexed by line number."""
+    decimal_mark: str
+    """The one that goes with the file's separator."""
+
+    def find(self, *names: str) -> str | None:
+        """The header of the first of `names` that is there, whatever its case and spacing."""
+        for name in names:
+            headers = [header for header in self.cells if _key(str(header)) == _key(name)]
+            if len(headers) > 1 and name not in headers:
+                raise InputError(f"{self.path}: columns {some(headers)} are alike. Rename one.")
+            if headers:
+                return name if name in headers else str(headers[0])
+        return None
+
+    def problem(self, wrong: "pd.Series[bool]", column: str, explanation: str) -> str:
+        """A message about those cells of a column that are `wrong`."""
+        lines = wrong.index[wrong]
+        others = f" (likewise line {some(lines[1:])})" if len(lines) > 1 else ""
+        value = self.cells.loc[lines[0], column]
+        return f"{self.path}, line {lines[0]}{others}: {column} {value!r:.80} {explanation}"
+
+    def missing(self, column: str) -> "pd.Series[bool]":
+        return self.cells[column].str.lower().isin(MISSING)
+
+    def numeric(self, column: str) -> "pd.Series[bool]":
+        """Which cells are numbers in some spelling."""
+        return self._spelled(column, ".").notna() | self._spelled(column, ",").notna()
+
+    def numbers(self, column: str, *, whole: bool = False) -> "pd.Series[float]":
+        """A column's numbers, NaN where missing. With `whole`, 12,500 is expected to be a count."""
+        missing = self.missing(column)
+        usual = self._spelled(column, self.decimal_mark)
+        other = self._spelled(column, _other_mark(self.decimal_mark))
+        if (usual.isna() & ~missing).any():
+            if (other.notna() | missing).all():
+                return other
+            neither = usual.isna() & other.isna() & ~missing
+            if neither.any():
+                raise InputError(self.problem(neither, column, "is not a number. Correct it."))
+            advice = "has another decimal mark than the rest of its column. Use only one."
+            raise InputError(self.problem(usual.isna() & ~missing, column, advice))
+        # 1.234 and 1,234 can each be read in two ways, unless another cell settles it.
+        doubtful = usual.abs() < other.abs() if whole else usual.abs() > other.abs()
+        if doubtful.any() and (other.notna() | missing).all():
+            advice = "may have a decimal mark or a thousands mark. Write it as 1234 or 1.2340."
+            raise InputError(self.problem(doubtful, column, advice))
+        return usual
+
+    def _spelled(self, column: str, mark: str) -> "pd.Series[float]":
+        """The cells that are numbers if `mark` is the decimal mark, and NaN for the others."""
+        thousands = f"[{_other_mark(mark)} '\u2019\xa0\u202f]"
+        digits = rf"(\d+|[1-9]\d{{0,2}}({thousands}\d{{3}})+)"
+        pattern = rf"[+-]?({digits}([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d\d?)?"
+        text = self.cells[column].str.replace("\u2212", "-")
+        text = text.where(text.str.fullmatch(pattern))
+        return text.str.replace(thousands, "", regex=True).str.replace(mark, ".").astype(float)
+
+
+def read_table(
+    path: Path, expect: Collection[str], *, header: Sequence[str] = (), max_rows: int | None = None
+) -> Table:
+    """Read a workbook, or text separated by tabs, commas, semicolons, bars or spaces.
+
+    The header is the line that holds most of the names in `expect`; what is above it is skipped.
+    For a format that has no header line, give its columns as `header`.
+    """
+    layouts = layouts_of(path)
+    if header and " " in layouts:
+        return _table(path, list(header), layouts[" "](), " ", max_rows)
+    wanted = {_key(name) for name in expect}
+    candidates = [
+        (len(wanted.intersection(map(_key, cells))), name, line, cells)
+        for name, layout in layouts.items()
+        for line, cells in top_rows(layout)
+    ]
+    if not any(score for score, *_ in candidates):
+        raise InputError(f"{path}: found no header. Add a line of column names: {some(expect, 8)}.")
+    _, name, header_line, cells = max(candidates, key=itemgetter(0))
+    below = (row for row in layouts[name]() if row[0] > header_line)
+    return _table(path, cells, below, name, max_rows)
+
+
+def _table(
+    path: Path, header: list[str], rows: Iterable[Row], separator: str, max_rows: int | None
+) -> Table:
+    width = len(header)
+    kept: dict[int, list[str]] = {}
+    for line, cells in rows:
+        if _is_remark(cells) or cells == header:
+            continue
+        if len(kept) == max_rows:
+            raise InputError(f"{path} has more rows than the limit of {max_rows:,}.")
+        if any(cells[width:]) or (separator == " " and len(cells) < width):
+            raise InputError(
+                f"{path}, line {line}: {len(cells)} cells under {width} column names. Write NA "
+                "in empty cells, and put quotes around a cell that holds the separator."
+            )
+        kept[line] = cells[:width] + [""] * (width - len(cells))
+    if not kept:
+        raise InputError(f"{path} has no rows below its header. Fill it in.")
+    names = [name or f"column {number}" for number, name in enumerate(header, 1)]
+    if twice := pd.Index(names)[pd.Index(names).duplicated()].tolist():
+        raise InputError(f"{path}: more than one column is named {some(twice)}. Rename one.")
+    table = pd.DataFrame(list(kept.values()), index=list(kept), columns=names, dtype="str")
+    blank = [name for name, given in zip(names, header, strict=True) if not given]
+    table = table.drop(columns=[name for name in blank if (table[name] == "").all()])
+    return Table(path, table, "," if separator == ";" else ".")
+
+
+def _is_remark(cells: list[str]) -> bool:
+    """An empty row or a comment, but not a row whose first cell is like #12 or #N/A."""
+    first, *others = cells or [""]
+    return first.split()[:1] == ["#"] or (first[:1] in ("", "#") and not any(others))
+
+
+def _key(header: str) -> str:
+    return re.sub(r"[\s#_.-]", "", header).lower()
+
+
+def _other_mark(mark: str) -> str:
+    return "," if mark == "." else "."

@@ -1,0 +1,135 @@
+"""Estimate a batch's allele balance and overdispersion.
+
+Only cells whose site other people have shown to vary are used. A site that was found through
+one person's reads would make that person's balance look better than it is. One minor read is
+not told from none: such cells are mostly errors, and the error rates were fitted to them.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+
+from readtrend.arrays import Bools, Floats, Ints, sum_by, take
+from readtrend.compiled import kernel
+from readtrend.genotypes.evidence import chance_site_is_real
+from readtrend.genotypes.patterns import Patterns
+from readtrend.genotypes.read_model import BALANCE, ReadModel, chance, empty_tables, fill_tables
+from readtrend.genotypes.site_fit import HeldOut, SiteFit
+
+USUAL_SHAPE = np.array([[0.48, 0.005, 0.002, 0.1], [0.45, 0.01, 0.005, 0.1]])
+"""What single-base variants and indels are taken to be like until the data say otherwise."""
+LOWEST_SHAPE = np.array([0.2, 0.001, 0.0005, 0.01])
+HIGHEST_SHAPE = np.array([0.7, 0.1, 0.3, 20.0])
+PRIOR_SD = np.array([0.12, 0.5, 2.0, 2.0, 0.5, 1.0])
+"""Of the logs of the shape, and of two nuisance factors on the frequencies."""
+
+
+class Cells(NamedTuple):
+    """Cells that are nearly alike, counted together. Those with the same tables are adjacent."""
+
+    indel: Bools
+    batch: Ints
+    flipped: Bools
+    error: Floats
+    error_cv2: Floats
+    depth: Ints
+    minor: Ints
+    prior: Floats
+    scarcity: Floats
+    """1 / the number of carriers that the prior stands for."""
+    people: Floats
+
+
+def established_cells(
+    patterns: Patterns, fit: SiteFit, held_out: HeldOut, model: ReadModel
+) -> Cells:
+    """Gather what the other people of a varying site predict for each cell, and what it shows."""
+    cells = Cells(
+        fit.indel[patterns.site],
+        model.batch[patterns.group],
+        fit.flipped[patterns.site],
+        held_out.error,
+        held_out.error_cv2,
+        patterns.depth,
+        np.where(patterns.minor > 1, patterns.minor, 0),
+        held_out.prior,
+        1 / np.maximum((1 - held_out.prior[:, 0]) * len(model.group), 1),
+        patterns.people,
+    )
+    usable = (chance_site_is_real(patterns, held_out) > 0.9) & (held_out.prior[:, 1] > 0)
+    usable &= fit.mismapped[patterns.site, cells.batch] == 0
+    return _merge(take(cells, usable & (patterns.depth > 0)))
+
+
+def fit_shape(cells: Cells, start: Floats, kind: int, floor: Ints) -> Floats:
+    """Maximise the likelihood of one batch's cells, under a weak prior."""
+    if not len(cells.people):
+        return start
+    cells, floor = _merge(cells), np.maximum(floor, 2)
+    centre = np.log([*USUAL_SHAPE[kind], 1, 1])
+    precision = 1 / PRIOR_SD
+    precision[BALANCE] += np.sqrt(cells.people @ cells.prior[:, 1])
+
+    def cost(scaled: Floats) -> float:
+        logs = scaled / precision
+        fit = _log_likelihood(cells, np.exp(logs), floor)
+        return float(np.sum(((logs - centre) / PRIOR_SD) ** 2) / 2 - fit + baseline)
+
+    baseline = _log_likelihood(cells, np.array([*start, 1, 1]), floor)
+    bounds = np.log([[*LOWEST_SHAPE, 0.05, 0.01], [*HIGHEST_SHAPE, 20, 20]]) * precision
+    best = minimize(
+        cost,
+        np.log([*start, 1, 1]) * precision,
+        method="L-BFGS-B",
+        bounds=bounds.T,
+        options={"eps": 1e-4, "ftol": 1e-4, "maxiter": 30},
+    )
+    shape: Floats = np.exp(best.x / precision)[:4]
+    return shape
+
+
+def _merge(cells: Cells) -> Cells:
+    def level(values: Floats, per_doubling: int) -> Ints:
+        return np.asarray(-np.log2(values.clip(1e-9, 16) / 16) * per_doubling, dtype=np.int64)
+
+    def means(key: Ints, *columns: Floats) -> list[Floats]:
+        return [sum_by(key, cells.people * c) / sum_by(key, cells.people) for c in columns]
+
+    tables = (cells.batch * 2 + cells.indel) * 2 + cells.flipped
+    tables = (tables * 256 + level(cells.error, 2)) * 256 + level(cells.error_cv2, 1)
+    key = ((tables * 256 + cells.depth) * 256 + cells.minor) * 256 + level(cells.prior[:, 1], 1)
+    _, first, merged = np.unique(key, return_index=True, return_inverse=True)
+    same_tables = np.unique(tables, return_inverse=True)[1]
+    error, cv2 = (m[same_tables[first]] for m in means(same_tables, cells.error, cells.error_cv2))
+    return take(cells, first)._replace(
+        error=error,
+        error_cv2=cv2,
+        prior=np.column_stack(means(merged, *cells.prior.T)),
+        scarcity=means(merged, cells.scarcity)[0],
+        people=sum_by(merged, cells.people),
+    )
+
+
+@kernel
+def _log_likelihood(cells: Cells, shape: Floats, floor: Ints) -> float:
+    """The nuisance factors let a batch have more or fewer carriers without bending its shape."""
+    tables, total = empty_tables(1), 0.0
+    deepest = cells.depth.max()
+    for c in range(len(cells.people)):
+        if (
+            c == 0
+            or cells.error[c] != cells.error[c - 1]
+            or cells.flipped[c] != cells.flipped[c - 1]
+        ):
+            balance = 1 - shape[BALANCE] if cells.flipped[c] else shape[BALANCE]
+            fill_tables(tables[0], cells.error[c], cells.error_cv2[c], balance, shape, deepest)
+        v, x = cells.depth[c], cells.minor[c]
+        joint, scale, enrichment = 0.0, 0.0, shape[4] * shape[5] ** cells.scarcity[c]
+        for genotype in range(3):
+            prior = cells.prior[c, genotype] * enrichment**genotype
+            joint += prior * chance(tables, 0, genotype, v, x, floor[v])[0]
+            scale += prior
+        total += cells.people[c] * math.log(joint / scale)
+    return total

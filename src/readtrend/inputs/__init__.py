@@ -1,1 +1,0 @@
-"""Read and check the files that users bring."""

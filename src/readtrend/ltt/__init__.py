@@ -1,1 +1,0 @@
-"""The linear trend test allowing for error, LTTae,NGS."""

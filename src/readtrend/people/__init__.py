@@ -1,0 +1,1 @@
+"""Who the people are: ancestry, kinship, contamination and sex."""

@@ -1,0 +1,1 @@
+"""The stages that the rules call, and the config that steers them."""

@@ -1,0 +1,68 @@
+"""What the sections of the config share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationInfo,
+    model_validator,
+)
+
+from readtrend.formats.text import locate
+
+
+def _absolute(path: Path, info: ValidationInfo) -> Path:
+    return locate(path, info.context or Path()).absolute()
+
+
+def _as_list(value: object) -> object:
+    return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
+
+
+def _one_or_several(value: object) -> object:
+    return value if isinstance(value, list) else [value]
+
+
+File = Annotated[Path, AfterValidator(_absolute)]
+Files = Annotated[list[File], BeforeValidator(_one_or_several)]
+Names = Annotated[list[str], BeforeValidator(_as_list)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        validate_default=True,
+        use_attribute_docstrings=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_means_default(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return {} if given is None else given
+        known = cls.model_fields
+        return {key: value for key, value in given.items() if value is not None or key not in known}
+
+    def input_files(self) -> list[Path]:
+        """Every file that is named here or in a section below."""
+        return [file for key, value in self if key != "outdir" for file in _files_in(value)]
+
+
+def _files_in(value: object) -> list[Path]:
+    match value:
+        case Path():
+            return [value]
+        case Section():
+            return value.input_files()
+        case dict():
+            return _files_in(list(value.values()))
+        case list():
+            return [file for item in value for file in _files_in(item)]
+    return []

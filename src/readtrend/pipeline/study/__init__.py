@@ -1,0 +1,1 @@
+"""Read and check the inputs of a study."""

@@ -1,1 +1,0 @@
-"""Genotype posteriors, and what is drawn from them for each variant."""

@@ -1,0 +1,84 @@
+"""Signs that a gene's result may be an artefact."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtr, bdtrc
+
+from readtrend.results.genes import study_wide
+
+HARD_CALLS_ONLY = "hard calls only"
+UNEVEN_COVERAGE = "uneven coverage"
+ODD_BALANCE = "odd allele balance"
+ONE_BATCH = "carriers from one batch"
+NOISY_SITE = "errors in one arm"
+ONE_VARIANT = "rests on one variant"
+EXPLANATIONS = {
+    HARD_CALLS_ONLY: "Called genotypes show an association that the reads do not support.",
+    UNEVEN_COVERAGE: "The arms differ in coverage here much more than in other genes.",
+    ODD_BALANCE: "Heterozygous carriers show the variant in far from half of their reads, "
+    "as with mismapped reads, contamination or mosaicism.",
+    ONE_BATCH: "Within one arm, a batch has far more than its share of the carriers.",
+    NOISY_SITE: "A variant that matters here has a much higher error rate in one arm.",
+    ONE_VARIANT: "Without its most influential variant the gene's LTT p-value is above 0.05.",
+}
+
+CONTROL_TOO = "synonymous variants are associated too"
+PAGE_EXPLANATIONS = EXPLANATIONS | {
+    CONTROL_TOO: "They should have no effect, which points to ancestry, linkage or mismapped reads."
+}
+"""One flag is only in the report, so that no mask's flags in genes.tsv depend on another's."""
+
+NOTABLE_P = 1e-3
+CHANCE = 0.01
+"""A pattern that chance gives more often than this earns no flag."""
+COVERAGE_GAP = 0.2
+USUAL_BALANCE = 0.3, 0.7
+NOISY_ERROR, NOISY_FOLD = 0.01, 5
+
+
+def join_flags(checks: pd.DataFrame) -> pd.Series:
+    """List in each row the names of the columns that are true."""
+    names = checks.columns.to_numpy()
+    return pd.Series(["; ".join(names[row]) for row in checks.to_numpy(bool)], checks.index)
+
+
+def check_genes(genes: pd.DataFrame) -> pd.DataFrame:
+    """The checks that need no reads, and so are made for every gene."""
+    threshold = study_wide(genes["gene"].nunique())
+    unsupported = genes["combined_p"].fillna(1) > np.maximum(NOTABLE_P, 100 * genes["hard_call_p"])
+    gap = genes["case_covered"] - genes["control_covered"]
+    usual_gap = gap.dropna().groupby(genes["mask"]).transform("median")
+    return pd.DataFrame(
+        {
+            HARD_CALLS_ONLY: (genes["hard_call_p"] < threshold) & unsupported,
+            UNEVEN_COVERAGE: (gap - usual_gap).abs() > COVERAGE_GAP,
+        }
+    )
+
+
+def odd_balance(minor_reads: int, depth: int) -> bool:
+    """Whether heterozygotes' pooled reads are confidently outside the usual balance."""
+    low, high = USUAL_BALANCE
+    tails = bdtr(minor_reads, depth, low), bdtr(depth - minor_reads, depth, 1 - high)
+    return bool(min(tails) < CHANCE)
+
+
+def from_one_batch(carriers: pd.DataFrame, cohort: pd.DataFrame) -> bool:
+    """Whether carriers are three times as common in a batch as in the rest of its arm."""
+    batches = (
+        cohort.assign(carrier=cohort["sample"].isin(carriers["sample"]))
+        .groupby(["case", "batch"])["carrier"]
+        .agg(["sum", "size"])
+    )
+    arm = batches.groupby("case").transform("sum")
+    elsewhere = (arm["sum"] - batches["sum"]) / (arm["size"] - batches["size"])
+    tail = bdtrc(batches["sum"] - 1, arm["sum"], batches["size"] / arm["size"])
+    enriched = batches["sum"] / batches["size"] > 3 * elsewhere
+    return bool((enriched & (tail * len(batches) < CHANCE)).any())
+
+
+def noisy_in_one_arm(variants: pd.DataFrame) -> pd.Series:
+    """Which variants have a high error rate in one arm alone."""
+    errors = variants[["case_error", "control_error"]]
+    worse, better = errors.max(axis="columns"), errors.min(axis="columns")
+    return (worse >= NOISY_ERROR) & (worse >= NOISY_FOLD * better)

@@ -1,0 +1,104 @@
+"""Find the alleles that somebody may carry, from everybody's counts and nobody's status."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pysam
+
+from readtrend.arrays import Bools, Floats, Ints
+from readtrend.counts.alleles import BASES, decode_allele, is_indel
+from readtrend.counts.layout import Stretch
+from readtrend.counts.store import Cells, Stores
+
+ERROR_RANGE = 0.001, 0.1
+"""The least and the most that discovery assumes for the chance of one particular wrong read."""
+INDEL_CLUSTERING = 10
+"""How much likelier a wrong indel is where it tends to occur, in repeats, than on average."""
+MIN_PERSON_ODDS = 1e4
+"""Keep an allele if one person's reads favour a heterozygote by this much."""
+MIN_POOLED_ODDS = 1e3
+"""Keep an allele if all reads together favour some share of carriers by this much."""
+
+_CARRIER_SHARES = 0.5 * 0.25 ** np.arange(6)
+# Evidence is summed in whole steps, so that the order of people cannot change the sum.
+_STEPS_PER_UNIT = 1000
+_PEOPLE_AT_ONCE = 256
+_KEY = ["offset", "allele"]
+
+
+def discover_sites(stores: Sequence[Path], regions: pd.DataFrame, reference: Path) -> pd.DataFrame:
+    """The left-normalised alleles whose REF overlaps a region, as chrom, pos, ref and alt."""
+    people = Stores(stores)
+    blocks = people.blocks_near(regions)
+    evidence: dict[int, pd.DataFrame] = {}
+    for first in range(0, len(stores), _PEOPLE_AT_ONCE):
+        suspects: dict[int, list[tuple[Ints, Ints, Floats]]] = {number: [] for number in blocks}
+        for person in range(first, min(first + _PEOPLE_AT_ONCE, len(stores))):
+            for number, cells in zip(blocks, people.cells(person, blocks), strict=True):
+                suspects[number].append(_suspects(cells, people.layout[number]))
+        for number, batch in suspects.items():
+            more = _evidence(*map(np.concatenate, zip(*batch, strict=True)))
+            evidence[number] = pd.concat([evidence.get(number), more]).groupby(_KEY).sum()
+
+    rows: list[tuple[str, int, str, str]] = []
+    with pysam.FastaFile(str(reference)) as fasta:
+        for number, near in blocks.items():
+            block = people.layout[number]
+            offsets, alleles = _convincing(evidence[number], len(stores))
+            positions = block.position_of(offsets)
+            wanted = _overlap(positions, positions + 1 - np.minimum(alleles, 0), near)
+            rows += _spell(fasta, block, positions[wanted], alleles[wanted])
+    return pd.DataFrame(rows, columns=["chrom", "pos", "ref", "alt"]).astype(
+        {"chrom": str, "pos": np.int64, "ref": str, "alt": str}
+    )
+
+
+def _suspects(cells: Cells, block: Stretch) -> tuple[Ints, Ints, Floats]:
+    """The offset, allele and log odds of what looks more like a heterozygote than like errors.
+
+    Most of a person's alleles are errors, so their number tells how noisy the person's reads are.
+    """
+    indel = is_indel(cells.allele)
+    depth = cells.informative.sum() / max(len(indel), 1)
+    alleles_per_base = np.bincount(indel, minlength=2) / [block.target_bases, block.size]
+    error = np.clip(alleles_per_base * [1, INDEL_CLUSTERING] / max(depth, 1), *ERROR_RANGE)
+    per_alt, per_read = np.log([(1 - error) / error, 0.5 / (1 - error)]).take(indel, axis=1)
+    log_odds = cells.reads * per_alt + cells.informative * per_read
+    rows = np.flatnonzero(log_odds > 0)
+    return cells.offset[rows], cells.allele[rows], log_odds[rows]
+
+
+def _evidence(offset: Ints, allele: Ints, log_odds: Floats) -> pd.DataFrame:
+    """What each suspect adds to the log likelihood of each share, beyond a sure non-carrier."""
+    gains = np.logaddexp(0, log_odds[:, None] + np.log(_CARRIER_SHARES / (1 - _CARRIER_SHARES)))
+    table = pd.DataFrame(np.rint(gains * _STEPS_PER_UNIT).astype(np.int64))
+    clear = 1 * (log_odds >= np.log(MIN_PERSON_ODDS))
+    return table.assign(offset=offset, allele=allele, clear_carriers=clear).set_index(_KEY)
+
+
+def _convincing(evidence: pd.DataFrame, n_people: int) -> tuple[Ints, Ints]:
+    """The offsets and alleles that have enough evidence."""
+    gains = evidence.drop(columns="clear_carriers").to_numpy() / _STEPS_PER_UNIT
+    pooled = (gains + n_people * np.log1p(-_CARRIER_SHARES)).max(axis=1)
+    kept = evidence[(evidence["clear_carriers"] > 0) | (pooled >= np.log(MIN_POOLED_ODDS))]
+    offsets, alleles = kept.reset_index()[_KEY].to_numpy(np.int64).T
+    return offsets, alleles
+
+
+def _overlap(starts: Ints, ends: Ints, regions: pd.DataFrame) -> Bools:
+    """Whether each interval overlaps some region."""
+    begun = np.searchsorted(np.sort(regions["start"]), ends)
+    over = np.searchsorted(np.sort(regions["end"]), starts, side="right")
+    return begun > over
+
+
+def _spell(
+    fasta: pysam.FastaFile, block: Stretch, positions: Ints, alleles: Ints
+) -> Iterator[tuple[str, int, str, str]]:
+    for position, allele in zip(positions.tolist(), alleles.tolist(), strict=True):
+        sequence = fasta.fetch(block.contig, position, position + 1 - min(allele, 0)).upper()
+        ref, alt = decode_allele(allele, sequence)
+        if set(ref) <= set(BASES):
+            yield block.contig, position + 1, ref, alt

@@ -1,0 +1,30 @@
+"""Batches are split where depth or errors show that they are several."""
+
+import numpy as np
+
+from readtrend.arrays import Reads
+from readtrend.genotypes.batches import find_batches
+
+
+def reads_of(depth, error, n_sites=1000):
+    rng = np.random.default_rng(1)
+    total = rng.poisson(depth * rng.lognormal(0, 0.15, len(depth)), (n_sites, len(depth)))
+    return Reads(rng.binomial(total, error), total)
+
+
+def test_each_depth_and_error_rate_is_a_batch_whatever_the_order():
+    true = np.random.default_rng(2).permutation(np.repeat(range(5), [60, 200, 70, 90, 300]))
+    named, depth, error = np.array(
+        [(0, 3, 0.002), (0, 15, 0.002), (0, 15, 0.02), (0, 70, 0.002), (1, 15, 0.002)]
+    )[true].T
+    assert find_batches(reads_of(depth, error), named.astype(int)).tolist() == true.tolist()
+
+
+def test_an_even_batch_stays_whole_in_spite_of_few_errors_and_a_few_failed_people():
+    reads = reads_of(np.repeat([0, 30], [2, 5000]), 0.001, n_sites=50)
+    assert not find_batches(reads, np.zeros(5002, int)).any()
+
+
+def test_small_batches_and_people_without_reads_stay_together():
+    assert not find_batches(reads_of(np.repeat([3, 30], 40), 0.001), np.zeros(80, int)).any()
+    assert not find_batches(reads_of(np.zeros(500), 0.001), np.zeros(500, int)).any()

@@ -1,0 +1,83 @@
+"""Small, seeded versions of the benchmark: they catch a gross bias, not a slight one."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from cohorts import cohort_of, simulate
+from scipy import stats
+
+from readtrend.association.hard_calls import called, hard_call_p
+from readtrend.simulate.designs import DESIGNS
+from readtrend.simulate.scenario import Arm, Scenario
+
+TESTS = ["ltt_p", "skat_p", "cmat_p", "combined_p"]
+
+
+def results(cohort, reads, max_maf=0.05, **traits):
+    return pd.DataFrame(vars(cohort.gene(*each, **traits).test(max_maf)) for each in reads)
+
+
+def assert_calibrated(table):
+    tested = table[table.status == "ok"]
+    assert len(tested) > 0.9 * len(table)
+    assert ((tested[TESTS] < 0.05).sum() <= stats.binom.isf(0.002, len(tested), 0.05)).all()
+    # Bias shows sooner in the direction of the results than in their tail.
+    z = np.sqrt(tested.ltt_stat) * np.sign(np.log(tested.odds_ratio))
+    assert abs(z.mean()) < 3.5 / np.sqrt(len(z))
+    assert 0.7 < z.std() < 1.2
+
+
+@pytest.mark.parametrize("design", ["everything", "admixture", "chromosome X"])
+def test_null_genes_are_not_inflated(design):
+    scenario = DESIGNS[design]
+    people, genes = simulate(scenario, 200)
+    on_x = {"chromosome_x": scenario.chromosome_x}
+    cohort = cohort_of(people, genes, covariates=people.ancestry, male=people.male, **on_x)
+    assert_calibrated(results(cohort, [gene.reads for gene in genes], **on_x))
+
+
+def test_masks_of_common_linked_variants_are_not_inflated():
+    scenario = Scenario(Arm(40, depth=4), Arm(40, depth=12), frequency=(0.002, 0.5), linked=0.8)
+    people, genes = simulate(scenario, 200)
+    table = results(cohort_of(people, genes), [gene.reads for gene in genes], max_maf=0.5)
+    assert_calibrated(table)
+    assert table.odds_ratio.median() == pytest.approx(1, abs=0.1)
+
+
+def test_hard_calls_fail_on_the_same_genes():
+    people, genes = simulate(DESIGNS["errors"], 200)
+    calls = [np.bincount(people.case[called(g.reads).any(axis=0)], minlength=2) for g in genes]
+    assert np.mean(hard_call_p(np.array(calls), people.case) < 0.05) > 0.15
+
+
+@pytest.mark.parametrize("erased_in", ["cases", "both arms", "half the cases"])
+def test_a_caller_that_erases_alternate_reads_creates_no_association(erased_in):
+    scenario = Scenario(Arm(300, depth=5, error=0.003), Arm(300), frequency=(0.001, 0.02))
+    people, genes = simulate(scenario, 200)
+    affected = {"cases": 300, "both arms": 600, "half the cases": 150}[erased_in]
+    for gene in genes:
+        gene.reads.alt[~called(gene.reads) & (np.arange(600) < affected)] = 0
+    assert_calibrated(results(cohort_of(people, genes), [gene.reads for gene in genes]))
+
+
+def test_genes_without_carriers_reach_no_verdict():
+    people, genes = simulate(DESIGNS["few carriers"], 150)
+    table = results(cohort_of(people, genes), [gene.reads for gene in genes])
+    nearly_none = table[table.case_carriers + table.control_carriers < 2].dropna(subset=TESTS)
+    assert len(nearly_none) > 5
+    assert nearly_none[TESTS].min(axis=None) > 0.05
+
+
+def test_a_real_association_is_found_and_measured():
+    scenario = Scenario(Arm(500, depth=6), Arm(500), (15, 15), (0.001, 0.005))
+    people, genes = simulate(scenario, 60, odds_ratio=3)
+    table = results(cohort_of(people, genes), [gene.reads for gene in genes])
+    assert (table[["ltt_p", "cmat_p", "combined_p"]] < 0.005).mean().min() > 0.85
+    assert table.odds_ratio.median() == pytest.approx(3, rel=0.15)
+    assert ((table.ci_lower < 3) & (table.ci_upper > 3)).mean() > 0.85
+
+
+def test_an_unnamed_deep_batch_does_not_hide_the_errors_of_a_shallow_one():
+    cases = Arm(800, depth=3, error=0.01, site_error_spread=1.0, elsewhere=0.5)
+    people, genes = simulate(Scenario(cases, Arm(800)), 120)
+    assert_calibrated(results(cohort_of(people, genes), [gene.reads for gene in genes]))

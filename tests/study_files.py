@@ -19,7 +19,7 @@ def configure(folder, **settings):
     """A config in which each setting that is several lines of text has become a file."""
 
     def as_file(key, value):
-        if isinstance(value, dict) and key == "groups":
+        if isinstance(value, dict) and key in ("groups", "people"):
             return {inner: as_file(f"{key}.{inner}", text) for inner, text in value.items()}
         if isinstance(value, bytes) or (isinstance(value, str) and "\n" in value):
             (folder / key).write_bytes(value if isinstance(value, bytes) else value.encode())

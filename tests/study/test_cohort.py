@@ -2,11 +2,19 @@ import pytest
 from study_files import configure, rows, vcf
 
 from readtrend.errors import InputError
-from readtrend.pipeline.study.cohort import analysed, read_cohort, write_cohort
+from readtrend.pipeline.study.cohort import analysed, read_alignments, read_cohort, write_cohort
+from readtrend.pipeline.study.traits import read_phenotypes, traits_of
+
+
+def with_status(config):
+    """The cohort, with the covariates and the exclusions of its status."""
+    cohort = read_cohort(config)
+    people = traits_of(read_phenotypes(config), cohort)[0].people
+    return people.set_index("sample").combine_first(cohort.set_index("sample")).reset_index()
 
 
 def cohort_of(tmp_path, sheet, **settings):
-    return read_cohort(configure(tmp_path, samples=sheet, reference="r.fa", **settings))
+    return with_status(configure(tmp_path, samples=sheet, reference="r.fa", **settings))
 
 
 def with_columns(**columns):
@@ -45,9 +53,18 @@ def test_ambiguity_is_refused(tmp_path, columns, message):
         cohort_of(tmp_path, with_columns(**columns), covariates=["age"])
 
 
-def test_zero_is_a_missing_status_in_plinks_own_files(tmp_path):
-    (tmp_path / "x.fam").write_text("f A 0 0 1 2\nf B 0 0 2 1\nf C 0 0 0 0\n")
-    cohort = read_cohort(configure(tmp_path, samples="x.fam"))
+@pytest.mark.parametrize("name", ["x.fam", "x.ped", "x.PSAM", "x.tfam"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "f A 0 0 1 2\nf B 0 0 2 1\nf C 0 0 0 0\n",
+        "f A 0 0 1 2 A C G G\nf B 0 0 2 1 A A 0 0\nf C 0 0 0 0 C C G T\n",
+        "#IID\tSEX\tPHENO1\nA\t1\t2\nB\t2\t1\nC\t0\t0\n",
+    ],
+)
+def test_plinks_own_files_with_and_without_a_header(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    cohort = read_cohort(configure(tmp_path, samples=name))
     assert rows(cohort, "case sex excluded") == [
         (True, "male", ""),
         (False, "female", ""),
@@ -116,7 +133,7 @@ def public_cohort(tmp_path, path, id_column, **settings):
     lines = [line.split() for line in path.read_text().splitlines()]
     ids = [cells[id_column] for cells in lines[path.suffix != ".fam" :]]
     depths = vcf(samples=" ".join(ids))
-    return read_cohort(configure(tmp_path, samples=path, allele_depths=depths, **settings))
+    return with_status(configure(tmp_path, samples=path, allele_depths=depths, **settings))
 
 
 @pytest.mark.parametrize(
@@ -167,3 +184,76 @@ def test_rvtests_covariate_file(tmp_path, shared_data):
     settings = {"covariate_file": folder / "covar", "covariates": ["c2"]}
     cohort = public_cohort(tmp_path, folder / "pheno", 1, columns={"status": "y4"}, **settings)
     assert rows(cohort, "sample case covariate:c2")[1] == ("P2", True, 2.52437513680507)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("pcs.txt", "#FID IID PC1\n0 A 1\n0 B 2\n0 C 4\n"),
+        ("pcs.csv", "id,eid,PC1\nx,A,1\ny,B,2\nz,C,4\n"),
+        ("plink.eigenvec", "0 A 1 7\n0 B 2 8\n0 C 4 9\n"),
+    ],
+)
+def test_the_covariate_file_has_an_id_column_of_its_own(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    sheet = {"samples": "eid status\nA 1\nB 0\nC 0\n", "columns": {"sample": "eid"}}
+    config = configure(tmp_path, covariate_file=name, covariates=["PC1"], **sheet)
+    assert list(with_status(config)["covariate:PC1"]) == [1, 2, 4]
+
+
+def test_covariates_and_traits_do_not_change_the_cohort(tmp_path):
+    sheet = with_columns(status="1 0 1 NA", age="NA 40 50 60", ldl="1.5 NA 2.5 3", bmi="1 2 NA 3")
+
+    def cohort(**settings):
+        return read_cohort(configure(tmp_path, samples=sheet, reference="r.fa", **settings))
+
+    assert cohort().equals(cohort(covariates=["age"]))
+    assert cohort(traits=["ldl"]).equals(cohort(traits=["bmi", "ldl"], covariates=["age"]))
+    assert list(cohort()["excluded"]) == ["", "", "", "status is missing"]
+    assert rows(cohort(traits=["ldl"]), "batch excluded")[2:] == [("case", ""), ("no status", "")]
+
+
+def test_each_file_may_have_its_own_batch(tmp_path):
+    sheet = "id,status,bam,batch\nA,1,z.bam,454\nA,1,a.counts,hiseq\nB,0,b.bam,454\nB,,c.bam,\n"
+    cohort = read_cohort(configure(tmp_path, samples=sheet, reference="r.fa"))
+    assert rows(cohort, "batch file_batches") == [
+        ("454 + hiseq, case", ["hiseq", "454"]),
+        ("454, control", ["454", "454"]),
+    ]
+
+
+def test_counting_needs_no_status(tmp_path):
+    sheet = "id,bam\nA,a.bam\n#B,b.bam\nC,\nD,d.bam\n"
+    config = configure(tmp_path, samples=sheet, reference="r.fa", people={"exclude": "D\n"})
+    assert read_alignments(config) == {"A": [str(tmp_path / "a.bam")]}
+
+
+NUMBERED = "id,status,bam\n" + "".join(
+    f"{name},{n % 2},{n}\n" for n, name in enumerate(["1", "2", "3", "04", "x y"])
+)
+
+
+@pytest.mark.parametrize(
+    ("listed", "excluded"),
+    [
+        ("2\r\n\r\n3 \r\nstranger\r\n", ["2", "3"]),
+        ("# withdrew in May\nx y\n", ["x y"]),
+        ("#FID IID\n1 2\n", ["2"]),
+        ("1 2\n1 3\n", ["2", "3"]),
+        ("Withdrawn\nreason;Sample ID\nsame as 1;04\n", ["04"]),
+        ("2,moved away\n3,\n", ["2", "3"]),
+        (b"", []),
+    ],
+)
+def test_lists_of_people_to_exclude(tmp_path, listed, excluded):
+    cohort = cohort_of(tmp_path, NUMBERED, people={"exclude": listed})
+    assert list(cohort["sample"][cohort["excluded"] == "listed in people.exclude"]) == excluded
+
+
+@pytest.mark.parametrize(
+    ("listed", "message"),
+    [("4\n2\n", r"zeros: 4 \(04\)"), ("1 2\n", "one id on each line"), ("s1\n", "none of its ids")],
+)
+def test_lists_that_could_let_somebody_stay_are_refused(tmp_path, listed, message):
+    with pytest.raises(InputError, match=message):
+        cohort_of(tmp_path, NUMBERED, people={"exclude": listed})

@@ -1,4 +1,6 @@
-"""The ways in which sample sheets spell status, sex and covariates."""
+"""The ways in which sample sheets spell status, sex, covariates and traits."""
+
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -8,13 +10,17 @@ from readtrend.formats.tables import Table
 from readtrend.formats.text import some
 
 MAX_CATEGORIES = 100
+MOST_CODES = 5
+"""A trait with no more whole numbers than this may be a scale, or codes of subtypes."""
 
-_PLINK_SUFFIXES = (".fam", ".ped", ".psam")
-"""Only in these is a status of 0, beside 1 and 2, known to mean missing."""
+PLINK_SUFFIXES = (".fam", ".tfam", ".ped", ".psam")
+"""Only in these are -9, and a status of 0 beside 1 and 2, known to mean missing."""
+_MISSING_CODES = (-9, -99, -999, -9999, 999, 9999)
 _STATUS_WORDS = {
-    **dict.fromkeys(["case", "cases", "affected", "yes", "true"], "case"),
-    **dict.fromkeys(["control", "controls", "ctrl", "unaffected", "no", "false"], "control"),
+    **dict.fromkeys(["case", "cases", "affected", "yes", "y", "true"], "case"),
+    **dict.fromkeys(["control", "controls", "ctrl", "unaffected", "no", "n", "false"], "control"),
 }
+_NO_SUBTYPE = ["control", "controls", "ctrl", "unaffected", "healthy", "none", "no", "0"]
 _SEXES = {
     **dict.fromkeys(["male", "m", "man", "xy", "1"], "male"),
     **dict.fromkeys(["female", "f", "woman", "xx", "2"], "female"),
@@ -24,7 +30,7 @@ _SEXES = {
 def read_status(table: Table, column: str) -> "pd.Series[str]":
     """Each row's status: "case", "control", or NaN."""
     codes = _codes(table, column)
-    if table.path.suffix.lower() in _PLINK_SUFFIXES and (codes == "2").any():
+    if _is_plinks(table) and (codes == "2").any():
         codes = codes.mask(codes == "0")
     used = set(codes.dropna())
     if used & set(_STATUS_WORDS):
@@ -62,24 +68,63 @@ def read_labels(table: Table, column: str) -> "pd.Series[str]":
 
 def read_covariate(table: Table, column: str, *, categorical: bool) -> "pd.Series":
     """Numbers, or else labels; NaN where missing."""
-    given = ~table.missing(column)
-    if categorical or 2 * table.numeric(column).sum() < given.sum():
-        return read_labels(table, column).where(given)
+    if categorical or _is_words(table, column):
+        return read_labels(table, column).mask(table.missing(column))
+    return read_measurements(table, column)
+
+
+def read_measurements(table: Table, column: str) -> "pd.Series[float]":
+    """Numbers, NaN where missing. One like -9 that is far from all others is not believed."""
     numbers = table.numbers(column)
-    if set(numbers[numbers < 0]) == {-9}:
-        advice = "may be PLINK's code for missing. Write NA, or -9.001 if it is a value."
-        raise InputError(table.problem(numbers == -9, column, advice))
+    if _is_plinks(table):
+        numbers = numbers.mask(numbers == -9)
+    for code in _MISSING_CODES:
+        if (is_code := numbers == code).any() and not (numbers[~is_code] / code > 0.5).any():
+            whose = "PLINK's" if code == -9 else "a"
+            advice = f"may be {whose} code for missing. Write NA, or {code}.001 if it is a value."
+            raise InputError(table.problem(is_code, column, advice))
     return numbers
 
 
-def design_columns(name: str, values: "pd.Series", analysed: "pd.Series[bool]") -> pd.DataFrame:
+def trait_kind(table: Table, column: str) -> Literal["binary", "quantitative", "subtypes"]:
+    """What a column holds, unless that cannot be told."""
+    codes = _codes(table, column).dropna()
+    used = set(codes)
+    is_coded = used <= {"0", "1", "2"} and (len(used) < 3 or _is_plinks(table))
+    if is_coded or used <= set(_STATUS_WORDS):
+        return "binary"
+    if _is_words(table, column):
+        return "subtypes"
+    if len(used) <= min(MOST_CODES, len(codes) - 1) and codes.str.fullmatch(r"-?\d+").all():
+        raise InputError(
+            f"{table.path}: the trait {column} holds only {some(sorted(used))}. If it is binary, "
+            "write case, control and NA. Otherwise list it under `quantitative` too, or under "
+            "`categorical` if the numbers stand for subtypes."
+        )
+    return "quantitative"
+
+
+def read_subtypes(table: Table, column: str) -> "pd.Series[str]":
+    """Each row's subtype, "control" where it says that there is none, and NaN where missing."""
+    codes = _codes(table, column)
+    labels = read_labels(table, column).where(codes.notna())
+    labels = labels.groupby(codes).transform("min").mask(codes.isin(_NO_SUBTYPE), "control")
+    if labels.nunique() > min(MAX_CATEGORIES, max(3, labels.count() / 2)):
+        raise InputError(
+            f"{table.path}: the trait {column} is text with {labels.nunique():,} subtypes "
+            f"({some(labels.dropna().unique())}). Write it as plain numbers, or merge subtypes."
+        )
+    return labels
+
+
+def design_columns(name: str, values: "pd.Series") -> pd.DataFrame:
     """A covariate as floats: itself, or an indicator of each category but the commonest."""
-    counts = values[analysed].value_counts().sort_index()
-    if len(counts) == 1 and analysed.sum() > 1:
+    counts = values.value_counts().sort_index()
+    if len(counts) == 1 and values.count() > 1:
         raise InputError(f"The covariate {name} is the same for everybody. Remove it.")
     if pd.api.types.is_float_dtype(values):
         return values.astype(float).to_frame(f"covariate:{name}")
-    if len(counts) > min(MAX_CATEGORIES, max(2, analysed.sum() / 2)):
+    if len(counts) > min(MAX_CATEGORIES, max(2, values.count() / 2)):
         raise InputError(
             f"The covariate {name} is text with {len(counts):,} categories ({some(counts.index)}), "
             "too many to adjust for. Write it as plain numbers, or merge categories."
@@ -91,6 +136,14 @@ def design_columns(name: str, values: "pd.Series", analysed: "pd.Series[bool]") 
         },
         index=values.index,
     )
+
+
+def _is_plinks(table: Table) -> bool:
+    return table.path.suffix.lower() in PLINK_SUFFIXES
+
+
+def _is_words(table: Table, column: str) -> bool:
+    return bool(2 * table.numeric(column).sum() < (~table.missing(column)).sum())
 
 
 def _codes(table: Table, column: str) -> "pd.Series[str]":

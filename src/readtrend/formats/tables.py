@@ -26,7 +26,9 @@ class Table:
     def find(self, *names: str) -> str | None:
         """The header of the first of `names` that is there, whatever its case and spacing."""
         for name in names:
-            headers = [header for header in self.cells if _key(str(header)) == _key(name)]
+            headers = [
+                header for header in self.cells if header_key(str(header)) == header_key(name)
+            ]
             if len(headers) > 1 and name not in headers:
                 raise InputError(f"{self.path}: columns {some(headers)} are alike. Rename one.")
             if headers:
@@ -83,18 +85,20 @@ def read_table(
     """Read a workbook, or text separated by tabs, commas, semicolons, bars or spaces.
 
     The header is the line that holds most of the names in `expect`; what is above it is skipped.
-    For a format that has no header line, give its columns as `header`.
+    For a format that may have no header line, give its first columns as `header`.
     """
     layouts = layouts_of(path)
-    if header and " " in layouts:
-        return _table(path, list(header), layouts[" "](), " ", max_rows)
-    wanted = {_key(name) for name in expect}
+    wanted = {header_key(name) for name in expect}
     candidates = [
-        (len(wanted.intersection(map(_key, cells))), name, line, cells)
+        (len(wanted.intersection(map(header_key, cells))), name, line, cells)
         for name, layout in layouts.items()
         for line, cells in top_rows(layout)
     ]
     if not any(score for score, *_ in candidates):
+        if header and " " in layouts:
+            rows = [(line, cells[: len(header)]) for line, cells in layouts[" "]()]
+            width = max(len(cells) for _, cells in rows)
+            return _table(path, list(header[:width]), rows, " ", max_rows)
         raise InputError(f"{path}: found no header. Add a line of column names: {some(expect, 8)}.")
     _, name, header_line, cells = max(candidates, key=itemgetter(0))
     below = (row for row in layouts[name]() if row[0] > header_line)
@@ -134,7 +138,8 @@ def _is_remark(cells: list[str]) -> bool:
     return first.split()[:1] == ["#"] or (first[:1] in ("", "#") and not any(others))
 
 
-def _key(header: str) -> str:
+def header_key(header: str) -> str:
+    """What the spellings of one column's name share."""
     return re.sub(r"[\s#_.-]", "", header).lower()
 
 

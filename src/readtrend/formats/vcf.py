@@ -44,7 +44,18 @@ class Record(NamedTuple):
     """The sample columns as they are written."""
 
 
-def read_header(path: Path) -> Header:
+def read_header(*paths: Path) -> Header:
+    """What the headers of one or several files say together. Samples are in the first's order."""
+    headers = [_header(path) for path in paths]
+    return Header(
+        headers[0].samples,
+        {name: length for header in headers for name, length in header.lengths.items()},
+        {name: meaning for header in headers for name, meaning in header.info.items()},
+        {name: meaning for header in headers for name, meaning in header.formats.items()},
+    )
+
+
+def _header(path: Path) -> Header:
     header = takewhile(lambda line: line.startswith(b"#"), _lines(path))
     lines = [line.decode(errors="replace").rstrip("\r\n") for line in header]
     if not lines or not lines[-1].startswith("#CHROM\tPOS\t"):
@@ -63,7 +74,12 @@ def read_header(path: Path) -> Header:
     return Header(samples, lengths, defined["INFO"], defined["FORMAT"])
 
 
-def read_records(path: Path) -> Iterator[Record]:
+def read_records(*paths: Path, samples: bool = True) -> Iterator[Record]:
+    for path in paths:
+        yield from _records(path)
+
+
+def _records(path: Path) -> Iterator[Record]:
     lines = (line for line in _lines(path) if not line.startswith(b"#"))
     for number, line in enumerate(lines, 1):
         cells = line.split(b"\t", 9)
@@ -85,10 +101,10 @@ def read_records(path: Path) -> Iterator[Record]:
         )
 
 
-def first_records(path: Path) -> tuple[list[Record], bool]:
+def first_records(*paths: Path) -> tuple[list[Record], bool]:
     """As many as can be read in a moment, and whether that is all of them."""
     records, size = [], 0
-    for record in read_records(path):
+    for record in read_records(*paths):
         records.append(record)
         size += len(record.samples) + len(record.info)
         if len(records) == _SAMPLED_RECORDS or size > _SAMPLED_BYTES:

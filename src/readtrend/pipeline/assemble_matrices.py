@@ -28,7 +28,7 @@ def assemble(
     people, table = analysed(cohort), pd.read_parquet(sites)
     if config.allele_depths:
         assert listed
-        samples = read_header(config.allele_depths).samples
+        samples = read_header(*config.vcfs).samples
         coverage = assemble_from_depths(table, listed, samples, people, matrices_out)
     else:
         from readtrend.counts.gather import read_manifest

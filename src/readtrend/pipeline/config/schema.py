@@ -34,9 +34,11 @@ class Config(Section):
     covariates: Names = Field(default=[], max_length=100)
     """Columns to adjust for. A column of words is categorical."""
     categorical: Names = []
-    """Those of the covariates whose numbers stand for categories."""
+    """Those of the covariates and traits whose numbers stand for categories."""
+    quantitative: Names = []
+    """Those of the traits whose few whole numbers are a scale or a count."""
     covariate_file: File | None = None
-    """Table of ids and covariates, if they are not in the sample sheet."""
+    """Table of ids with covariates or traits, if they are not in the sample sheet."""
     columns: Columns = Columns()
     """Which column of the sample sheet is which, where its name is not a usual one."""
     traits: Names = Field(default=[], max_length=1000)
@@ -84,18 +86,27 @@ class Config(Section):
             "`model: published` takes no `covariates`: use `robust`": self.model == "published"
             and self.covariates,
             "list the columns of `covariate_file` to use under `covariates`": self.covariate_file
-            and not self.covariates,
-            "list every `categorical` column under `covariates` too": set(self.categorical)
-            - set(self.covariates),
+            and not self.covariates + self.traits,
+            "list every `categorical` column under `covariates` or `traits` too": (
+                set(self.categorical) - {*self.covariates, *self.traits}
+            ),
+            "list every `quantitative` column under `traits` too, and not under `categorical`": (
+                set(self.quantitative) - (set(self.traits) - set(self.categorical))
+            ),
         }
         if any(problems.values()):
             raise ValueError("; ".join(text for text, found in problems.items() if found))
         return self
 
     @property
+    def vcfs(self) -> list[Path]:
+        """The files that list the sites, unless they are to be discovered."""
+        return [path for path in (self.allele_depths, self.sites) if path]
+
+    @property
     def vcf(self) -> Path | None:
-        """The file that lists the sites, unless they are to be discovered."""
-        return self.allele_depths or self.sites
+        """The first of them."""
+        return next(iter(self.vcfs), None)
 
 
 SECTIONS: dict[str, type[Section]] = {

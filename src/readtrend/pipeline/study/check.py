@@ -3,16 +3,20 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
+from readtrend.formats.ids import read_ids
 from readtrend.formats.problems import Problems
 from readtrend.formats.text import refuse_unreadable, some, suggest
 from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.study.check_alignments import check_alignments
+from readtrend.pipeline.study.check_traits import counted, left_out, trait_problems
 from readtrend.pipeline.study.check_vcf import vcf_problems
-from readtrend.pipeline.study.cohort import Sheet, read_cohort
+from readtrend.pipeline.study.cohort import read_cohort
+from readtrend.pipeline.study.sheet import sample_sheet
+from readtrend.pipeline.study.traits import STATUS, Trait, read_phenotypes, traits_of
 from readtrend.variants.genes import GeneModel, read_genes
 from readtrend.variants.masks import (
     admits,
@@ -24,21 +28,39 @@ from readtrend.variants.masks import (
 from readtrend.variants.terms import CLASSES
 
 
+class CheckedStudy(NamedTuple):
+    cohort: pd.DataFrame
+    traits: list[Trait]
+    genes: GeneModel
+    summary: str
+
+
 def check(config: Config) -> str:
     """Describe the study, or raise one InputError that holds every problem."""
-    return checked_inputs(config)[2]
+    return check_study(config).summary
 
 
 def checked_inputs(config: Config) -> tuple[pd.DataFrame, GeneModel, str]:
     """The cohort, the gene model and a summary of them."""
+    cohort, _, genes, summary = check_study(config)
+    return cohort, genes, summary
+
+
+def check_study(config: Config) -> CheckedStudy:
+    """Read all that a study's jobs share, or raise one InputError that holds every problem."""
     problems = Problems()
-    cohort = genes = None
+    cohort = traits = genes = None
     for path in config.input_files():
         with problems.noted():
-            refuse_unreadable(path)
+            if path != config.people.exclude:  # which may well be empty
+                refuse_unreadable(path)
     with problems.noted():
         cohort = read_cohort(config)
-        problems += _design_problems(config, cohort)
+    with problems.noted():
+        phenotypes = read_phenotypes(config)
+        if cohort is not None:
+            traits = traits_of(phenotypes, cohort)
+            problems += trait_problems(traits, cohort, config.samples)
     with problems.noted():
         genes = read_genes(config)
         problems += _gene_name_problems(config, genes)
@@ -53,43 +75,24 @@ def checked_inputs(config: Config) -> tuple[pd.DataFrame, GeneModel, str]:
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         problems.append(f"`outdir`: {nearest} is not a folder that you can write to. Name one.")
     problems.raise_any()
-    assert cohort is not None and genes is not None
-    return cohort, genes, "\n".join(_summary(config, cohort, genes))
+    assert cohort is not None and traits and genes is not None
+    summary = "\n".join([*_about_people(config, cohort, traits), *_summary(config, cohort, genes)])
+    return CheckedStudy(_with_covariates(cohort, traits[0]), traits, genes, summary)
+
+
+def _with_covariates(cohort: pd.DataFrame, trait: Trait) -> pd.DataFrame:
+    """For the stages that do not read traits yet."""
+    joined = cohort.merge(trait.people.drop(columns="value"), "left", "sample", suffixes=("", "_"))
+    return joined.assign(excluded=joined.pop("excluded_").fillna(joined["excluded"]))
 
 
 def _alignments(config: Config, cohort: pd.DataFrame | None) -> dict[str, list[Path]]:
     """The analysed people's files, or everybody's if the sheet has other problems."""
     if cohort is None:
-        files = Sheet(config.samples, config).alignments()
+        files = sample_sheet(config).files()
     else:
         files = dict(cohort.loc[cohort["excluded"] == "", ["sample", "alignments"]].to_numpy())
     return {sample: list(map(Path, paths)) for sample, paths in files.items() if paths}
-
-
-def _design_problems(config: Config, cohort: pd.DataFrame) -> Iterator[str]:
-    people = cohort[cohort["excluded"] == ""]
-    for arm, case in [("cases", True), ("controls", False)]:
-        if not (people["case"] == case).any():
-            yield f"{config.samples} leaves no {arm} to analyse{_left_out(cohort)}. Add some."
-    if people["case"].nunique() < 2:
-        return
-    design = {"": np.ones(len(people))}
-    for column in [*people.filter(regex="^covariate:"), "case"]:
-        values = people[column].to_numpy(float)
-        values = (values - values.mean()) / (values.std() or 1)
-        earlier = np.column_stack(list(design.values()))
-        slopes = np.linalg.lstsq(earlier, values)[0]
-        name = str(column).removeprefix("covariate:")
-        if (values - earlier @ slopes).std() > 1e-4:
-            design[name] = values
-            continue
-        involved = some(
-            other for other, slope in zip(design, slopes, strict=True) if abs(slope) > 1e-3
-        )
-        if column == "case":
-            yield f"Status follows exactly from the covariates {involved}. Remove one of them."
-        else:
-            yield f"The covariate {name} is collinear with {involved}. Remove one of them."
 
 
 def _gene_name_problems(config: Config, genes: GeneModel) -> Iterator[str]:
@@ -97,17 +100,37 @@ def _gene_name_problems(config: Config, genes: GeneModel) -> Iterator[str]:
         yield f"ps4.gene_target_or: no gene is named '{name}'. {suggest(name, genes.genes['gene'])}"
 
 
+def _about_people(config: Config, cohort: pd.DataFrame, traits: list[Trait]) -> Iterator[str]:
+    people = cohort[cohort["excluded"] == ""]
+    if traits[0].name == STATUS:
+        yield f"People: {_sizes(traits[0])}{left_out(pd.concat([cohort, traits[0].people]))}"
+    else:
+        yield f"People: {len(people):,}, not as cases and controls{left_out(cohort)}"
+    for trait in traits:
+        if trait.name != STATUS:
+            yield f"Trait {trait.label}: {_sizes(trait)}{left_out(trait.people)}"
+    if config.people.exclude:
+        known = set(cohort["sample"])
+        if unknown := sorted(read_ids(config.people.exclude, known) - known):
+            yield f"In people.exclude, but not in the study: {some(unknown, 20)}"
+    yield f"Batches: {counted(people['batch'])}"
+    yield f"Sex: {counted(people['sex'].replace('', 'unknown'))}"
+    if covariates := list(traits[0].people.filter(regex="^covariate:").columns):
+        yield f"Covariates: {some((name.partition(':')[2] for name in covariates), 30)}"
+
+
+def _sizes(trait: Trait) -> str:
+    values = trait.people["value"].dropna()
+    if trait.binary:
+        return f"{(values == 1).sum():,} cases and {(values == 0).sum():,} controls"
+    return f"{len(values):,} people, from {values.min():g} to {values.max():g}"
+
+
 def _summary(config: Config, cohort: pd.DataFrame, genes: GeneModel) -> Iterator[str]:
     people = cohort[cohort["excluded"] == ""]
-    cases = people["case"].sum()
-    yield f"People: {cases:,} cases and {len(people) - cases:,} controls{_left_out(cohort)}"
-    yield f"Batches: {_counted(people['batch'])}"
-    yield f"Sex: {_counted(people['sex'].replace('', 'unknown'))}"
-    if covariates := list(people.filter(regex="^covariate:").columns):
-        yield f"Covariates: {some((name.partition(':')[2] for name in covariates), 30)}"
     bases = (genes.regions["end"] - genes.regions["start"]).sum()
     tested = (genes.genes["excluded"] == "").sum()
-    yield f"Genes: {tested:,}, of {bases:,} bases{_left_out(genes.genes)}"
+    yield f"Genes: {tested:,}, of {bases:,} bases{left_out(genes.genes)}"
     yield f"Sites: {f'from {config.vcf.name}' if config.vcf else 'discovered from the reads'}"
     source = consequence_source(config, genes)
     yield f"Consequences: {f'from {source}' if source else 'unknown'}"
@@ -123,13 +146,3 @@ def _summary(config: Config, cohort: pd.DataFrame, genes: GeneModel) -> Iterator
         )
         if listed := some(sorted(untested), 12):
             yield f"Annotations in no mask: {listed}"
-
-
-def _left_out(table: pd.DataFrame) -> str:
-    reasons = table["excluded"][table["excluded"] != ""]
-    return f"; left out: {_counted(reasons)}" if len(reasons) else ""
-
-
-def _counted(values: "pd.Series[str]") -> str:
-    counts = values.value_counts().sort_index()
-    return some((f"{value} ({count:,})" for value, count in counts.items()), 12)

@@ -1,0 +1,184 @@
+"""What is tested: status and the further traits, each with its people and covariates."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import pandas as pd
+
+from readtrend.errors import InputError
+from readtrend.files import write_table
+from readtrend.formats import codings
+from readtrend.formats.problems import Problems
+from readtrend.formats.tables import header_key
+from readtrend.formats.text import some, suggest
+from readtrend.pipeline.config.schema import Config
+from readtrend.pipeline.study.cohort import first_reason
+from readtrend.pipeline.study.sheet import Sheet, all_sheets, read_status
+
+STATUS = "status"
+"""The name of the main trait."""
+
+_AS_NUMBER = {"case": 1.0, "control": 0.0}
+
+
+@dataclass(frozen=True)
+class Trait:
+    name: str
+    """Safe as the name of a folder."""
+    label: str
+    """As the user spells it."""
+    binary: bool
+    people: pd.DataFrame
+    """For each analysed person: sample, value, excluded and the `covariate:` columns.
+
+    The value is NaN for those left out of this trait, and `excluded` says why.
+    """
+
+    def write(self, path: Path) -> None:
+        table = self.people.copy()
+        table.attrs = {"name": self.name, "label": self.label, "binary": self.binary}
+        write_table(table, path)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        table = pd.read_parquet(path)
+        about, table.attrs = table.attrs, {}
+        return cls(about["name"], about["label"], about["binary"], table)
+
+
+class Outcome(NamedTuple):
+    """A trait as the sheets give it, by sample."""
+
+    column: str
+    label: str
+    binary: bool
+    values: "pd.Series[float]"
+    why_missing: str
+
+
+class Phenotypes(NamedTuple):
+    """All that the sheets say of traits and covariates, whoever is analysed."""
+
+    status: Outcome | None
+    outcomes: list[Outcome]
+    covariates: dict[str, "pd.Series"]
+
+
+def read_phenotypes(config: Config) -> Phenotypes:
+    sheets, problems = all_sheets(config), Problems()
+    main, outcomes, covariates = None, [], {}
+    with problems.noted():
+        status = read_status(sheets[0], config.traits)
+        if not config.traits or set(status) >= set(_AS_NUMBER):
+            main = Outcome(STATUS, STATUS, True, status.map(_AS_NUMBER), "status is missing")
+        for name in dict.fromkeys(config.traits):
+            with problems.noted():
+                if not (main and header_key(name) == STATUS):
+                    outcomes += _outcomes(name, sheets, status, config)
+    for name in config.covariates:
+        with problems.noted():
+            covariates[name] = _covariate(name, sheets, config)
+    problems.raise_any()
+    return Phenotypes(main, outcomes, covariates)
+
+
+def traits_of(phenotypes: Phenotypes, cohort: pd.DataFrame) -> list[Trait]:
+    """Status, if the study has one, and then the further traits."""
+    samples = pd.Index(cohort["sample"][cohort["excluded"] == ""])
+    covariates = {name: values.reindex(samples) for name, values in phenotypes.covariates.items()}
+    columns, problems = {}, Problems()
+    for name, values in covariates.items():
+        with problems.noted():
+            columns[name] = codings.design_columns(name, values)
+    problems.raise_any()
+
+    def trait(name: str, outcome: Outcome) -> Trait:
+        values = outcome.values.reindex(samples).astype(float)
+        used = [other for other in covariates if header_key(other) != header_key(outcome.column)]
+        reasons: dict[str, object] = {outcome.why_missing: values.isna()}
+        reasons |= {f"covariate {other} is missing": covariates[other].isna() for other in used}
+        excluded = first_reason(reasons, samples)
+        table = pd.DataFrame({"value": values.where(excluded == ""), "excluded": excluded})
+        # One such as sex may be the same for all who have this trait.
+        varying = (
+            columns[other].loc[:, columns[other][excluded == ""].std() > 0] for other in used
+        )
+        people = pd.concat([table, *varying], axis="columns").reset_index()
+        return Trait(name, outcome.label, outcome.binary, people)
+
+    traits = {STATUS: trait(STATUS, phenotypes.status)} if phenotypes.status else {}
+    for outcome in phenotypes.outcomes:
+        name = _folder_name(outcome.label, {STATUS, *traits})
+        traits[name.casefold()] = trait(name, outcome)
+    return list(traits.values())
+
+
+def _find(name: str, role: str, sheets: list[Sheet]) -> tuple[Sheet, str]:
+    for sheet in sheets:
+        if column := sheet.table.find(name):
+            return sheet, column
+    headers = [str(header) for sheet in sheets for header in sheet.table.cells]
+    raise InputError(
+        f"{sheets[-1].table.path} has no column for the {role} '{name}'. {suggest(name, headers)}"
+    )
+
+
+def _covariate(name: str, sheets: list[Sheet], config: Config) -> "pd.Series":
+    sheet, column = _find(name, "covariate", sheets)
+    if column == sheet.find("sex") and (sex := codings.read_sex(sheet.table, column)).nunique() > 1:
+        return sheet.per_person(sex)
+    categorical = name in config.categorical
+    return sheet.per_person(codings.read_covariate(sheet.table, column, categorical=categorical))
+
+
+def _outcomes(
+    name: str, sheets: list[Sheet], status: "pd.Series[str]", config: Config
+) -> Iterator[Outcome]:
+    sheet, column = _find(name, "trait", sheets)
+    declared = dict.fromkeys(config.categorical, "subtypes")
+    declared |= dict.fromkeys(config.quantitative, "quantitative")
+    kind = declared.get(name) or codings.trait_kind(sheet.table, column)
+    if kind == "subtypes":
+        yield from _subtypes(name, sheet, column, status)
+        return
+    if kind == "binary":
+        values = codings.read_status(sheet.table, column).map(_AS_NUMBER)
+    else:
+        values = codings.read_measurements(sheet.table, column)
+    yield Outcome(name, name, kind == "binary", sheet.per_person(values), f"{name} is missing")
+
+
+def _subtypes(name: str, sheet: Sheet, column: str, status: "pd.Series[str]") -> Iterator[Outcome]:
+    """Each subtype against the controls: those by status, and those whom the column calls so."""
+    rows = codings.read_subtypes(sheet.table, column)
+    wrong = (sheet.samples.map(status) == "control") & rows.notna() & (rows != "control")
+    if wrong.any():
+        advice = (
+            "is read as a subtype, but this is a control. Leave the controls' cells empty, "
+            "or write a binary trait as yes and no."
+        )
+        raise InputError(sheet.table.problem(wrong, column, advice))
+    labels = sheet.per_person(rows).reindex(status.index)
+    control = (status == "control") | ((labels == "control") & (status == ""))
+    subtypes = sorted(set(labels.dropna()) - {"control"})
+    if not control.any() or not subtypes:
+        raise InputError(
+            f"{sheet.table.path}: the trait {column} is read as subtypes ({some(subtypes)}), "
+            "which need cases, and controls to be compared with. Write `control` in the cells of "
+            "those, or write a binary trait as yes and no."
+        )
+    for subtype in subtypes:
+        values = (labels == subtype).astype(float).where(control | (labels == subtype))
+        reason = f"neither a control nor of the subtype {subtype}"
+        yield Outcome(name, f"{name}: {subtype}", True, values, reason)
+
+
+def _folder_name(label: str, taken: Collection[str]) -> str:
+    """Some file systems ignore case, so `taken` is in lower case."""
+    plain = re.sub(r"[^\w.+-]+", "_", label)[:60].lstrip("._-").rstrip("._") or "trait"
+    names = (f"{plain}_{number}" if number > 1 else plain for number in count(1))
+    return next(name for name in names if name.casefold() not in taken)

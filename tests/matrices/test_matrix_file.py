@@ -1,24 +1,55 @@
 import numpy as np
+import pandas as pd
 
+from readtrend.arrays import MARKS, Marks, Phase, take
+from readtrend.matrices.coverage import coverage_table, covered_share
 from readtrend.matrices.file import MAX_DEPTH, MatrixFile, write_matrices
 
 
-def test_blocks_come_back_by_slices_and_by_scattered_rows(tmp_path):
-    rng = np.random.default_rng(1)
-    counts = rng.integers(300, size=(3, 500, 300))
-    with write_matrices(tmp_path / "matrices.arrow", 500, 300) as writer:
-        writer.write(*counts[:, :, :200])
-        writer.write(*counts[:, 100:, 200:], first_site=100, first_person=200)
-        assert not (tmp_path / "matrices.arrow").exists()
-    counts[:, :100, 200:] = 0
-    with MatrixFile(tmp_path / "matrices.arrow") as matrices:
-        for rows in slice(90, 400), np.flatnonzero(rng.random(500) < 0.1), np.arange(0):
-            np.testing.assert_equal([*matrices.reads(rows), matrices.other(rows)], counts[:, rows])
+def test_what_is_written_by_people_comes_back_by_sites(tmp_path):
+    rng, path = np.random.default_rng(1), tmp_path / "matrices.arrow"
+    counts = rng.integers(300, size=(3, 600, 30))
+    site, person = np.nonzero(rng.random((600, 30)) < 0.03)
+    marks = Marks(site, person, *rng.integers(300, size=(2, len(site), len(MARKS))))
+    phase = Phase(person, site, site + 1, *rng.integers(9, size=(2, len(site))))
+    with write_matrices(path, 600, 30) as writer:
+        for first in 0, 20:
+            theirs = rng.permutation(np.flatnonzero(person // 20 == first // 20))
+            sparse = {"marks": take(marks, theirs), "phase": take(phase, theirs)}
+            writer.write(*counts[:, :, first : first + 20], first_person=first, **sparse)
+        assert not path.exists()
+    with MatrixFile(path) as file:
+        for rows in slice(90, 400), np.flatnonzero(rng.random(600) < 0.1), np.arange(0):
+            np.testing.assert_equal([*file.reads(rows), file.other(rows)], counts[:, rows])
+            wanted = np.arange(600)[rows]
+            found = file.marks(rows)
+            found = found._replace(site=wanted[found.site])
+            np.testing.assert_equal(found, take(marks, np.isin(site, wanted)))
+        found = file.phase()
+        np.testing.assert_equal(take(found, np.lexsort([found.person, found.site])), phase)
+    plain = pd.read_feather(path).query("site == 300 and first_person == 20")
+    np.testing.assert_equal(plain["depth"].item(), counts[1, 300, 20:])
+
+
+def test_a_shard_may_have_no_sites(tmp_path):
+    with write_matrices(tmp_path / "matrices.arrow", 0, 2) as writer:
+        writer.write(*np.zeros((3, 0, 2), dtype=int))
+    with MatrixFile(tmp_path / "matrices.arrow") as file:
+        assert file.reads(slice(None)).alt.shape == (0, 2)
+        assert file.marks(slice(None)).alt.shape == (0, len(MARKS))
+        assert not len(file.phase().site)
 
 
 def test_counts_too_deep_for_the_file_keep_their_shares(tmp_path):
+    marks = Marks(np.array([0]), np.array([0]), *np.full((2, 1, len(MARKS)), 50_000))
     with write_matrices(tmp_path / "matrices.arrow", 1, 2) as writer:
-        writer.write(*np.array([[[100_000, 5]], [[200_000, 10]], [[0, 1]]], dtype=np.int32))
-    with MatrixFile(tmp_path / "matrices.arrow") as matrices:
-        alt, depth = matrices.reads(slice(None))
+        writer.write(*np.array([[[100_000, 5]], [[200_000, 10]], [[0, 1]]], np.int32), marks=marks)
+    with MatrixFile(tmp_path / "matrices.arrow") as file:
+        alt, depth = file.reads(slice(None))
+        assert file.marks(slice(None)).alt[0, 0] == MAX_DEPTH // 4
     assert (alt.tolist(), depth.tolist()) == ([[MAX_DEPTH // 2, 5]], [[MAX_DEPTH, 10]])
+
+
+def test_coverage_of_any_people_comes_from_that_of_their_batches():
+    coverage = coverage_table(pd.DataFrame([[1, 0.2]], ["B"]), pd.Series(["A", "B"]), ["x", "y"])
+    np.testing.assert_allclose(covered_share(coverage, pd.Series(list("xyyy"))), [np.nan, 0.4])

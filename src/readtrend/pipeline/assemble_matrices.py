@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from readtrend.files import write_table
-from readtrend.formats.vcf import read_header
+from readtrend.matrices.coverage import coverage_table, covered_share
 from readtrend.matrices.from_depths import assemble_from_depths
 from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.study.cohort import analysed
@@ -23,13 +23,13 @@ def assemble(
     matrices_out: Path,
     coverage_out: Path,
 ) -> None:
-    """Write the matrix file, and for each gene the share that each arm covers (NaN if unknown)."""
+    """Write the matrix file, and the share of each gene that each batch covers."""
     model = GeneModel.read(genes_dir).shard(shard)
     people, table = analysed(cohort), pd.read_parquet(sites)
+    batch, batches = pd.factorize(people["batch"], sort=True)
     if config.allele_depths:
         assert listed
-        samples = read_header(*config.vcfs).samples
-        coverage = assemble_from_depths(table, listed, samples, people, matrices_out)
+        shares = assemble_from_depths(table, listed, people["sample"], batch, matrices_out)
     else:
         from readtrend.counts.gather import read_manifest
         from readtrend.matrices.from_counts import assemble_from_counts
@@ -41,4 +41,14 @@ def assemble(
         coverage = assemble_from_counts(
             table, model.regions, stores, case, config.reference, matrices_out
         )
-    write_table(model.genes[["gene"]].merge(coverage, how="left"), coverage_out)
+        arms = [
+            "case_covered" if case[batch == n][0] else "control_covered"
+            for n in range(len(batches))
+        ]
+        shares = coverage.set_index("gene")[arms]
+    coverage = coverage_table(shares, model.genes["gene"], batches)
+    for arm, is_case in [("case", True), ("control", False)]:
+        coverage[f"{arm}_covered"] = covered_share(
+            coverage, people["batch"][people["case"] == is_case]
+        )
+    write_table(coverage, coverage_out)

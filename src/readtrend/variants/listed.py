@@ -1,9 +1,13 @@
 """One pass over `sites` or `allele_depths`, into a file from which each shard takes its part."""
 
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -46,6 +50,7 @@ def index_sites(config: Config, genes_dir: Path, output: Path) -> None:
             numbered = alleles.assign(listed_row=range(n_rows, n_rows + len(alleles)))
             writer.write_table(pa.Table.from_pandas(numbered, _SCHEMA, nthreads=1))
             n_rows += len(alleles)
+        writer.add_key_value_metadata({"samples": json.dumps(read_header(*config.vcfs).samples)})
 
 
 def read_listed(listed: Path, shard: range) -> pd.DataFrame:
@@ -53,6 +58,32 @@ def read_listed(listed: Path, shard: range) -> pd.DataFrame:
     columns = [name for name in _SCHEMA.names if name != "counts"]
     filters = [("last_gene", ">=", shard.start), ("first_gene", "<", shard.stop)]
     return pd.read_parquet(listed, columns=columns, filters=filters)
+
+
+@contextmanager
+def listed_counts(listed: Path, samples: "pd.Series[str]") -> Iterator[Callable[[Ints], Ints]]:
+    """Yield a function from listed rows to their alt, depth and other reads. Row -1 has none."""
+    with pq.ParquetFile(listed) as file:
+        stored = pd.Index(json.loads(file.metadata.metadata[b"samples"]))
+        people = stored.get_indexer(pd.Index(samples))
+        sizes = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
+        starts = np.cumsum([0, *sizes])
+
+        @lru_cache(2)
+        def blobs_of(group: int) -> pa.Array:
+            return file.read_row_group(group, ["counts"], use_threads=False)["counts"]
+
+        def counts_of(rows: Ints) -> Ints:
+            counts = np.zeros((3, len(rows), len(people)), dtype=np.uint32)
+            groups = np.searchsorted(starts, rows, side="right") - 1
+            for place in np.argsort(rows)[np.sum(rows < 0) :]:
+                blob = blobs_of(groups[place])[rows[place] - starts[groups[place]]].as_buffer()
+                # Each site is stored in the narrowest integers that hold it.
+                integers = np.frombuffer(blob, f"u{len(blob) // (3 * len(stored))}")
+                counts[:, place] = integers.reshape(3, -1).take(people, axis=1)
+            return counts
+
+        yield counts_of
 
 
 def _alleles(config: Config, model: GeneModel) -> Iterator[pd.DataFrame]:

@@ -1,0 +1,182 @@
+"""Principal components of ancestry, from genotypes of unequal precision.
+
+The model is E[dosage] = mean + loadings @ scores, fitted by weighted least squares. Each round
+takes the singular vectors of the fit plus its weighted residuals, scaled so that everybody's
+noise is alike. Depth then makes no component, and noise alone stays below a known edge.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from readtrend.arrays import Bools, Floats, Ints, sum_by
+from readtrend.people.markers import Markers
+
+MOST_COMPONENTS = 20
+MOST_ROUNDS = 6
+KRYLOV_STEPS = 7
+STRETCH = 0.05
+"""A component must stand without the stretch of this share of the markers that gives it most."""
+TECHNICAL_FST = 0.001
+"""Batches that differ by less, in a way that is not seen within them, differ by technique."""
+
+
+class Ancestry(NamedTuple):
+    """The fitted model. The squared distance between two populations' scores is about 4 Fst."""
+
+    mean: Floats
+    loadings: Floats
+    """Markers by components."""
+    scores: Floats
+    """Components by people."""
+    variance: Floats
+    """Of each component, as a multiple of that of noise."""
+    edge: float
+    """The most variance that noise gives a component."""
+    independent: float
+    """The number of unlinked markers that would leave as much chance likeness between people."""
+    reliability: Floats
+    """Each person's mean weight."""
+
+    def expected(self, rows: slice, people: Ints | slice = slice(None)) -> Floats:
+        """Twice the allele frequency that suits each person, markers by people."""
+        return self.mean[rows, None] + self.loadings[rows] @ self.scores[:, people]
+
+
+def one_population(markers: Markers) -> Ancestry:
+    """The model with no component. Linkage is guessed to halve the markers."""
+    n_markers, n_people = markers.calls.cells.shape
+    weight = sum(markers.calls.weighted(rows)[1].sum(axis=0) for rows in markers.calls.blocks())
+    return Ancestry(
+        mean=2 * markers.frequency.astype(np.float32),
+        loadings=np.zeros((n_markers, 0), np.float32),
+        scores=np.zeros((0, n_people), np.float32),
+        variance=np.zeros(0),
+        edge=1.0,
+        independent=n_markers / 2,
+        reliability=np.asarray(weight) / max(n_markers, 1),
+    )
+
+
+def fit_ancestry(markers: Markers, start: Ancestry, unrelated: Bools, fewest: int = 0) -> Ancestry:
+    """Learn the components that stand out, or at least `fewest`, from the `unrelated` people."""
+    model, n_people = start, unrelated.sum()
+    spread = _spread(markers)[:, None]
+    working = np.empty(markers.calls.cells.shape, np.float32)
+    for round_ in range(MOST_ROUNDS):
+        mean, gain = _fill_with_residuals(working, markers, model, unrelated)
+        independent = _independent_markers(working, unrelated)
+        for rows in markers.calls.blocks():
+            working[rows] += (model.loadings[rows] / spread[rows]) @ (model.scores * gain)
+        variance, axes = _leading_axes(working, unrelated, max(fewest, MOST_COMPONENTS))
+
+        # Marchenko and Pastur's edge, with room for Tracy and Widom's fluctuations about it.
+        room = 1.05 + 2 * min(n_people, independent) ** (-2 / 3)
+        edge = (1 + room * np.sqrt(n_people / independent)) ** 2
+        strength = variance * _genome_wide_share(axes)
+        kept = np.argsort(-strength)[: max(fewest, (strength > edge).sum())]
+        axes, settled = axes[:, kept], len(kept) <= len(model.variance)
+        size = np.float32(np.sqrt(len(axes)))
+        loadings, scores = axes * spread * size, axes.T @ working / (gain * size)
+        model = Ancestry(
+            mean, loadings, scores, variance[kept], edge, independent, start.reliability
+        )
+        if settled and (round_ or not len(kept)):
+            break
+    return model
+
+
+def components(markers: Markers, model: Ancestry, unrelated: Bools) -> tuple[Floats, Floats]:
+    """Scores, people by components, less those of technique; and the share of each that is real.
+
+    The scores are turned to the axes of their variation within batches. An axis that varies only
+    between batches is ancestry if most markers differ along it, and by enough.
+    """
+    group, scores = markers.calls.group[unrelated], model.scores[:, unrelated].T
+    scaled = scores * np.sqrt(model.variance / (scores**2).sum(axis=0))
+    within = scaled - _group_means(scaled, group)
+    variance_within, turn = np.linalg.eigh(within.T @ within)
+    variance = model.variance @ turn**2
+    loadings = model.loadings / _spread(markers)[:, None] @ turn
+    typical = np.median(loadings**2, axis=0) / 0.455  # The median of chi-squared.
+    by_most_markers = variance * typical - len(group) * TECHNICAL_FST
+    technical = (np.maximum(variance_within, by_most_markers) < model.edge) & (
+        variance > model.edge
+    )
+
+    turned = model.scores.T @ turn[:, ~technical]
+    spread, principal = np.linalg.eigh(turn[:, ~technical].T * model.variance @ turn[:, ~technical])
+    ordered = turned @ principal[:, ::-1]
+    sign = np.where((ordered[unrelated] ** 3).sum(axis=0) < 0, -1, 1)
+    return ordered * sign, np.maximum(1 - model.edge / spread[::-1], 0)
+
+
+def _spread(markers: Markers) -> Floats:
+    return np.sqrt(2 * markers.frequency * (1 - markers.frequency), dtype=np.float32)
+
+
+def _group_means(values: Floats, group: Ints) -> Floats:
+    means = [sum_by(group, column) / np.bincount(group).clip(1) for column in values.T]
+    return np.reshape(means, (values.shape[1], group.max() + 1)).T[group]
+
+
+def _fill_with_residuals(
+    working: Floats, markers: Markers, model: Ancestry, unrelated: Bools
+) -> tuple[Floats, Floats]:
+    """Write weighted residuals of unit length. Return better means, and each person's gain."""
+    mean, spread, counted = model.mean.copy(), _spread(markers), unrelated.astype(np.float32)
+    squares = np.zeros(len(unrelated))
+    for rows in markers.calls.blocks():
+        residual, weight = markers.calls.weighted(rows)
+        residual -= model.expected(rows)
+        shift = (weight * residual) @ counted / (weight @ counted + 1e-6)
+        mean[rows] += shift
+        working[rows] = weight * (residual - shift[:, None]) / spread[rows, None]
+        squares += np.einsum("ij,ij->j", working[rows], working[rows])
+    # A fit takes up some of the noise of the people whom it was learnt from.
+    basis = np.linalg.qr(np.vstack([counted, model.scores * counted]).T)[0]
+    length = np.sqrt(squares / (1 - (basis**2).sum(axis=1).clip(max=0.5)))
+    # Somebody with next to no reads would otherwise be placed far out, by noise.
+    length = np.maximum(length, 0.2 * np.median(length[unrelated]) + 1e-6)
+    working /= length.astype(np.float32)
+    reliability = np.maximum(model.reliability, 0.04 * np.median(model.reliability[unrelated]))
+    return mean, (reliability / length).astype(np.float32)
+
+
+def _independent_markers(residuals: Floats, unrelated: Bools) -> float:
+    """The variance of the correlation between two people is one over this number."""
+    people = np.flatnonzero(unrelated)
+    some = residuals[:, people[:: len(people) // 400 + 1]]
+    correlation = (some.T @ some)[np.triu_indices(some.shape[1], 1)]
+    return float(1 / max(correlation.var(), 1 / len(residuals)))
+
+
+def _leading_axes(working: Floats, people: Bools, number: int) -> tuple[Floats, Floats]:
+    """The largest squared singular values of these people's columns, with their left vectors.
+
+    A block Krylov iteration needs few passes over the matrix, and no matrix of people by people.
+    """
+    number = min(number, len(working), people.sum() - 1)
+    block = np.random.default_rng(0).standard_normal((len(people), number), np.float32)
+    basis, images = np.zeros((people.sum(), 0), np.float32), []
+    for _ in range(min(KRYLOV_STEPS, -(-people.sum() // number))):
+        wider = np.linalg.qr(np.hstack([basis, block[people]]))[0][:, basis.shape[1] :]
+        basis, block = (
+            np.hstack([basis, wider]),
+            np.zeros((len(people), wider.shape[1]), np.float32),
+        )
+        block[people] = wider
+        images.append(working @ block)
+        block = working.T @ images[-1]
+    image = np.hstack(images)
+    variance, mixture = np.linalg.eigh((image.T @ image).astype(float))
+    variance, mixture = variance[::-1][:number].clip(1e-9), mixture[:, ::-1][:, :number]
+    return variance, image @ (mixture / np.sqrt(variance)).astype(np.float32)
+
+
+def _genome_wide_share(axes: Floats) -> Floats:
+    """What is left of each axis if its heaviest stretch of markers weighs only as the rest do."""
+    stretch = max(round(STRETCH * len(axes)), min(10, len(axes) // 2))
+    weight = np.insert(np.cumsum(axes**2, axis=0), 0, 0, axis=0)
+    heaviest = (weight[stretch:] - weight[:-stretch]).max(axis=0)
+    return np.asarray((1 - heaviest) / (1 - stretch / len(axes)))

@@ -1,0 +1,105 @@
+"""Kinship: half the correlation of two people's genotypes, about what their ancestry predicts."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from readtrend.arrays import Floats, Ints, stack, take
+from readtrend.people.ancestry import Ancestry
+from readtrend.people.markers import Markers
+
+DEGREES = {"duplicate": 2**-1.5, "first degree": 2**-2.5, "second degree": 2**-3.5}
+"""The least kinship of each: the geometric midpoints between 1/2, 1/4, 1/8 and 1/16."""
+FALSE_PAIRS = 0.001
+"""Expected in a whole study, by chance."""
+INBRED = 0.06
+"""So much homozygosity, as in the children of first cousins, is not held against a pair."""
+MARKERS_FOR_OVERLAP = 2000
+BLOCK_PAIRS = 10_000_000
+
+
+class Pairs(NamedTuple):
+    """Duplicates and relatives of the second degree or closer."""
+
+    person: Ints
+    other: Ints
+    """A later column than `person`."""
+    kinship: Floats
+
+    @classmethod
+    def none(cls) -> "Pairs":
+        return cls(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))
+
+    def relationship(self) -> list[str]:
+        return [next(name for name, least in DEGREES.items() if k > least) for k in self.kinship]
+
+
+def related_pairs(markers: Markers, ancestry: Ancestry) -> Pairs:
+    """Every pair that is close enough, and more alike than chance makes any of the pairs."""
+    residual, reliability, homozygosity = _residuals(markers, ancestry)
+    calls, n_people = markers.calls, len(reliability)
+    some = slice(None, None, len(residual) // MARKERS_FOR_OVERLAP + 1)
+    variance = (markers.frequency * (1 - markers.frequency))[some, None]
+    share = (variance / variance.sum()).astype(np.float32)
+    cover = calls.weighted(some)[1]
+    cover *= np.sqrt(share) / ((share * cover).sum(axis=0) + 1e-9)
+
+    found, step = [Pairs.none()], max(1, BLOCK_PAIRS // n_people)
+    least = chance_correlation(ancestry.independent, n_people)
+    for first in range(0, n_people, step):
+        block = residual[:, first : first + step].T @ residual[:, first:]
+        row, column = np.nonzero(block > least)
+        row, column = row[row < column], column[row < column]
+        correlation, person, other = block[row, column], first + row, first + column
+        # 1 if the two have reads at independent sets of markers, and more if at the same few.
+        overlap = _products(cover, person, other).clip(0.25)
+        kinship = correlation / (2 * overlap * np.sqrt(reliability[person] * reliability[other]))
+        # People of an ancestry that the components miss look alike too, but unlike relatives they
+        # look inbred in step. Their distance, over their heterozygosity, is that of strangers.
+        drift = (homozygosity[person] + homozygosity[other]) / 2 - 2 * INBRED
+        kinship = 0.5 - (0.5 - kinship).clip(0) * drift.clip(1)
+        close = kinship > DEGREES["second degree"]
+        pairs, shared = take(Pairs(person, other, kinship), close), overlap[close].clip(1)
+        sure = correlation[close] > chance_correlation(ancestry.independent / shared, n_people)
+        found.append(take(pairs, sure))
+    return stack(found)
+
+
+def chance_correlation(independent: Floats | float, n_people: int) -> Floats:
+    """The correlation that no two strangers should reach, with so many independent markers."""
+    n_pairs = n_people * (n_people - 1) / 2
+    markers = np.maximum(independent / HEAVY_TAILS - 2, 1)
+    # The number of markers is itself estimated, from the pairs.
+    t = -stdtrit(np.minimum(markers, n_pairs), FALSE_PAIRS / n_pairs)
+    return np.asarray(t / np.sqrt(markers + t**2))
+
+
+HEAVY_TAILS = 1.5
+
+
+def _residuals(markers: Markers, ancestry: Ancestry) -> tuple[Floats, Floats, Floats]:
+    """Weighted residuals of unit length, and each person's reliability and homozygosity.
+
+    The last is the variance of the genotypes over their heterozygosity: (1 + F) / (1 - F).
+    """
+    calls, variance = markers.calls, 2 * markers.frequency * (1 - markers.frequency)
+    residual = np.empty(calls.cells.shape, np.float32)
+    squares, weights, heterozygous, seen = np.full((4, len(calls.group)), 1e-9)
+    for rows in calls.blocks():
+        dosage, weight = calls.weighted(rows)
+        residual[rows] = weight * (dosage - ancestry.expected(rows))
+        squares += np.einsum("ij,ij->j", residual[rows], residual[rows])
+        usual = variance[rows].astype(np.float32)
+        weights += usual @ weight
+        is_heterozygous = calls.heterozygous.take(calls.cells[rows])
+        heterozygous += np.nansum(weight * is_heterozygous, axis=0)
+        seen += usual @ (weight * ~np.isnan(is_heterozygous))
+    residual /= np.sqrt(squares, dtype=np.float32)
+    return residual, weights / variance.sum(), squares / weights / (heterozygous / seen).clip(0.01)
+
+
+def _products(columns: Floats, person: Ints, other: Ints) -> Floats:
+    """The inner product of each pair of columns."""
+    (left, row), (right, column) = (np.unique(p, return_inverse=True) for p in (person, other))
+    return np.asarray((columns[:, left].T @ columns[:, right])[row, column])

@@ -1,7 +1,7 @@
 usage:
   mandatory-flags:
     desc: Install the readtrend package beside Snakemake first, with `pip install .` in a clone.
-    flags: --rerun-triggers mtime input
+    flags: --rerun-triggers mtime
   software-stack-deployment:
     conda: true
     apptainer: false

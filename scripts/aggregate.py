@@ -7,8 +7,8 @@ with running(snakemake) as job:
     shards = [ShardFiles(*files) for files in zip(*columns, strict=True)]
     aggregate(
         job.config,
-        job.files.genes,
-        job.files.cohort,
+        job.input.genes,
+        job.input.cohort,
         job.input.read_model,
         job.input.quality,
         shards,

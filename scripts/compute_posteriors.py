@@ -4,7 +4,7 @@ from readtrend.workflow.job import running
 with running(snakemake) as job:
     compute_posteriors(
         job.config,
-        job.files.cohort,
+        job.input.cohort,
         job.input.read_model,
         job.input.sites,
         job.input.matrices,

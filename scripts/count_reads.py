@@ -4,10 +4,11 @@ from readtrend.counts.count import count_person
 from readtrend.workflow.job import running
 
 with running(snakemake) as job:
-    reference, filters = Path(job.plan.config["reference"]), job.plan.config["reads"]
-    for sample in job.plan.bundles[job.wildcards.bundle]:
-        if not job.store(sample).exists():
+    reference, counting = Path(job.params.reference), job.plan.counting
+    for sample, paths in counting.bundles[job.wildcards.bundle].items():
+        store = job.files.counts / counting.stores[sample]
+        if not store.exists():
             print(f"Counting {sample}", flush=True)
-            alignments = [Path(file) for file in job.plan.alignments[sample]]
-            count_person(alignments, reference, job.files.targets, job.store(sample), **filters)
-    job.output.receipt.touch()
+            alignments = [Path(path) for path in paths]
+            count_person(alignments, reference, job.input.targets, store, **job.params.reads)
+    job.output.counted.touch()

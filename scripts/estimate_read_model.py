@@ -4,7 +4,7 @@ from readtrend.workflow.job import running
 with running(snakemake) as job:
     estimate_read_model(
         job.config,
-        job.files.cohort,
+        job.input.cohort,
         job.input.sites,
         job.input.matrices,
         job.output.read_model,

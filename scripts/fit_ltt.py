@@ -4,9 +4,9 @@ from readtrend.workflow.job import running
 with running(snakemake) as job:
     fit_ltt(
         job.config,
-        job.files.genes,
+        job.input.genes,
         job.shard,
-        job.files.cohort,
+        job.input.cohort,
         job.input.read_model,
         job.input.sites,
         job.input.matrices,

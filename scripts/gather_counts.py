@@ -2,4 +2,5 @@ from readtrend.counts.gather import write_manifest
 from readtrend.workflow.job import running
 
 with running(snakemake) as job:
-    write_manifest({sample: job.store(sample) for sample in job.plan.stores}, job.output.manifest)
+    stores = {sample: job.files.counts / name for sample, name in job.plan.counting.stores.items()}
+    write_manifest(stores, job.output.manifest)

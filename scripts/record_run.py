@@ -6,4 +6,4 @@ with running(snakemake) as job:
     if not job.plan.config["export_vcf"]:
         # An earlier run's export would no longer match the tables beside it.
         for stale in "posteriors.vcf.gz", "posteriors.vcf.gz.tbi":
-            job.input.report.with_name(stale).unlink(missing_ok=True)
+            (job.files.outdir / stale).unlink(missing_ok=True)

@@ -4,9 +4,9 @@ from readtrend.workflow.job import running
 with running(snakemake) as job:
     select_sites(
         job.config,
-        job.files.genes,
+        job.input.genes,
         job.shard,
-        job.files.cohort,
+        job.input.cohort,
         job.input.manifest,
         job.input.listed,
         job.output.sites,

@@ -1,7 +1,7 @@
 # Applies to every run, on top of any cluster profile.
 cores: all
-# Recipes decide what is redone. Snakemake's `code` trigger would recount after every reinstall.
-rerun-triggers: [mtime, input]
+# Recipes decide what is redone, and tell Snakemake by this one trigger.
+rerun-triggers: [mtime]
 rerun-incomplete: true
 # The workflow locks its own output folder, with a lock that a killed run gives up.
 nolock: true

@@ -1,17 +1,18 @@
 rule aggregate:
     """Join the shards into the result tables."""
     input:
-        recipe=FILES.recipe("aggregate"),
+        genes=FILES.genes,
+        cohort=FILES.cohort,
         read_model=rules.estimate_read_model.output.read_model,
         quality=rules.estimate_read_model.output.quality,
         sites=every_shard(rules.select_sites.output.sites),
         matrices=every_shard(rules.assemble_matrices.output.matrices),
         coverage=every_shard(rules.assemble_matrices.output.coverage),
-        fits=every_shard(rules.fit_ltt.output.fits),
-        ltt_genes=every_shard(rules.fit_ltt.output.genes),
-        ltt_variants=every_shard(rules.fit_ltt.output.variants),
+        fits=every_shard(of_status(rules.fit_ltt.output.fits)),
+        ltt_genes=every_shard(of_status(rules.fit_ltt.output.genes)),
+        ltt_variants=every_shard(of_status(rules.fit_ltt.output.variants)),
         posterior_variants=every_shard(rules.compute_posteriors.output.variants),
-        skat_cmat=every_shard(rules.run_skat_cmat.output.genes),
+        skat_cmat=every_shard(of_status(rules.run_skat_cmat.output.genes)),
     output:
         genes=OUT / "genes.tsv",
         variants=OUT / "variants.tsv",
@@ -22,9 +23,13 @@ rule aggregate:
     log:
         LOGS / "aggregate.log",
     conda:
-        "../../envs/readtrend.yaml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        **resources_of("aggregate", PLAN),
+        **costs(1500, per_1000_people=80, per_1000_genes=40, minutes=0.1),
+    params:
+        **settings(*EVERY_SETTING),
     script:
         "../../scripts/aggregate.py"
+
+
+RESULTS += rules.aggregate.output

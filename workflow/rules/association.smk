@@ -1,16 +1,17 @@
 rule run_skat_cmat:
     """Run SKAT and CMAT on the posteriors of each gene and mask of a shard."""
     input:
-        recipe=FILES.recipe("run_skat_cmat"),
+        cohort=FILES.cohort,
         fits=rules.fit_ltt.output.fits,
     output:
-        genes=SHARD / "skat_cmat.parquet",
+        genes=TRAIT_SHARD / "skat_cmat.parquet",
     log:
-        LOGS / "run_skat_cmat" / "{shard}.log",
+        LOGS / "run_skat_cmat" / "{trait}" / "{shard}.log",
     conda:
-        "../../envs/readtrend.yaml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        **resources_of("run_skat_cmat", PLAN),
+        **costs(1200, per_1000_people=130, per_1000_genes=200, minutes=5),
+    params:
+        **settings("model"),
     script:
         "../../scripts/run_skat_cmat.py"

@@ -1,18 +1,28 @@
+from readtrend.workflow.counting import counted
+
+
 rule count_reads:
     """Read each person's alignments, once, into a store of counts at every target base."""
     input:
-        # The bundle's name is a digest of the recipe and the alignments.
-        recipe=ancient(FILES.recipe("count_reads")),
+        alignments=lambda wildcards: users_files(PLAN.counting.alignments(wildcards.bundle)),
+        reference=users_files(PLAN.named_files["reference"]),
+        targets=FILES.targets,
     output:
-        # Snakemake would delete stores that it knew of, so it is shown a receipt for them.
-        receipt=FILES.receipt("{bundle}"),
+        counted=counted(FILES, "{bundle}"),
     log:
         LOGS / "count_reads" / "{bundle}.log",
     conda:
-        "../../envs/readtrend.yaml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        **resources_of("count_reads", PLAN),
+        **costs(
+            600,
+            per_1000_genes=30,
+            minutes=2,
+            per_gigabyte_of=lambda wildcards: PLAN.counting.alignments(wildcards.bundle),
+        ),
+    params:
+        **settings("reference", "reads"),
+        never_stale=True,
     script:
         "../../scripts/count_reads.py"
 
@@ -20,17 +30,17 @@ rule count_reads:
 rule gather_counts:
     """List the stores in one file, so that each shard has one input, not one for each person."""
     input:
-        recipe=FILES.recipe("gather_counts"),
-        receipts=every_receipt,
+        counted=lambda wildcards: [counted(FILES, bundle) for bundle in PLAN.counting.bundles],
     output:
         manifest=FILES.manifest,
     log:
         LOGS / "gather_counts.log",
     localrule: True
     conda:
-        "../../envs/readtrend.yaml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        **resources_of("gather_counts", PLAN),
+        **costs(500, minutes=0.1),
+    params:
+        stores=PLAN.counting.digest,
     script:
         "../../scripts/gather_counts.py"

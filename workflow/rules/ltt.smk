@@ -1,20 +1,25 @@
+LTT_MINUTES = 100 if PLAN.config["model"] == "published" else 5
+
+
 rule fit_ltt:
     """Fit the linear trend test to each gene, mask and variant of a shard."""
     input:
-        recipe=FILES.recipe("fit_ltt"),
+        genes=FILES.genes,
+        cohort=FILES.cohort,
         read_model=rules.estimate_read_model.output.read_model,
         sites=rules.select_sites.output.sites,
         matrices=rules.assemble_matrices.output.matrices,
     output:
-        genes=SHARD / "ltt_genes.parquet",
-        variants=SHARD / "ltt_variants.parquet",
-        fits=SHARD / "fits.zip",
+        genes=TRAIT_SHARD / "ltt_genes.parquet",
+        variants=TRAIT_SHARD / "ltt_variants.parquet",
+        fits=TRAIT_SHARD / "fits.zip",
     log:
-        LOGS / "fit_ltt" / "{shard}.log",
+        LOGS / "fit_ltt" / "{trait}" / "{shard}.log",
     conda:
-        "../../envs/readtrend.yaml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        **resources_of("fit_ltt", PLAN),
+        **costs(1200, per_1000_people=130, per_1000_genes=200, minutes=LTT_MINUTES),
+    params:
+        **settings("model", "seed"),
     script:
         "../../scripts/fit_ltt.py"

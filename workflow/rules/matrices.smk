@@ -1,7 +1,8 @@
 rule assemble_matrices:
     """Collect everybody's reads at a shard's sites."""
     input:
-        recipe=FILES.recipe("assemble_matrices"),
+        genes=FILES.genes,
+        cohort=FILES.cohort,
         manifest=MANIFEST,
         listed=LISTED,
         sites=rules.select_sites.output.sites,
@@ -11,9 +12,10 @@ rule assemble_matrices:
     log:
         LOGS / "assemble_matrices" / "{shard}.log",
     conda:
-        "../../envs/readtrend.yaml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        **resources_of("assemble_matrices", PLAN),
+        **costs(1000, per_1000_people=100, per_1000_genes=500, minutes=5),
+    params:
+        **settings("reference", "allele_depths"),
     script:
         "../../scripts/assemble_matrices.py"

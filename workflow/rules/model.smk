@@ -1,7 +1,7 @@
 rule estimate_read_model:
     """Estimate, once for the study, how each person and batch errs."""
     input:
-        recipe=FILES.recipe("estimate_read_model"),
+        cohort=FILES.cohort,
         sites=every_shard(rules.select_sites.output.sites),
         matrices=every_shard(rules.assemble_matrices.output.matrices),
     output:
@@ -10,9 +10,10 @@ rule estimate_read_model:
     log:
         LOGS / "estimate_read_model.log",
     conda:
-        "../../envs/readtrend.yaml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        **resources_of("estimate_read_model", PLAN),
+        **costs(1500, per_1000_people=100, per_1000_genes=20, minutes=0.2),
+    params:
+        **settings("model", "seed"),
     script:
         "../../scripts/estimate_read_model.py"

@@ -1,24 +1,8 @@
-rule index_sites:
-    """Read the VCF once, and sort its sites into genes."""
-    input:
-        recipe=FILES.recipe("index_sites"),
-    output:
-        listed=WORK / "listed.parquet",
-    log:
-        LOGS / "index_sites.log",
-    conda:
-        "../../envs/readtrend.yaml"
-    threads: 1
-    resources:
-        **resources_of("index_sites", PLAN),
-    script:
-        "../../scripts/index_sites.py"
-
-
 rule select_sites:
     """Take or discover the sites of a shard of genes, and sort them into masks."""
     input:
-        recipe=FILES.recipe("select_sites"),
+        genes=FILES.genes,
+        cohort=FILES.cohort,
         manifest=MANIFEST,
         listed=LISTED,
     output:
@@ -26,9 +10,18 @@ rule select_sites:
     log:
         LOGS / "select_sites" / "{shard}.log",
     conda:
-        "../../envs/readtrend.yaml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        **resources_of("select_sites", PLAN),
+        **costs(1000, per_1000_people=100, per_1000_genes=500, minutes=5),
+    params:
+        **settings(
+            "reference",
+            "sites",
+            "allele_depths",
+            "groups",
+            "masks",
+            "annotations",
+            "exclude_sites",
+        ),
     script:
         "../../scripts/select_sites.py"

@@ -2,13 +2,20 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
+from readtrend.files import atomic
 from readtrend.sources import PACKAGE, files_digest, files_under, imported_sources
 from readtrend.workflow.location import SCRIPTS
 
-LARGEST_HASHED = 2**20
+LARGEST_HASHED_INPUT = 2**33
+"""A genome fits. A whole-genome annotation file would take an hour."""
+LARGEST_HASHED_AGAIN = 2**20
+FOLDER_STAMP = ".snakemake_timestamp"
+"""The file by which Snakemake dates a folder that a job wrote."""
 
 
 def digest(value: object) -> str:
@@ -16,20 +23,40 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
 
 
-def fingerprint(path: Path) -> str:
-    """A small file's digest; a large one's size and time, which an older copy changes too."""
+def content(path: Path, memo: Path | None = None) -> str:
+    """The digest of a file or folder. The folder `memo` saves reading a large file twice."""
+    if path.is_dir():
+        files = (file for file in path.iterdir() if file.name != FOLDER_STAMP)
+        return digest({file.name: content(file, memo) for file in files})
+    status = path.stat()
+    if not memo or status.st_size <= LARGEST_HASHED_AGAIN:
+        with path.open("rb") as file:
+            return f"sha256 {hashlib.file_digest(file, 'sha256').hexdigest()}"
+    # No program can write to a file and keep its time of last change, ctime.
+    note = memo / digest(str(path.resolve()))
+    state = [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+    known = read_json(note)
+    if known.get("state") != state:
+        known = {"state": state, "content": content(path)}
+        write_json(note, known)
+    return str(known["content"])
+
+
+def fingerprint(path: Path, memo: Path | None = None, largest: int = LARGEST_HASHED_INPUT) -> str:
+    """A user's file by its content or, if that is too long to read, by its size and time."""
     try:
         status = path.stat()
-        if status.st_size <= LARGEST_HASHED and path.is_file():
-            return f"sha256 {hashlib.sha256(path.read_bytes()).hexdigest()}"
+        if status.st_size <= largest and path.is_file():
+            return content(path, memo)
     except OSError:
         return "unreadable"
     return f"{status.st_size} bytes, modified {status.st_mtime_ns}"
 
 
-def stage_digest(rule: str) -> str:
-    """Digest of a rule's script, the modules that it imports, and the templates beside them."""
-    sources = imported_sources(SCRIPTS / f"{rule}.py")
+@cache
+def stage_digest(script: Path) -> str:
+    """Digest of a script, the modules that it imports, and the templates beside them."""
+    sources = imported_sources(script)
     packages = {source.parent for source in sources if source.parent.parent == PACKAGE}
     templates = {f for package in packages for f in files_under(package) if f.suffix != ".py"}
     return files_digest(sources | templates)
@@ -39,3 +66,20 @@ def stage_digest(rule: str) -> str:
 def package_digest() -> str:
     """Digest of all of readtrend."""
     return files_digest(files_under(PACKAGE) | files_under(SCRIPTS))
+
+
+def write_json(path: Path, value: dict[str, object]) -> None:
+    """Write a record with its own digest, but leave an equal file alone."""
+    text = json.dumps(value | {"digest": digest(value)}, indent=1).encode()
+    if not path.is_file() or path.read_bytes() != text:
+        with atomic(path) as partial:
+            partial.write_bytes(text)
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """What `write_json` wrote. A record that is missing or damaged is empty."""
+    with suppress(OSError, ValueError):
+        value = json.loads(path.read_bytes())
+        if isinstance(value, dict) and value.pop("digest", None) == digest(value):
+            return value
+    return {}

@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from readtrend.workflow.exits import plain_errors
-from readtrend.workflow.plan import Plan, PlanFiles
+from readtrend.workflow.fingerprints import content, read_json, write_json
+from readtrend.workflow.folders import RunFiles
+from readtrend.workflow.plan import Plan
 
 if TYPE_CHECKING:
     from readtrend.pipeline.config.schema import Config
@@ -33,18 +35,22 @@ class Job:
 
     def __init__(self, snakemake: Any) -> None:
         self.input, self.output = Paths(snakemake.input), Paths(snakemake.output)
-        self.wildcards = snakemake.wildcards
-        self.files = PlanFiles(self.input.recipe.parents[1])
-        self.plan = Plan.read(self.files)
+        self.params, self.wildcards = snakemake.params, snakemake.wildcards
+        self.files = RunFiles(Path(snakemake.params.outdir))
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan.from_record(read_json(self.files.plan))
 
     @cached_property
     def config(self) -> "Config":
+        """The config, without the keys that the rule's `params` do not declare."""
         from readtrend.pipeline.config.schema import Config  # Counting jobs do without pydantic.
 
-        return Config.model_validate(self.plan.config)
-
-    def store(self, sample: str) -> Path:
-        return self.files.counts / self.plan.stores[sample]
+        config = Config.model_validate(self.plan.config)
+        for key in Config.model_fields.keys() - self.params.keys():
+            del vars(config)[key]
+        return config
 
     @property
     def shard(self) -> range:
@@ -60,7 +66,12 @@ def running(snakemake: Any) -> Iterator[Job]:
         os.dup2(log.fileno(), sys.stdout.fileno())
         os.dup2(log.fileno(), sys.stderr.fileno())
     with plain_errors():
-        yield Job(snakemake)
+        job = Job(snakemake)
+        yield job
+        if recipe := snakemake.input.get("recipe"):
+            outputs = [Path(output) for output in snakemake.output]
+            receipt = {"key": read_json(Path(recipe))["key"], "outputs": [*map(content, outputs)]}
+            write_json(job.files.receipt(outputs[0]), receipt)
     print(_cost())
     gc.freeze()
 

@@ -3,53 +3,11 @@
 Every job on a cluster parses the Snakefile again, so this module imports nothing heavy.
 """
 
-import json
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
 
-
-@dataclass(frozen=True)
-class PlanFiles:
-    """The folder in which a run's checked inputs are frozen, and the counts beside it."""
-
-    folder: Path
-
-    @property
-    def plan(self) -> Path:
-        return self.folder / "plan.json"
-
-    @property
-    def cohort(self) -> Path:
-        return self.folder / "cohort.parquet"
-
-    @property
-    def genes(self) -> Path:
-        return self.folder / "genes"
-
-    @property
-    def targets(self) -> Path:
-        return self.folder / "targets.bed"
-
-    @property
-    def counts(self) -> Path:
-        return self.folder.parent / "counts"
-
-    @property
-    def manifest(self) -> Path:
-        return self.counts / "manifest.json"
-
-    def receipt(self, bundle: str) -> Path:
-        """The file that stands for a bundle's stores."""
-        return self.counts / "receipts" / f"{bundle}.txt"
-
-    def recipe(self, rule: str) -> Path:
-        """The file that changes whenever the rule has to run again."""
-        return self.folder / "recipes" / f"{rule}.json"
-
-    @classmethod
-    def under(cls, outdir: Path) -> Self:
-        return cls(outdir / "work" / "plan")
+from readtrend.workflow.counting import Counting
 
 
 @dataclass(frozen=True)
@@ -59,20 +17,21 @@ class Plan:
     config: dict[str, Any]
     summary: str
     """What the check of the inputs found."""
+    named_files: dict[str, list[str]]
+    """The files that each key of the config names."""
     fingerprints: dict[str, str]
-    """Of every input file, by path."""
+    """Of those files, by path."""
+    frozen: str
+    """Digest of the checked inputs."""
     code: str
     """Digest of the code that made this plan."""
     people: int
+    traits: list[str]
+    """Names that are safe as wildcards and folders."""
     genes: int
     target_bases: int
     genes_per_job: int
-    alignments: dict[str, list[str]]
-    """Each sample's files."""
-    stores: dict[str, str]
-    """Each sample's store, named by a digest of all that it depends on: it is never stale."""
-    bundles: dict[str, list[str]]
-    """The samples that share a counting job, by a digest, so that no id becomes a wildcard."""
+    counting: Counting
 
     @property
     def shards(self) -> list[str]:
@@ -83,6 +42,15 @@ class Plan:
         start = int(shard) * self.genes_per_job
         return range(start, min(start + self.genes_per_job, self.genes))
 
+    def settings(self, *keys: str) -> dict[str, Any]:
+        """Keys of the config, as a rule's `params`. Its job can read no others."""
+        # As functions, so that Snakemake does not take braces in a user's text for wildcards.
+        return {key: _constant(self.config[key]) for key in keys}
+
     @classmethod
-    def read(cls, files: PlanFiles) -> Self:
-        return cls(**json.loads(files.plan.read_bytes()))
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        return cls(**record | {"counting": Counting(**record["counting"])})
+
+
+def _constant(value: object) -> Callable[[Any], object]:
+    return lambda wildcards: value

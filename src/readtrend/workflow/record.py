@@ -20,7 +20,7 @@ def record_run(plan: Plan, config_out: Path, run_out: Path) -> None:
         "versions": {"python": platform.python_version()}
         | {package: metadata.version(package) for package in packages},
         "code": plan.code,
-        "inputs": plan.fingerprints,
+        "inputs": plan.fingerprints | plan.counting.fingerprints,
     }
     with atomic(config_out) as partial:
         partial.write_text(yaml.safe_dump(plan.config, sort_keys=False))

@@ -11,8 +11,9 @@ from snakemake.cli import args_to_api, parse_args, parse_config
 from snakemake.exceptions import print_exception
 from snakemake.logging import logger
 
+from readtrend.files import atomic
 from readtrend.workflow.location import PROFILES, SNAKEFILE
-from readtrend.workflow.planning import current_plan, last_plan_if_valid, write_if_changed
+from readtrend.workflow.planning import current_plan, last_plan_if_valid
 from readtrend.workflow.progress import Progress
 from readtrend.workflow.study import claim, read_config
 from readtrend.workflow.warm import forking_jobs, in_fork
@@ -28,7 +29,8 @@ def run_workflow(config_file: Path, options: Sequence[str]) -> bool:
     outdir = config.outdir.resolve()
     claim(outdir)
     resolved = outdir / "work" / "config.json"
-    write_if_changed(resolved, config.model_dump(mode="json"))
+    with atomic(resolved) as partial:
+        partial.write_text(config.model_dump_json(indent=1))
     args.configfile, args.config, args.directory = [resolved], None, outdir
 
     wants_detail = args.dryrun or args.verbose or args.printshellcmds or args.quiet is not None

@@ -15,7 +15,9 @@ from snakemake.utils import update_config
 from readtrend.errors import InputError
 from readtrend.pipeline.config.loading import read_settings, validate_config
 from readtrend.pipeline.config.schema import Config
-from readtrend.workflow.plan import Plan, PlanFiles
+from readtrend.workflow.fingerprints import read_json
+from readtrend.workflow.folders import RunFiles
+from readtrend.workflow.plan import Plan
 from readtrend.workflow.planning import current_plan
 
 
@@ -42,7 +44,7 @@ def open_study(workflow: Any, given: dict[str, Any]) -> tuple[Path, Plan]:
     if re.search(r"[{}<>]", str(outdir)):
         raise InputError(f"{outdir}: Snakemake reads {{}} and <> as patterns. Rename the folder.")
     if not workflow.is_main_process:
-        return outdir, Plan.read(PlanFiles.under(outdir))
+        return outdir, Plan.from_record(read_json(RunFiles(outdir).plan))
     claim(config.outdir.resolve())
     plan = current_plan(config)
     logger.info(plan.summary)

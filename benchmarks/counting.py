@@ -19,9 +19,11 @@ COUNT = """
 import gc, sys
 from pathlib import Path
 from readtrend.counts.count import count_person
+from readtrend.counts.header import Filters
+from readtrend.counts.layout import read_layout
 gc.freeze()
-alignment, *others = map(Path, sys.argv[1:])
-count_person([alignment], *others, min_mapping_quality=20, min_base_quality=20)
+alignment, reference, bed, store = map(Path, sys.argv[1:])
+count_person("person", [alignment], reference, read_layout(bed), Filters(), store)
 gc.freeze()
 """
 

@@ -17,6 +17,8 @@ from timing import WORK
 
 from readtrend import Cohort
 from readtrend.counts.count import count_person
+from readtrend.counts.header import Filters
+from readtrend.counts.layout import read_layout
 from readtrend.matrices.file import MatrixFile
 from readtrend.matrices.from_counts import assemble_from_counts
 from readtrend.simulate.bam import write_person
@@ -78,15 +80,14 @@ def count_after_bwa(name, genome, truth, genotype, read_length, depth):
     if not Path(f"{bam}.bai").exists():
         sequencing = Sequencing(depth, read_length, fragment_length=2 * read_length + 50)
         align(bam, genome, truth, genotype, sequencing, np.random.default_rng(list(name.encode())))
-    filters = {"min_mapping_quality": 20, "min_base_quality": 20}
-    count_person([bam], REFERENCE, FOLDER / "targets.bed", store, **filters)
+    count_person(name, [bam], REFERENCE, read_layout(FOLDER / "targets.bed"), Filters(), store)
     return store
 
 
 def assemble(sites, regions, stores):
-    case = np.zeros(len(stores), dtype=bool)
+    batch = np.zeros(len(stores), dtype=int)
     assemble_from_counts(
-        sites.assign(excluded=""), regions, stores, case, REFERENCE, FOLDER / "matrices.arrow"
+        sites.assign(excluded=""), regions, stores, batch, REFERENCE, FOLDER / "matrices.arrow"
     )
     with MatrixFile(FOLDER / "matrices.arrow") as matrices:
         return matrices.reads(slice(None))

@@ -9,18 +9,19 @@ import pysam
 
 from readtrend.counts.alleles import BASES, is_indel
 from readtrend.counts.count import count_person
+from readtrend.counts.header import Filters
+from readtrend.counts.layout import read_layout
 from readtrend.counts.store import Stores
 from readtrend.matrices.file import MatrixFile
 from readtrend.matrices.from_counts import assemble_from_counts
 
 
-def count(alignments, reference, targets, directory, name="person", mapping=20, base=20):
+def count(alignments, reference, targets, directory, name="person", mapping=20, base=20, **keep):
     bed = directory / "targets.bed"
     bed.write_text("".join(f"{contig}\t{start}\t{end}\n" for contig, start, end in targets))
-    store = directory / f"{name}.arrow"
-    count_person(
-        alignments, reference, bed, store, min_mapping_quality=mapping, min_base_quality=base
-    )
+    store = directory / f"{name}.counts"
+    filters = Filters(mapping, base, **keep)
+    count_person(name, alignments, reference, read_layout(bed), filters, store)
     return store
 
 
@@ -34,8 +35,8 @@ def stored_bases(store):
         positions = block.position_of(block.target_offsets()) + 1
         for position, depth in zip(positions.tolist(), counts.depth.tolist(), strict=True):
             found[block.contig, position, "depth"] = depth
-        offset, allele, reads, _ = (c[~is_indel(counts.cells.allele)] for c in counts.cells)
-        for position, base, n in zip(block.position_of(offset) + 1, allele, reads, strict=True):
+        positions, allele, reads, _ = (c[~is_indel(counts.cells.allele)] for c in counts.cells)
+        for position, base, n in zip(positions + 1, allele, reads, strict=True):
             found[block.contig, int(position), BASES[base]] = int(n)
     return +found
 
@@ -95,9 +96,9 @@ def regions_of(targets):
 def assembled(alleles, stores, reference, targets, directory):
     """The alt, depth and other reads of (chrom, pos, ref, alt), each sites by people."""
     sites = pd.DataFrame(alleles, columns=["chrom", "pos", "ref", "alt"]).assign(excluded="")
-    case = np.zeros(len(stores), dtype=bool)
+    batch = np.zeros(len(stores), dtype=int)
     assemble_from_counts(
-        sites, regions_of(targets), stores, case, reference, directory / "matrices.arrow"
+        sites, regions_of(targets), stores, batch, reference, directory / "matrices.arrow"
     )
     with MatrixFile(directory / "matrices.arrow") as matrices:
         return *matrices.reads(slice(None)), matrices.other(slice(None))

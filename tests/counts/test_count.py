@@ -17,11 +17,15 @@ from pileups import (
 )
 
 from readtrend.counts import bgzf, layout
-from readtrend.counts.container import content_digest
+from readtrend.counts.container import read_header
 from readtrend.errors import InputError
 from readtrend.simulate.genome import random_bases
 
 REAL_WINDOW = [("20", 20_000_000, 20_120_000)]
+
+
+def content_digest(store):
+    return read_header(store).digest
 
 
 def random_read(reference, start, gaps, rng):
@@ -90,6 +94,7 @@ def test_counts_depend_on_neither_chunks_nor_blocks(messy, tmp_path, monkeypatch
     crumbled = count([tmp_path / "csi.bam"], reference, targets, tmp_path, "crumbled")
     assert content_digest(crumbled) == content_digest(usual)
     monkeypatch.setattr(layout, "BLOCK_BASES", 300)
+    monkeypatch.setattr(layout, "PHASE_REACH", 0)
     assert stored_bases(count([bam], reference, targets, tmp_path, "small")) == stored_bases(usual)
 
 
@@ -119,7 +124,7 @@ def test_a_cram_is_never_decoded_with_the_reference_in_its_header(messy, tmp_pat
     contigs = {"chr1": random_bases(40_000, rng), "chr2": random_bases(3000, rng)}
     with pytest.raises(InputError, match=r"messy\.cram cannot be read on chr1"):
         count([cram], write_fasta(tmp_path / "other.fa", contigs), targets, tmp_path)
-    assert not (tmp_path / "person.arrow").exists()
+    assert not (tmp_path / "person.counts").exists()
 
 
 def test_a_damaged_block_is_reported(messy, tmp_path):
@@ -147,8 +152,9 @@ def test_counting_loads_no_heavy_library(messy, tmp_path):
     count([bam], reference, targets, tmp_path)
     script = (
         "import sys; from pathlib import Path; from readtrend.counts.count import count_person\n"
-        "bam, *others = map(Path, sys.argv[1:])\n"
-        "count_person([bam], *others, min_mapping_quality=0, min_base_quality=1)\n"
+        "from readtrend.counts import header, layout\n"
+        "bam, fasta, bed, store = map(Path, sys.argv[1:])\n"
+        "count_person('a', [bam], fasta, layout.read_layout(bed), header.Filters(), store)\n"
         "assert not {'pandas', 'pydantic', 'scipy.stats'} & set(sys.modules)"
     )
     arguments = bam, reference, tmp_path / "targets.bed", tmp_path / "out.arrow"

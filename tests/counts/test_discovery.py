@@ -3,8 +3,10 @@ import pandas as pd
 import pytest
 from pileups import count, regions_of, write_fasta
 
+from readtrend.counts.block import Cells, Counts
+from readtrend.counts.header import Filters, Header
 from readtrend.counts.layout import BIN, lay_out
-from readtrend.counts.store import Cells, Counts, write_store
+from readtrend.counts.store import write_store
 from readtrend.variants import discover
 from readtrend.variants.discover import discover_sites
 
@@ -23,7 +25,8 @@ def found(tmp_path):
         edges = np.zeros(block.size // BIN, dtype=int)
         for store, rows in zip(stores, people, strict=True):
             cells = Cells(*np.array(sorted(rows), dtype=int).reshape(-1, 4).T)
-            write_store(store, [block], [Counts(np.zeros(1500, dtype=int), edges, edges, cells)])
+            counts = Counts(np.zeros(1500, dtype=int), edges, edges, cells)
+            write_store(store, [block], [counts], lambda: Header("", [], Filters(), {}))
         reference = write_fasta(tmp_path / "genome.fa", {"c": GENOME})
         table = discover_sites(stores, regions_of(regions), reference)
         return list(zip(table.pos, table.ref, table.alt, strict=True))

@@ -39,14 +39,14 @@ def test_a_carrier_of_one_alternate_shows_no_reads_of_the_other(study, tmp_path)
     assert other.tolist() == [[4, 4, 0], [0, 5, 0], [4, 9, 0]]
 
 
-def test_coverage_by_arm_and_excluded_sites(study, tmp_path):
+def test_coverage_by_batch_and_excluded_sites(study, tmp_path):
     stores, reference, targets = study
     sites = pd.DataFrame({"chrom": "c", "pos": 49, "ref": "A", "alt": ["<DEL>", "C", "C"]})
     sites["excluded"] = ["symbolic", "", ""]
-    case = np.array([True, False, False])
+    batch = np.array([1, 0, 0])
     output = tmp_path / "matrices.arrow"
-    coverage = assemble_from_counts(sites, regions_of(targets), stores, case, reference, output)
-    assert coverage.to_numpy().tolist() == [["G0", 15 / 25, 15 / 25 / 2], ["G1", 0, 0]]
+    coverage = assemble_from_counts(sites, regions_of(targets), stores, batch, reference, output)
+    assert coverage.T.to_dict("list") == {"G0": [15 / 25 / 2, 15 / 25], "G1": [0, 0]}
     with MatrixFile(output) as matrices:
         assert matrices.reads(slice(None)).alt.tolist() == [[0, 0, 0], [4, 4, 0], [4, 4, 0]]
 

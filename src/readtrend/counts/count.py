@@ -1,56 +1,65 @@
 """Count one person's reads at every target base."""
 
 import struct
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import groupby
 from pathlib import Path
 
-import numpy as np
 import pysam
 
 from readtrend.counts.alignment import STALE_INDEX, UnusableAlignment, inspect_alignment
 from readtrend.counts.bam import read_bam
+from readtrend.counts.block import Counts, cut
 from readtrend.counts.cram import read_with_samtools
+from readtrend.counts.header import Filters, Header, fingerprint
 from readtrend.counts.indexes import read_bai
-from readtrend.counts.layout import Stretch, read_layout
-from readtrend.counts.reference import zone_bases
-from readtrend.counts.store import Counts, write_store
+from readtrend.counts.layout import Stretch, joined
+from readtrend.counts.reference import checksums, zone_bases
+from readtrend.counts.store import write_store
 from readtrend.counts.tally import Tally
 from readtrend.errors import InputError
 from readtrend.formats.contigs import match_contigs
 
-_BLOCKS_AT_ONCE = 32
+CONTEXT = 160
+"""The bases around targets that are compared with reads. A read of this length that touches a
+target is seen whole, so its marks and gaps do not depend on where the targets end."""
+_BLOCKS_AT_ONCE = 8
 
 
 def count_person(
+    sample: str,
     alignments: Sequence[Path],
     reference: Path,
-    targets_bed: Path,
+    layout: Sequence[Stretch],
+    filters: Filters,
     output: Path,
-    *,
-    min_mapping_quality: int,
-    min_base_quality: int,
 ) -> None:
     """Write one store with the reads of all of a person's BAM and CRAM files."""
-    layout = read_layout(targets_bed)
+    fates: Counter[str] = Counter()
 
     def count(fasta: pysam.FastaFile) -> Iterator[Counts]:
         lengths = {block.contig: fasta.get_reference_length(block.contig) for block in layout}
         sources = [_Source(path, lengths, reference) for path in alignments]
         for blocks in _batches(layout):
-            stretch = Stretch(blocks[0].contig, np.concatenate([b.targets for b in blocks]))
-            bases = zone_bases(fasta, stretch)
-            tally = Tally(stretch, bases, min_mapping_quality, min_base_quality)
+            stretch = joined(blocks, CONTEXT)
+            tally = Tally(stretch, zone_bases(fasta, stretch), filters)
             for source in sources:
                 source.add_to(tally, stretch)
-            yield from tally.counts(blocks)
+            counts, more_fates = tally.finish()
+            fates.update(more_fates)
+            yield from (cut(counts, stretch, block) for block in blocks)
+
+    def header() -> Header:
+        files = sorted((path.name, fingerprint(path)) for path in alignments)
+        return Header(sample, files, filters, checksums(fasta, layout), dict(fates))
 
     with pysam.FastaFile(str(reference)) as fasta:
-        write_store(output, layout, count(fasta))
+        write_store(output, layout, count(fasta), header)
 
 
-def _batches(layout: list[Stretch]) -> Iterator[list[Stretch]]:
+def _batches(layout: Sequence[Stretch]) -> Iterator[list[Stretch]]:
     """Neighbouring blocks of one contig, few enough to bound the memory."""
     for _, group in groupby(layout, key=lambda block: block.contig):
         blocks = list(group)

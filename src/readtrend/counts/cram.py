@@ -12,7 +12,7 @@ from readtrend.counts.alignment import Alignment
 from readtrend.counts.bam import Runs
 from readtrend.counts.bgzf import Chunks, in_chunks, inflate
 from readtrend.counts.layout import Stretch
-from readtrend.counts.records import UNUSABLE
+from readtrend.counts.records import NOT_PRIMARY
 from readtrend.formats.contigs import match_contigs
 
 # pysam holds the interpreter while samtools runs, so it needs a process of its own.
@@ -34,7 +34,16 @@ def read_with_samtools(file: Alignment, contig: str, stretch: Stretch, reference
         scratch = Path(directory)
         zones = zip(stretch.starts, stretch.ends, strict=True)
         (scratch / "zones.bed").write_text("".join(f"{contig}\t{a}\t{b}\n" for a, b in zones))
-        command = [sys.executable, "-P", "-c", _SAMTOOLS_VIEW, "-u", "--no-PG", "-F", str(UNUSABLE)]
+        command = [
+            sys.executable,
+            "-P",
+            "-c",
+            _SAMTOOLS_VIEW,
+            "-u",
+            "--no-PG",
+            "-F",
+            str(NOT_PRIMARY),
+        ]
         command += ["-M", "-L", str(scratch / "zones.bed")]
         if file.is_cram:
             command += ["-T", str(_link_reference(reference, file, scratch))]

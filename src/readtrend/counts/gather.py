@@ -2,16 +2,21 @@
 
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
-from readtrend.counts.container import content_digest
+from readtrend.counts.header import Header
 from readtrend.files import atomic
 
 
-def write_manifest(stores: dict[str, Path], output: Path) -> None:
+def write_manifest(stores: Mapping[str, Path], headers: Mapping[str, Header], output: Path) -> None:
     """List each sample's store. The digests make the file change whenever any counts do."""
     entries = {
-        sample: {"path": os.path.relpath(path, output.parent), "digest": content_digest(path)}
+        sample: {
+            "path": os.path.relpath(path.resolve(), output.parent.resolve()),
+            "digest": headers[sample].digest,
+            "counting": headers[sample].counting,
+        }
         for sample, path in sorted(stores.items())
     }
     with atomic(output) as partial:
@@ -22,3 +27,9 @@ def read_manifest(path: Path) -> dict[str, Path]:
     """Each sample's store."""
     entries = json.loads(path.read_text())
     return {sample: path.parent / entry["path"] for sample, entry in entries.items()}
+
+
+def without_marks(manifest: Path) -> set[str]:
+    """The samples that were counted before marks were."""
+    entries = json.loads(manifest.read_text())
+    return {sample for sample, entry in entries.items() if entry["counting"] == 1}

@@ -4,7 +4,8 @@ Targets are padded, because an indel is judged by the reads around it. Padded ta
 form a zone, and the zones of a stretch are laid end to end: a base's place there is its offset.
 """
 
-from collections.abc import Iterable, Iterator
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -17,17 +18,19 @@ PADDING = 40
 BIN = 8
 """Bases in a bin, the unit in which the extent of reads is kept."""
 BLOCK_BASES = 1 << 17
-MAX_ZONE_BASES = 100_000_000
+MAX_BLOCK_BASES = 100_000_000
+PHASE_REACH = 500
+"""How far apart two alleles may be for their phase to be kept. No such pair lies in two blocks."""
 
 
 class Stretch:
     """Sorted, disjoint targets on one contig, and the zones around them."""
 
-    def __init__(self, contig: str, targets: Ints) -> None:
+    def __init__(self, contig: str, targets: Ints, padding: int = PADDING) -> None:
         self.contig = contig
         self.targets = targets
-        starts = np.maximum(targets[:, 0] - PADDING, 0) // BIN * BIN
-        ends = -(-(targets[:, 1] + PADDING) // BIN) * BIN
+        starts = np.maximum(targets[:, 0] - padding, 0) // BIN * BIN
+        ends = -(-(targets[:, 1] + padding) // BIN) * BIN
         gap = starts[1:] > ends[:-1]
         self.first_targets = np.flatnonzero(np.append(True, gap))
         self.starts: Ints = starts[self.first_targets]
@@ -55,10 +58,8 @@ class Stretch:
 
     def target_offsets(self) -> Ints:
         """The offset of every target base, in order."""
-        lengths = self.targets[:, 1] - self.targets[:, 0]
-        skipped = self.offset_of(self.targets[:, 0]) + lengths - np.cumsum(lengths)
-        offsets: Ints = np.arange(lengths.sum()) + np.repeat(skipped, lengths)
-        return offsets
+        starts, ends = self.targets.T
+        return ranges(self.offset_of(starts), ends - starts)
 
     def target_bases_before(self, positions: Ints) -> Ints:
         """How many target bases precede each position: for one on target, its place among them."""
@@ -69,10 +70,35 @@ class Stretch:
         return before
 
     def split(self, bases: int) -> list["Stretch"]:
-        """Cut between zones, into parts of about this many bases."""
-        first_zones = np.flatnonzero(np.diff(self.offsets[:-1] // bases)) + 1
+        """Cut between distant zones, into parts of about this many bases."""
+        distant = np.flatnonzero(self.starts[1:] - self.ends[:-1] > PHASE_REACH) + 1
+        first_zones = distant[np.diff(self.offsets[distant] // bases, prepend=0) > 0]
         parts = np.split(self.targets, self.first_targets[first_zones])
         return [Stretch(self.contig, part) for part in parts]
+
+
+def joined(blocks: Sequence[Stretch], padding: int = PADDING) -> Stretch:
+    """Consecutive blocks of one contig, as one stretch."""
+    return Stretch(blocks[0].contig, np.concatenate([block.targets for block in blocks]), padding)
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """All numbers of some ranges, end to end."""
+    numbers: Ints = np.repeat(starts + lengths - np.cumsum(lengths), lengths)
+    return numbers + np.arange(len(numbers))
+
+
+def shared(one: Ints, other: Ints) -> tuple[Ints, Ints]:
+    """The starts and ends of what two tables of sorted, disjoint intervals have in common."""
+    first = np.searchsorted(other[:, 1], one[:, 0], side="right")
+    overlaps = np.searchsorted(other[:, 0], one[:, 1]) - first
+    one, other = np.repeat(one, overlaps, axis=0), other[ranges(first, overlaps)]
+    return np.maximum(one[:, 0], other[:, 0]), np.minimum(one[:, 1], other[:, 1])
+
+
+def layout_digest(layout: Iterable[Stretch]) -> str:
+    blocks = (block.contig.encode() + block.targets.astype("<i8").tobytes() for block in layout)
+    return hashlib.sha256(b"".join(blocks)).hexdigest()
 
 
 def read_layout(targets_bed: Path) -> list[Stretch]:
@@ -85,9 +111,10 @@ def lay_out(targets: Iterable[tuple[str, int, int]]) -> Iterator[Stretch]:
     """The blocks of a store, for sorted and merged targets."""
     for contig, rows in groupby(targets, key=lambda row: row[0]):
         whole = Stretch(contig, np.array([row[1:] for row in rows], dtype=np.int64))
-        if (whole.ends - whole.starts).max() > MAX_ZONE_BASES:
+        blocks = whole.split(BLOCK_BASES)
+        if max(block.size for block in blocks) > MAX_BLOCK_BASES:
             raise InputError(
-                f"The genes cover more than {MAX_ZONE_BASES:,} bases of {contig} without a gap. "
+                f"The genes cover more than {MAX_BLOCK_BASES:,} bases of {contig} without a gap. "
                 "Give exons, or analyse the contig in parts."
             )
-        yield from whole.split(BLOCK_BASES)
+        yield from blocks

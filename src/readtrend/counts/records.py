@@ -1,4 +1,4 @@
-"""Pick the usable reads out of raw BAM records, and pair the mates that may overlap."""
+"""Pick the usable reads out of raw BAM records."""
 
 import numpy as np
 
@@ -11,16 +11,26 @@ ALIGNED = 1 << MATCH | 1 << EQUAL | 1 << UNEQUAL
 USES_REFERENCE = ALIGNED | 1 << DELETION | 1 << SKIP
 USES_READ = ALIGNED | 1 << INSERTION | 1 << SOFT_CLIP
 
-PAIRED, PROPER_PAIR, MATE_UNMAPPED = 0x1, 0x2, 0x8
-UNUSABLE = 0xF04
-"""Unmapped, secondary, failed, duplicate or supplementary."""
+PAIRED, PROPER_PAIR, MATE_UNMAPPED, REVERSE, SECOND_OF_PAIR = 0x1, 0x2, 0x8, 0x10, 0x80
+FAILED, DUPLICATE = 0x200, 0x400
+NOT_PRIMARY = 0x904
+"""Unmapped, secondary or supplementary."""
 
-# Columns of the table of reads. RECORD, CIGAR, SEQUENCE and QUALITY are places in the raw bytes.
-RECORD, CIGAR, SEQUENCE, QUALITY, START, END, ZONE, NAME_HASH, MATE = range(9)
+FATES = "kept", "failed", "duplicate", "improper_pair", "mapping_quality"
+"""What becomes of a read: it is kept, or dropped by the first of these filters that it fails."""
+
+# Columns of the table of reads. The first five are places in the raw bytes. FIRST and LAST bound
+# the read's bases that are not clipped, and KINDS is the set of its operations.
+RECORD, CIGAR, CIGAR_END, SEQUENCE, QUALITY, START, END, FIRST, LAST = range(9)
+KINDS, ZONE, FRAGMENT, MATE, READ_MARKS = range(9, 14)
 # Values of MATE, other than the row of the mate.
 ALONE, WAITING, TAKEN = -1, -2, -3
 
-_NAME = 36
+NAME = 36
+"""Where a record's name starts."""
+_LONG_CIGAR = int.from_bytes(b"CGBI", "little")
+_VALUE_BYTES = np.zeros(256, dtype=np.int64)
+_VALUE_BYTES[list(b"AcCsSiIfd")] = 1, 1, 1, 2, 2, 4, 4, 4, 8
 
 
 @kernel
@@ -32,19 +42,37 @@ def int32_at(data: Ints, at: int) -> int:
 
 
 @kernel
+def flag_of(data: Ints, record: int) -> int:
+    return int32_at(data, record + 16) >> 16
+
+
+@kernel
+def code_at(data: Ints, sequence: int, index: int) -> int:
+    """One of a read's bases, as BAM codes it."""
+    return data[np.uint64(sequence + (index >> 1))] >> (~index & 1) * 4 & 15  # type: ignore[no-any-return]
+
+
+@kernel
+def operation_at(data: Ints, place: int) -> tuple[int, int]:
+    """The kind and length of a CIGAR operation."""
+    operation = int32_at(data, place) & 0xFFFFFFFF
+    return operation & 15, operation >> 4
+
+
+@kernel
 def select_reads(
-    data: Ints, contig: int, zone_starts: Ints, zone_ends: Ints, min_mapping_quality: int
+    data: Ints, contig: int, zones: Ints, filters: tuple[int, bool, bool], fates: Ints
 ) -> tuple[Ints, int, int]:
-    """Tabulate the usable reads that touch a zone.
+    """Tabulate the usable reads that touch a zone, and add all that touch one to their `fates`.
 
     Also returns the bytes consumed, and the position up to which all reads have been seen.
     """
-    reads = np.empty((len(data) // _NAME, MATE + 1), dtype=np.int64)
+    reads = np.empty((len(data) // NAME, READ_MARKS + 1), dtype=np.int64)
     n_reads = at = zone = reached = 0
-    while at + _NAME <= len(data):
+    while at + NAME <= len(data):
         size = 4 + int32_at(data, at)
-        cigar = at + _NAME + data[at + 12]
-        sequence = cigar + 4 * (int32_at(data, at + 16) & 0xFFFF)
+        cigar = at + NAME + data[at + 12]
+        sequence = cigar_end = cigar + 4 * (int32_at(data, at + 16) & 0xFFFF)
         length = int32_at(data, at + 20)
         quality = sequence + (length + 1) // 2
         if length < 0 or quality + length > at + size:
@@ -53,97 +81,86 @@ def select_reads(
             break
         record, at = at, at + size
         start = int32_at(data, record + 8)
-        if int32_at(data, record + 4) != contig or start >= zone_ends[-1]:
-            return reads[:n_reads], at, zone_ends[-1]
+        if int32_at(data, record + 4) != contig or start >= zones[1, -1]:
+            return reads[:n_reads], at, zones[1, -1]
         if start < reached:
             raise ValueError("the reads are not sorted by position")
         reached = start
-        flag = int32_at(data, record + 16) >> 16
-        orphan = flag & (PAIRED | PROPER_PAIR) == PAIRED
-        if flag & UNUSABLE or orphan or data[record + 13] < min_mapping_quality or length == 0:
+        flag = flag_of(data, record)
+        if flag & NOT_PRIMARY or length == 0:
             continue
-        end, used = start, 0
-        for place in range(cigar, sequence, 4):
-            operation = int32_at(data, place) & 0xFFFFFFFF
-            end += (operation >> 4) * (USES_REFERENCE >> (operation & 15) & 1)
-            used += (operation >> 4) * (USES_READ >> (operation & 15) & 1)
-        while zone_ends[zone] <= start:
+        if cigar < cigar_end and operation_at(data, cigar) == (SOFT_CLIP, length):
+            cigar, cigar_end = _long_cigar(data, quality + length, at)
+        end, used, first, last, kinds = start, 0, 0, 0, 0
+        for place in range(cigar, cigar_end, 4):
+            kind, run = operation_at(data, place)
+            end += run * (USES_REFERENCE >> kind & 1)
+            used += run * (USES_READ >> kind & 1)
+            kinds |= 1 << kind
+            if kind != SOFT_CLIP and kind != HARD_CLIP:
+                last = used
+            elif last == 0:
+                first = used
+        while zones[1, zone] <= start:
             zone += 1
-        if end <= zone_starts[zone] or end == start:
+        if end <= zones[0, zone] or end == start:
+            continue
+        fate = _fate(flag, data[record + 13], filters)
+        fates[fate] += 1
+        if fate:
             continue
         if used != length:
             raise ValueError("a read's CIGAR and sequence differ in length")
-        reads[n_reads, RECORD] = record
-        reads[n_reads, CIGAR] = cigar
-        reads[n_reads, SEQUENCE] = sequence
-        reads[n_reads, QUALITY] = quality
-        reads[n_reads, START] = start
-        reads[n_reads, END] = end
-        reads[n_reads, ZONE] = zone
-        reads[n_reads, MATE] = ALONE
+        row = record, cigar, cigar_end, sequence, quality, start, end, first, last, kinds, zone
+        for column, value in enumerate((*row, _hash_name(data, record), ALONE)):
+            reads[n_reads, column] = value
         n_reads += 1
     return reads[:n_reads], at, reached
 
 
 @kernel
-def pair_mates(data: Ints, reads: Ints, reached: int) -> None:
-    """Point each read to its overlapping mate, or mark it as waiting if that is yet to come."""
-    mask = 1
-    while mask < 2 * len(reads):
-        mask = 2 * mask + 1
-    slots = np.empty(mask + 1, dtype=np.int32)
-    slots.fill(-1)
-    for row in range(len(reads)):
-        record = reads[row, RECORD]
-        flag = int32_at(data, record + 16) >> 16
-        mate_contig, mate_start = int32_at(data, record + 24), int32_at(data, record + 28)
-        far = abs(int32_at(data, record + 32)) >= 2 * int32_at(data, record + 20)
-        if (
-            flag & (PROPER_PAIR | MATE_UNMAPPED) != PROPER_PAIR
-            or 0 <= mate_contig != int32_at(data, record + 4)
-            or (far and mate_start >= reads[row, END])
-        ):
-            continue
-        reads[row, NAME_HASH] = _hash_name(data, record)
-        slot = reads[row, NAME_HASH] & mask
-        while slots[slot] >= 0 and not _is_mate(data, reads, slots[slot], row):
-            slot = slot + 1 & mask
-        if slots[slot] >= 0:
-            reads[slots[slot], MATE] = row
-            reads[row, MATE] = TAKEN
-        elif mate_start >= reads[row, START] or mate_start < 0:
-            slots[slot] = row
-            if reads[row, END] > reached:
-                reads[row, MATE] = WAITING
+def _fate(flag: int, mapping_quality: int, filters: tuple[int, bool, bool]) -> int:
+    min_mapping_quality, keep_duplicates, keep_improper_pairs = filters
+    if flag & FAILED:
+        return 1
+    if flag & DUPLICATE and not keep_duplicates:
+        return 2
+    if flag & (PAIRED | PROPER_PAIR) == PAIRED and not keep_improper_pairs:
+        return 3
+    return 4 if mapping_quality < min_mapping_quality else 0
 
 
 @kernel
-def _is_mate(data: Ints, reads: Ints, first: int, second: int) -> bool:
-    if reads[first, NAME_HASH] != reads[second, NAME_HASH] or reads[first, MATE] >= 0:
-        return False
-    shift = reads[second, RECORD] - reads[first, RECORD]
-    for place in range(reads[first, RECORD] + _NAME, reads[first, CIGAR]):
-        if data[place] != data[place + shift]:
-            return False
-    return True
+def _long_cigar(data: Ints, tag: int, end: int) -> tuple[int, int]:
+    """Where the CG tag holds a CIGAR that was too long for its field. Empty if there is none."""
+    while tag + 8 <= end:
+        kind, after = data[tag + 2], tag + 3
+        if kind == ord("B"):
+            after += 5 + _VALUE_BYTES[data[tag + 3]] * (int32_at(data, tag + 4) & 0xFFFFFFFF)
+        elif _VALUE_BYTES[kind]:
+            after += _VALUE_BYTES[kind]
+        else:
+            while after < end and data[after]:
+                after += 1
+            after += 1
+        if int32_at(data, tag) == _LONG_CIGAR and after <= end:
+            return tag + 8, after
+        tag = after
+    return end, end
 
 
 @kernel
 def _hash_name(data: Ints, record: int) -> int:
-    """The X31 hash mixed by Wang's, because htslib breaks ties between mates by its last bit."""
-    key = 0
-    for place in range(record + _NAME, record + _NAME + data[record + 12] - 1):
-        key = 31 * key + data[np.uint64(place)]
-    key = key + ~(key << 15) & 0xFFFFFFFF
-    key ^= key >> 10
-    key = key + (key << 3) & 0xFFFFFFFF
-    key ^= key >> 6
-    key = key + ~(key << 11) & 0xFFFFFFFF
-    return key ^ key >> 16
+    """31 bits that mates share."""
+    last = record + NAME + data[record + 12] - 4
+    key = int32_at(data, last) if last >= record + NAME else data[record + NAME]
+    for place in range(record + NAME, last, 4):
+        key = (key ^ key >> 29) * 0x2545F4914F6CDD1D + int32_at(data, place)
+    return key * 0x2545F4914F6CDD1D >> 33 & 0x7FFFFFFF
 
 
 @kernel
-def unfinished(data: Ints, reads: Ints, consumed: int) -> Ints:
+def unfinished(data: Ints, reads: Ints, consumed: int, fates: Ints) -> Ints:
     """The records that wait for a mate, and any cut-off record, to go before the next bytes."""
     kept = np.empty(len(data), dtype=np.uint8)
     size = 0
@@ -153,6 +170,7 @@ def unfinished(data: Ints, reads: Ints, consumed: int) -> Ints:
         elif reads[row, MATE] == WAITING:
             start = reads[row, RECORD]
             end = start + 4 + int32_at(data, start)
+            fates[0] -= 1  # It will be selected again.
         else:
             continue
         for place in range(start, end):

@@ -1,5 +1,9 @@
 """The reference genome, coded as BAM codes the bases of a read."""
 
+import hashlib
+from collections.abc import Iterable
+from itertools import groupby
+
 import numpy as np
 import pysam
 
@@ -7,8 +11,9 @@ from readtrend.arrays import Ints
 from readtrend.counts.alleles import BASES
 from readtrend.counts.layout import Stretch
 
-UNKNOWN = 255
-"""The code of any reference base but A, C, G and T. No base of a read equals it."""
+UNKNOWN = 16
+"""The code of any reference base but A, C, G and T. No base of a read shares a bit with it."""
+SAME_AS_REFERENCE = 0
 BASE_OF_CODE = np.full(256, -1, dtype=np.int64)
 """0 to 3 for the codes of A, C, G and T, and -1 for the others."""
 BASE_OF_CODE[[1, 2, 4, 8]] = range(4)
@@ -24,3 +29,18 @@ def zone_bases(fasta: pysam.FastaFile, stretch: Stretch) -> Ints:
     zones = zip(stretch.starts.tolist(), stretch.ends.tolist(), strict=True)
     letters = "".join(fasta.fetch(stretch.contig, a, b).ljust(b - a, "N") for a, b in zones)
     return np.frombuffer(letters.encode().translate(_CODE_OF_LETTER), dtype=np.uint8)
+
+
+def pack_bases(bases: Ints) -> Ints:
+    """Two bases a byte, as in BAM: from the even offsets, and then from the odd ones."""
+    pairs = bases << 4 | np.roll(bases, -1) & 15
+    return np.concatenate([pairs[0::2], pairs[1::2]])
+
+
+def checksums(fasta: pysam.FastaFile, layout: Iterable[Stretch]) -> dict[str, str]:
+    """Each contig's length, with a digest of the bases that its counts rest on."""
+    found = {}
+    for contig, blocks in groupby(layout, key=lambda block: block.contig):
+        digest = hashlib.sha256(b"".join(zone_bases(fasta, block).data for block in blocks))
+        found[contig] = f"{fasta.get_reference_length(contig)} bases, {digest.hexdigest()[:16]}"
+    return found

@@ -1,103 +1,80 @@
-"""One person's counts on disk: an Arrow IPC file with a record batch for each block."""
+"""Write one person's counts, and read those of many."""
 
-import hashlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pyarrow as pa
 
-from readtrend.arrays import Ints
-from readtrend.counts.container import COMPRESSION, DIGEST, FORMAT, LAYOUT, open_store
-from readtrend.counts.layout import Stretch
+from readtrend.arrays import MARKS, Ints
+from readtrend.counts.block import Cells, Counts, Links
+from readtrend.counts.container import COLUMNS, read_blocks, read_rows, write_rows
+from readtrend.counts.header import Header
+from readtrend.counts.layout import Stretch, layout_digest
 from readtrend.counts.packing import pack, pack_depth, unpack, unpack_depth
-from readtrend.errors import InputError
-from readtrend.files import atomic
 
 if TYPE_CHECKING:
     import pandas as pd
 
-
-class Cells(NamedTuple):
-    """The non-reference alleles that some read shows, ordered by offset and allele."""
-
-    offset: Ints
-    allele: Ints
-    reads: Ints
-    informative: Ints
-    """All reads that tell this allele from others."""
+_COUNTS = COLUMNS[COLUMNS.index("depth_steps") :]
 
 
-class Counts(NamedTuple):
-    """What one person's reads show in one block."""
-
-    depth: Ints
-    """Usable bases at each target base."""
-    opened: Ints
-    """Fragments whose first whole bin is this bin or an earlier one."""
-    closed: Ints
-    """Fragments whose last whole bin is earlier than this bin."""
-    cells: Cells
-
-
-_COLUMNS = DIGEST, "contig", "targets", "depth_steps", "depth_jumps", "edges", "cells"
+def write_store(
+    path: Path, layout: Sequence[Stretch], counts: Iterable[Counts], header: Callable[[], Header]
+) -> None:
+    """Write the counts of each block of the layout. The header is asked for after the last."""
+    bases = 0
+    with write_rows(path, layout) as writer:
+        for _, block_counts in zip(layout, counts, strict=True):
+            writer.add(dict(zip(_COUNTS, _encode(block_counts), strict=True)))
+            bases += int(block_counts.depth.sum())
+        target_bases = sum(block.target_bases for block in layout)
+        writer.finish(replace(header(), mean_depth=bases / max(target_bases, 1)))
 
 
-def write_store(path: Path, layout: Sequence[Stretch], counts: Iterable[Counts]) -> None:
-    """Write the counts of each block of the layout."""
-    digest = hashlib.sha256()
-    for block in layout:
-        digest.update(block.contig.encode() + block.targets.tobytes())
-    metadata = {**FORMAT, LAYOUT: digest.hexdigest()}
-    schema = pa.schema([(name, pa.large_binary()) for name in _COLUMNS], metadata)
-    options = pa.ipc.IpcWriteOptions(compression=COMPRESSION, use_threads=False)
-    with atomic(path) as partial, pa.ipc.new_file(str(partial), schema, options=options) as writer:
-        for block, block_counts in zip(layout, counts, strict=True):
-            row = _encode(block, block_counts)
-            digest.update(b"".join(row.values()))
-            row[DIGEST] = digest.hexdigest().encode()
-            columns = [_one_value(row[name]) for name in _COLUMNS]
-            writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=schema))
+def _encode(counts: Counts) -> Iterator[bytes]:
+    def packed(*parts: Ints, as_steps: bool = False) -> bytes:
+        return pack(np.concatenate(parts, dtype=np.int64), as_steps).tobytes()
 
-
-def _encode(block: Stretch, counts: Counts) -> dict[str, bytes]:
     steps, jumps = pack_depth(np.ascontiguousarray(counts.depth, dtype=np.int32))
-    offset, *rest = counts.cells
-
-    def packed(*parts: Ints, as_steps: bool) -> bytes:
-        return pack(np.concatenate(parts, axis=None, dtype=np.int64), as_steps).tobytes()
-
-    return {
-        "contig": block.contig.encode(),
-        "targets": packed(block.targets, as_steps=True),
-        "depth_steps": steps.tobytes(),
-        "depth_jumps": packed(jumps, as_steps=False),
-        "edges": packed(counts.opened, counts.closed, as_steps=True),
-        "cells": packed(np.diff(offset, prepend=0), *rest, as_steps=False),
-    }
+    yield from (steps.tobytes(), packed(jumps), packed(counts.opened, counts.closed, as_steps=True))
+    yield packed(np.diff(counts.cells.position, prepend=0), *counts.cells[1:])
+    if counts.marks is None:
+        yield from (b"", b"")
+    else:
+        narrow = np.min_scalar_type(counts.marks.max(initial=0)).newbyteorder("<")
+        yield from (side.astype(narrow).tobytes() for side in counts.marks.transpose(1, 2, 0))
+    yield packed(*counts.links)
 
 
-def _one_value(data: bytes) -> pa.Array:
-    # pyarrow.array would import pandas, which takes as long as counting a small file.
-    bounds = np.array([0, len(data)], dtype=np.int64)
-    return pa.Array.from_buffers(
-        pa.large_binary(), 1, [None, pa.py_buffer(bounds), pa.py_buffer(data)]
-    )
+def decode(block: Stretch, steps: Ints, jumps: Ints, edges: Ints, cells: Ints) -> Counts:
+    """The counts in the columns that every version of the format has."""
+    depth = unpack_depth(steps, unpack(jumps, False))[: block.target_bases]
+    opened, closed = unpack(edges, True).reshape(2, -1)
+    return Counts(depth, opened, closed, _decode_cells(cells))
+
+
+def _decode_cells(packed: Ints) -> Cells:
+    steps, *rest = unpack(packed, False).reshape(len(Cells._fields), -1)
+    return Cells(np.cumsum(steps), *rest)
+
+
+def _decode_marks(alt: Ints, other: Ints, n_cells: int) -> Ints | None:
+    if n_cells and not len(alt):
+        return None
+    width = len(alt) // (n_cells * len(MARKS)) if n_cells else 1
+    marks = np.concatenate([alt, other]).view(f"<u{width}")
+    return marks.reshape(2, len(MARKS), n_cells).transpose(2, 0, 1)
 
 
 class Stores:
-    """The stores of several people, who were counted on the same targets."""
+    """The stores of several people, which have the same targets."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self.paths = paths
-        with open_store(paths[0], _indexes("contig", "targets")) as reader:
-            self._layout_digest = reader.schema.metadata[LAYOUT]
-            rows = (_row(reader, block) for block in range(reader.num_record_batches))
-            self.layout = [
-                Stretch(contig.tobytes().decode(), unpack(targets, True).reshape(-1, 2))
-                for contig, targets in rows
-            ]
+        self.layout = read_blocks(paths[0])
+        self._digest = layout_digest(self.layout)
 
     def blocks_near(self, regions: "pd.DataFrame") -> "dict[int, pd.DataFrame]":
         """The number of each block that some region reaches, with those regions."""
@@ -110,38 +87,17 @@ class Stores:
         }
         return {number: regions[rows] for number, rows in reaching.items() if rows.any()}
 
-    def counts(self, person: int, blocks: Collection[int]) -> Iterator[Counts]:
+    def counts(self, person: int, blocks: Sequence[int]) -> Iterator[Counts]:
         """All that is known of one person in each of the blocks."""
-        batches = self._read(person, blocks, "depth_steps", "depth_jumps", "edges", "cells")
-        for block, (steps, jumps, edges, cells) in zip(blocks, batches, strict=True):
-            depth = unpack_depth(steps, unpack(jumps, False))[: self.layout[block].target_bases]
-            opened, closed = unpack(edges, True).reshape(2, -1)
-            yield Counts(depth, opened, closed, _decode_cells(cells))
+        rows = read_rows(self.paths[person], blocks, *_COUNTS, layout=self._digest)
+        for block, (*common, alt, other, links) in zip(blocks, rows, strict=True):
+            counts = decode(self.layout[block], *common)
+            yield counts._replace(
+                marks=_decode_marks(alt, other, len(counts.cells.position)),
+                links=Links(*unpack(links, False).reshape(len(Links._fields), -1)),
+            )
 
-    def cells(self, person: int, blocks: Collection[int]) -> Iterator[Cells]:
+    def cells(self, person: int, blocks: Sequence[int]) -> Iterator[Cells]:
         """Only the non-reference alleles, which is far quicker."""
-        return (_decode_cells(cells) for (cells,) in self._read(person, blocks, "cells"))
-
-    def _read(self, person: int, blocks: Iterable[int], *columns: str) -> Iterator[list[Ints]]:
-        with open_store(self.paths[person], _indexes(*columns)) as reader:
-            if reader.schema.metadata[LAYOUT] != self._layout_digest:
-                raise InputError(
-                    f"{self.paths[person]} was counted on other genes than {self.paths[0]}. "
-                    "Delete both and run again."
-                )
-            for block in blocks:
-                yield _row(reader, block)
-
-
-def _indexes(*columns: str) -> list[int]:
-    return [_COLUMNS.index(name) for name in columns]
-
-
-def _row(reader: pa.ipc.RecordBatchFileReader, block: int) -> list[Ints]:
-    columns = reader.get_batch(block).columns
-    return [np.frombuffer(column[0].as_buffer(), dtype=np.uint8) for column in columns]
-
-
-def _decode_cells(packed: Ints) -> Cells:
-    steps, *rest = unpack(packed, False).reshape(len(Cells._fields), -1)
-    return Cells(np.cumsum(steps), *rest)
+        rows = read_rows(self.paths[person], blocks, "cells", layout=self._digest)
+        return (_decode_cells(cells) for (cells,) in rows)

@@ -1,43 +1,45 @@
 """Accumulate one person's reads over a stretch of targets."""
 
-from collections.abc import Iterator, Sequence
-
 import numpy as np
 
 from readtrend.arrays import Ints
+from readtrend.compiled import kernel
+from readtrend.counts import pileup
 from readtrend.counts.alleles import is_indel
 from readtrend.counts.bgzf import Chunks
+from readtrend.counts.block import Cells, Counts, likely
+from readtrend.counts.gaps import count_indels
+from readtrend.counts.header import Filters
 from readtrend.counts.indels import spanning, windows
 from readtrend.counts.layout import BIN, Stretch
-from readtrend.counts.pileup import (
-    ALLELE,
-    COUNTS,
-    OFFSET,
-    SPANS_WINDOW,
-    count_bases,
-    count_indels,
-    reconcile_mates,
-)
-from readtrend.counts.records import pair_mates, select_reads, unfinished
-from readtrend.counts.store import Cells, Counts
+from readtrend.counts.marks import COUNTERS, counters
+from readtrend.counts.mates import pair_mates, reconcile_mates
+from readtrend.counts.phase import link_cells
+from readtrend.counts.pileup import ALLELE, COUNTED, OFFSET, SEEN_IN, TALLIED
+from readtrend.counts.records import FATES, select_reads, unfinished
+from readtrend.counts.reference import pack_bases
 
 
 class Tally:
     """Counts that grow as records are added, from any number of files."""
 
-    def __init__(
-        self, stretch: Stretch, bases: Ints, min_mapping_quality: int, min_base_quality: int
-    ) -> None:
-        self._stretch = stretch
-        self._bases = bases
-        self._min_mapping_quality = min_mapping_quality
-        self._min_base_quality = max(min_base_quality, 1)  # 0 marks the unused one of two mates.
+    def __init__(self, stretch: Stretch, bases: Ints, filters: Filters) -> None:
+        self._stretch, self._bases, self._packed = stretch, bases, pack_bases(bases)
+        self._read_filters = (
+            filters.min_mapping_quality,
+            filters.keep_duplicates,
+            filters.keep_improper_pairs,
+        )
+        self._min_quality = max(filters.min_base_quality, 1)  # 0 marks the unused one of two mates.
         self._zones = np.array(
             [stretch.starts, stretch.ends, stretch.offsets[:-1] - stretch.starts]
         )
-        self._depth = np.zeros(stretch.size, dtype=np.int32)
-        self._edges = np.zeros((2, stretch.size // BIN + 1), dtype=np.int32)
-        self._sightings: list[Ints] = [np.empty((0, 4), dtype=np.int64)]
+        self._words = np.zeros(stretch.size, dtype=np.int64)
+        self._carried = np.zeros((COUNTERS, stretch.size), dtype=np.int32)
+        self._edges = np.zeros((stretch.size // BIN + 1, 2, COUNTERS), dtype=np.int32)
+        self._fates = np.zeros(len(FATES), dtype=np.int64)
+        self._sightings: list[Ints] = [np.empty((0, TALLIED + 1), dtype=np.int64)]
+        self._fragments: list[Ints] = [np.empty((0, 3), dtype=np.int32)]
 
     def add(self, contig: int, zones: slice, chunks: Chunks) -> None:
         """Count sorted BAM records in some of the zones, reading no further than those need."""
@@ -55,52 +57,81 @@ class Tally:
         self, pieces: list[bytes | bytearray], contig: int, zones: Ints, seen_to: int
     ) -> tuple[bytes, int]:
         data = np.frombuffer(bytearray().join(pieces), dtype=np.uint8)
+        bases, quality = self._bases, self._min_quality
         reads, consumed, reached = select_reads(
-            data, contig, zones[0], zones[1], self._min_mapping_quality
+            data, contig, zones, self._read_filters, self._fates
         )
         reached = max(reached, seen_to)
         pair_mates(data, reads, reached if reached < zones[1, -1] else np.iinfo(np.int64).max)
+        runs = pileup.aligned_runs(data, reads, zones)
+        mismatches = pileup.find_mismatches(data, reads, runs, bases, self._packed)
+        marked = pileup.mark_reads(data, reads, mismatches, quality)
         reconcile_mates(data, reads)
-        self._sightings += [
-            count_bases(
-                data, reads, zones, self._bases, self._min_base_quality, self._depth
-            ).copy(),
-            count_indels(data, reads, zones, self._bases, self._edges).copy(),
-        ]
-        return unfinished(data, reads, consumed).tobytes(), reached
+        substitutions = pileup.sight_substitutions(data, reads, mismatches, marked, bases, quality)
+        pileup.tally_bases(data, reads, runs, quality, self._words, self._carried)
+        indels, fragments = count_indels(data, reads, zones, bases, self._edges)
+        self._sightings += [substitutions, indels]
+        self._fragments.append(fragments)
+        return unfinished(data, reads, consumed, self._fates).tobytes(), reached
 
-    def counts(self, blocks: Sequence[Stretch]) -> Iterator[Counts]:
-        """The counts of each of the blocks that make up the stretch."""
-        opened, closed = np.cumsum(self._edges, axis=1)
-        cells = self._cells(opened, closed)
-        start = 0
-        for block in blocks:
-            end = start + block.size
-            bins = slice(start // BIN, end // BIN)
-            rows = slice(*np.searchsorted(cells.offset, [start, end]))
-            offset, *rest = (column[rows] for column in cells)
-            earlier = closed[bins.start]
-            yield Counts(
-                self._depth[start:end][block.target_offsets()],
-                opened[bins] - earlier,
-                closed[bins] - earlier,
-                Cells(offset - start, *rest),
-            )
-            start = end
+    def finish(self) -> tuple[Counts, dict[str, int]]:
+        """The counts, and what became of the reads and of their bases on target."""
+        stretch = self._stretch
+        _accumulate(self._edges.reshape(len(self._edges), -1))
+        opened, closed = self._edges[:-1].transpose(1, 0, 2)
+        targets = stretch.target_offsets()
+        on_target = counters(self._words.take(targets))
+        depth = self._carried[0].take(targets) + on_target[:, 0]
+        rejected = self._carried[-1].take(targets).sum() + on_target[:, -1].sum()
+        fates = dict(zip(FATES, self._fates.tolist(), strict=True))
+        fates |= {"kept_bases": int(depth.sum()), "base_quality": int(rejected)}
 
-    def _cells(self, opened: Ints, closed: Ints) -> Cells:
-        seen = np.concatenate(self._sightings)
-        on_target = self._stretch.on_target(self._stretch.position_of(seen[:, OFFSET]))
-        seen = seen[on_target | is_indel(seen[:, ALLELE])]
-        seen = seen[np.lexsort((seen[:, ALLELE], seen[:, OFFSET]))]
-        firsts = np.flatnonzero(np.diff(seen[:, [OFFSET, ALLELE]], axis=0, prepend=-1).any(axis=1))
+        seen, firsts = self._sightings_by_cell()
         offset, allele = seen[firsts, OFFSET], seen[firsts, ALLELE]
-        reads = np.add.reduceat(seen[:, COUNTS], firsts)
-        informative = self._depth[offset].astype(np.int64)
-
+        alt, tallied = (_sums(seen[:, column], firsts) for column in (COUNTED, TALLIED))
+        everybody = self._carried[:, offset].T + counters(self._words[offset])
         indel = is_indel(allele)
-        bins = windows(self._stretch, self._bases, offset[indel], allele[indel])
-        spanning_with_indel = np.add.reduceat(seen[:, SPANS_WINDOW], firsts)[indel]
-        without_indel = np.maximum(spanning(opened, closed, bins) - spanning_with_indel, 0)
-        informative[indel] = reads[indel] + without_indel
-        return Cells(offset, allele, reads, informative)
+        bins = windows(stretch, self._bases, offset[indel], allele[indel])
+        everybody[indel] = spanning(opened, closed, bins)
+        rest = np.maximum(everybody - tallied, 0)
+        marks = np.stack([alt, np.minimum(rest, rest[:, :1])], axis=1)[:, :, 1:-1]
+        position = stretch.position_of(offset)
+        cells = Cells(position, allele, alt[:, 0], alt[:, 0] + rest[:, 0])
+
+        spans = np.array([position, position + 1])
+        spans[:, indel] = (bins + np.array([[0], [1]])) * BIN + (position - offset)[indel]
+        rows = np.flatnonzero(likely(cells.reads, cells.informative))
+        cell = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(seen)))
+        shown, fragments = np.column_stack([seen[:, SEEN_IN], cell]), np.vstack(self._fragments)
+        links = link_cells(rows, position[rows], spans[:, rows], shown, fragments)
+        edges = (side[:, 0].astype(np.int64) for side in (opened, closed))
+        return Counts(depth, *edges, cells, marks, links), fates
+
+    def _sightings_by_cell(self) -> tuple[Ints, Ints]:
+        """The sightings in order, and the first row of each cell.
+
+        A rejected base makes no cell, but in one it still shows which fragments have the allele.
+        """
+        seen = np.concatenate(self._sightings)
+        offset, allele = seen[:, OFFSET], seen[:, ALLELE]
+        wanted = is_indel(allele)
+        counted_bases = np.zeros((self._stretch.size, 4), dtype=bool)
+        counted = ~wanted & (seen[:, COUNTED] != 0)
+        counted_bases[offset[counted], allele[counted]] = True
+        rows = np.flatnonzero(wanted | counted_bases[offset, allele & 3])
+        seen = seen[rows[np.lexsort((allele[rows], offset[rows]))]]
+        changes = np.diff(seen[:, [OFFSET, ALLELE]], axis=0, prepend=-1)
+        return seen, np.flatnonzero(changes[:, 0] | changes[:, 1])
+
+
+def _sums(words: Ints, firsts: Ints) -> Ints:
+    sums: Ints = np.add.reduceat(counters(words), firsts, dtype=np.int64)
+    return sums
+
+
+@kernel
+def _accumulate(rows: Ints) -> None:
+    """In place, and several times quicker than `cumsum` down short rows."""
+    for row in range(1, len(rows)):
+        for column in range(2 * COUNTERS):
+            rows[row, column] += rows[row - 1, column]

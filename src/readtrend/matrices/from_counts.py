@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 import pysam
 
-from readtrend.arrays import Bools, Ints
+from readtrend.arrays import MARKS, Ints, Marks, Phase, take
 from readtrend.compiled import kernel
 from readtrend.counts.alleles import encode_allele, is_indel
+from readtrend.counts.block import Counts, Links, likely
 from readtrend.counts.indels import spanning, windows
 from readtrend.counts.layout import Stretch
 from readtrend.counts.reference import zone_bases
-from readtrend.counts.store import Counts, Stores
+from readtrend.counts.store import Stores
 from readtrend.matrices.file import COVERED_DEPTH, write_matrices
 
 _PEOPLE_AT_ONCE = 256
@@ -23,13 +24,16 @@ def assemble_from_counts(
     sites: pd.DataFrame,
     regions: pd.DataFrame,
     stores: Sequence[Path],
-    case: Bools,
+    batch: Ints,
     reference: Path,
     output: Path,
+    unmarked: Sequence[int] = (),
 ) -> pd.DataFrame:
-    """Write the counts of the sites, and return each gene's covered share of bases in each arm.
+    """Write the counts of the sites, and return the share of each gene that each batch covers.
 
-    `regions` has the gene, chrom, start and end of the shard's genes.
+    `regions` has the gene, chrom, start and end of the shard's genes. `unmarked` are the people
+    whose stores have no marks. Where one of them may be a carrier, nobody's marks are given: an
+    artefact that is seen through in one arm alone would look like an association.
     """
     people = Stores(stores)
     genes = pd.Index(regions["gene"].unique())
@@ -37,25 +41,36 @@ def assemble_from_counts(
     usable = sites.reset_index(drop=True).query("excluded == ''")
     with pysam.FastaFile(str(reference)) as fasta:
         blocks = [_Block(people.layout[number], usable, near[number], fasta) for number in near]
+    covered = np.zeros((batch.max() + 1, len(genes)), dtype=np.int64)
 
+    def read(run: Sequence[int], covered: Ints) -> tuple[Ints, _Carriers]:
+        matrices, carriers = np.zeros((3, len(run), len(sites)), dtype=np.int32), _Carriers()
+        for place, person in enumerate(run):
+            for block, counts in zip(blocks, people.counts(person, list(near)), strict=True):
+                carriers.add(person, counts, *block.fill(counts, *matrices[:, place]))
+                _count_covered(counts.depth, block.regions, covered[batch[person]])
+        return matrices, carriers
+
+    judged_alike = np.zeros(len(sites), dtype=bool)
+    for run in _runs(unmarked):
+        (alt, depth, _), _ = read(run, covered.copy())
+        judged_alike |= likely(alt, depth).any(axis=0)
     with write_matrices(output, len(sites), len(stores)) as writer:
-        for first in range(0, len(stores), _PEOPLE_AT_ONCE):
-            batch = range(first, min(first + _PEOPLE_AT_ONCE, len(stores)))
-            matrices = np.zeros((len(batch), 3, len(sites)), dtype=np.int32)
-            for person, columns in zip(batch, matrices, strict=True):
-                for block, counts in zip(blocks, people.counts(person, near), strict=True):
-                    block.add(counts, bool(case[person]), columns)
-            alt, depth, other = matrices.transpose(1, 2, 0)
-            writer.write(alt, depth, other, first_person=first)
-
-    covered = np.zeros((len(genes), 2))
-    for block in blocks:
-        np.add.at(covered, block.genes, block.covered_bases())
+        for run in _runs(range(len(stores))):
+            matrices, carriers = read(run, covered)
+            marks = carriers.marks()
+            writer.write(
+                *matrices.transpose(0, 2, 1),
+                first_person=run[0],
+                marks=take(marks, ~judged_alike[marks.site]),
+                phase=carriers.phase(),
+            )
     sizes = (regions["end"] - regions["start"]).groupby(regions["gene"]).sum()[genes].to_numpy()
-    shares = covered / sizes[:, None] / np.maximum([np.sum(~case), np.sum(case)], 1)
-    return pd.DataFrame(
-        {"gene": genes, "case_covered": shares[:, 1], "control_covered": shares[:, 0]}
-    )
+    return pd.DataFrame(covered.T / sizes[:, None] / np.bincount(batch).clip(1), index=genes)
+
+
+def _runs(people: Sequence[int]) -> list[Sequence[int]]:
+    return [people[at : at + _PEOPLE_AT_ONCE] for at in range(0, len(people), _PEOPLE_AT_ONCE)]
 
 
 class _Block:
@@ -67,66 +82,99 @@ class _Block:
         sites = sites[sites["chrom"] == stretch.contig].sort_values("pos")
         sites = sites[stretch.offset_of(sites["pos"].to_numpy() - 1) >= 0]
         positions = sites["pos"].to_numpy(np.int64) - 1
-        codes = list(map(encode_allele, sites["ref"], sites["alt"]))
-        self._rows = sites.index.to_numpy(np.int64)
-        self._offsets = stretch.offset_of(positions)
-        self._alleles = np.array(codes, dtype=np.int64)
-        indel = is_indel(self._alleles)
+        alleles = np.array([*map(encode_allele, sites["ref"], sites["alt"])], dtype=np.int64)
+        rows = sites.index.to_numpy(np.int64)
+        self._sites = np.column_stack([rows, positions, alleles])
+        indel = is_indel(alleles)
         substitution = ~indel & stretch.on_target(positions)
-        self._substitution_rows = self._rows[substitution]
+        self._substitution_rows = rows[substitution]
         self._substitution_bases = stretch.target_bases_before(positions[substitution])
-        self._indel_rows = self._rows[indel]
-        bases = zone_bases(fasta, stretch)
-        self._windows = windows(stretch, bases, self._offsets[indel], self._alleles[indel])
+        self._indel_rows = rows[indel]
+        anchors = stretch.offset_of(positions[indel])
+        self._windows = windows(stretch, zone_bases(fasta, stretch), anchors, alleles[indel])
+        bounds = stretch.target_bases_before(regions[["start", "end"]].to_numpy())
+        self.regions = np.column_stack([regions["gene"], bounds])
 
-        self.genes = regions["gene"].to_numpy()
-        self._regions = stretch.target_bases_before(regions[["start", "end"]].to_numpy().T)
-        self._people_covered = np.zeros((2, stretch.target_bases), dtype=np.int32)
-
-    def add(self, counts: Counts, case: bool, columns: Ints) -> None:
-        """Fill in one person's alt, depth and other, which are the rows of `columns`."""
-        depth = columns[1]
+    def fill(self, counts: Counts, alt: Ints, depth: Ints, other: Ints) -> tuple[Ints, Ints]:
+        """Fill in one person's reads. Returns the rows with alternate ones, and their cells."""
         depth[self._substitution_rows] = counts.depth.take(self._substitution_bases)
         depth[self._indel_rows] = spanning(counts.opened, counts.closed, self._windows)
-        _fill_alleles(self._rows, self._offsets, self._alleles, *counts.cells, columns)
-        _count_covered(counts.depth, self._people_covered[int(case)])
+        return _fill_alleles(self._sites, *counts.cells, alt, depth, other)
 
-    def covered_bases(self) -> Ints:
-        """The covered bases of each region, summed over controls and over cases."""
-        before = np.pad(np.cumsum(self._people_covered, axis=1), ((0, 0), (1, 0))).T
-        covered: Ints = before[self._regions[1]] - before[self._regions[0]]
-        return covered
+
+class _Carriers:
+    """Collects the marks and links of the cells that are sites, which it numbers in turn."""
+
+    def __init__(self) -> None:
+        none = np.empty(0, dtype=np.int64)
+        self._shown = [(none, none, none)]
+        self._marked = [(none, none, np.empty((0, 2, len(MARKS)), dtype=np.uint8))]
+        self._links = [(none,) * len(Links._fields)]
+        self._cells = 0
+
+    def add(self, person: int, counts: Counts, rows: Ints, cells: Ints) -> None:
+        people, (cell, later_cell, *fragments) = np.full(len(rows), person), counts.links
+        if counts.marks is not None:
+            self._marked.append((rows, people, counts.marks[cells]))
+        if len(cell):
+            self._shown.append((rows, people, cells + self._cells))
+            self._links.append((cell + self._cells, later_cell + self._cells, *fragments))
+            self._cells += len(counts.cells.position)
+
+    def marks(self) -> Marks:
+        site, person, marks = map(np.concatenate, zip(*self._marked, strict=True))
+        return Marks(site, person, marks[:, 0], marks[:, 1])
+
+    def phase(self) -> Phase:
+        """An allele of two genes is two sites, and each has the allele's links."""
+        shown = _table(self._shown, ["site", "person", "cell"])
+        later = shown[["site", "cell"]].set_axis(["other_site", "later_cell"], axis="columns")
+        pairs = _table(self._links, Links._fields).merge(shown).merge(later)
+        sites = np.sort(pairs[["site", "other_site"]].to_numpy(), axis=1).T
+        return Phase(pairs["person"].to_numpy(), *sites, *pairs[["together", "apart"]].to_numpy().T)
+
+
+def _table(parts: Sequence[tuple[Ints, ...]], names: Sequence[str]) -> pd.DataFrame:
+    columns = map(np.concatenate, zip(*parts, strict=True))
+    return pd.DataFrame(dict(zip(names, columns, strict=True)))
 
 
 @kernel
-def _count_covered(depth: Ints, people_covered: Ints) -> None:
-    for base in range(len(depth)):
-        people_covered[base] += depth[base] >= COVERED_DEPTH
+def _count_covered(depth: Ints, regions: Ints, covered: Ints) -> None:
+    for region in range(len(regions)):
+        bases = 0
+        for base in range(regions[region, 1], regions[region, 2]):
+            bases += depth[np.uint64(base)] >= COVERED_DEPTH
+        covered[regions[region, 0]] += bases
 
 
 @kernel
 def _fill_alleles(
-    rows: Ints,
-    site_offsets: Ints,
-    site_alleles: Ints,
-    offsets: Ints,
+    sites: Ints,
+    positions: Ints,
     alleles: Ints,
     reads: Ints,
     informative: Ints,
-    columns: Ints,
-) -> None:
+    alt: Ints,
+    depth: Ints,
+    other: Ints,
+) -> tuple[Ints, Ints]:
     """Walk sites and cells side by side. Substitutions vie with each other, and so do indels."""
-    first = 0
-    for site in range(len(rows)):
-        while first < len(offsets) and offsets[first] < site_offsets[site]:
+    shown = np.empty((2, len(sites)), dtype=np.int64)
+    first = n_shown = 0
+    for site in range(len(sites)):
+        row, position, allele = sites[site, 0], sites[site, 1], sites[site, 2]
+        while first < len(positions) and positions[first] < position:
             first += 1
-        row, other, cell = rows[site], 0, first
-        while cell < len(offsets) and offsets[cell] == site_offsets[site]:
-            if alleles[cell] == site_alleles[site]:
-                columns[0, row] = reads[cell]
-                columns[1, row] = informative[cell]
-            elif (0 <= alleles[cell] < 4) == (0 <= site_alleles[site] < 4):
-                other += reads[cell]
+        further, cell = 0, first
+        while cell < len(positions) and positions[cell] == position:
+            if alleles[cell] == allele:
+                alt[row], depth[row] = reads[cell], informative[cell]
+                shown[0, n_shown], shown[1, n_shown] = row, cell
+                n_shown += reads[cell] > 0
+            elif (0 <= alleles[cell] < 4) == (0 <= allele < 4):
+                further += reads[cell]
             cell += 1
-        if other:
-            columns[2, row] = min(other, columns[1, row] - columns[0, row])
+        if further:
+            other[row] = min(further, depth[row] - alt[row])
+    return shown[0, :n_shown].copy(), shown[1, :n_shown].copy()

@@ -31,21 +31,16 @@ def assemble(
         assert listed
         shares = assemble_from_depths(table, listed, people["sample"], batch, matrices_out)
     else:
-        from readtrend.counts.gather import read_manifest
+        from readtrend.counts.gather import read_manifest, without_marks
         from readtrend.matrices.from_counts import assemble_from_counts
 
         assert manifest and config.reference
         by_sample = read_manifest(manifest)
         stores = [by_sample[sample] for sample in people["sample"]]
-        case = people["case"].to_numpy()
-        coverage = assemble_from_counts(
-            table, model.regions, stores, case, config.reference, matrices_out
+        unmarked = people.index[people["sample"].isin(without_marks(manifest))].tolist()
+        shares = assemble_from_counts(
+            table, model.regions, stores, batch, config.reference, matrices_out, unmarked
         )
-        arms = [
-            "case_covered" if case[batch == n][0] else "control_covered"
-            for n in range(len(batches))
-        ]
-        shares = coverage.set_index("gene")[arms]
     coverage = coverage_table(shares, model.genes["gene"], batches)
     for arm, is_case in [("case", True), ("control", False)]:
         coverage[f"{arm}_covered"] = covered_share(

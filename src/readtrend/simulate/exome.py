@@ -6,6 +6,7 @@ the workflow would write it, nothing is counted.
 
 import shutil
 from collections.abc import Mapping
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -13,8 +14,10 @@ import numpy as np
 
 from readtrend.arrays import Ints
 from readtrend.counts.alleles import BASES
+from readtrend.counts.block import Cells, Counts
+from readtrend.counts.header import Filters, Header
 from readtrend.counts.layout import BIN, Stretch, read_layout
-from readtrend.counts.store import Cells, Counts, write_store
+from readtrend.counts.store import write_store
 from readtrend.simulate.bam import write_person
 from readtrend.simulate.genome import draw_genome
 from readtrend.simulate.population import Population, draw_population
@@ -23,6 +26,7 @@ from readtrend.simulate.study import bam_path, name_people, write_sheet_and_conf
 
 _ERROR = 0.0005
 """Wrong bases among those that pass the quality filter."""
+_MARKED_SHARES = 0.5, 0.5, 0.2, 0.1, 0.01, 0.02
 _GENES_PER_CONTIG = 950
 _READ_BINS = 12
 _PATTERN_BASES = 1 << 22
@@ -42,6 +46,8 @@ class SimulatedExome:
         begun = np.cumsum(rng.poisson(depth / read_length, _PATTERN_BASES + read_length))
         self._depth = (begun[read_length:] - begun[:-read_length]).astype(np.int32)
         self._opened, self._closed = begun[read_length::BIN].copy(), begun[BIN::BIN].copy()
+        reads = np.arange(256)[:, None, None]
+        self._marks = rng.binomial(reads, _MARKED_SHARES, (256, 256, len(_MARKED_SHARES)))
 
     def write_study(self, directory: Path) -> Path:
         """Write all but the counts, unless it is there, and return the config's path."""
@@ -63,17 +69,22 @@ class SimulatedExome:
         for person, sample in enumerate(self.people):
             if sample in stores and not stores[sample].exists():
                 rng = np.random.default_rng([self._seed, person])
-                write_store(stores[sample], layout, (self._draw(block, rng) for block in blocks))
+                counts = (self._draw(block, rng) for block in blocks)
+                header = partial(Header, sample, [], Filters(), {})
+                write_store(stores[sample], layout, counts, header)
 
     def _draw(self, block: "_Block", rng: np.random.Generator) -> Counts:
         n_bins = block.size // BIN
         first = int(rng.integers(_PATTERN_BASES // BIN - n_bins))
         bins = slice(first, first + n_bins)
-        depth = self._depth[first * BIN :][: len(block.offsets)]
+        depth = self._depth[first * BIN :][: len(block.positions)]
         opened, closed = (
             edges[bins] - self._closed[first] for edges in (self._opened, self._closed)
         )
-        return Counts(depth, opened, closed, block.draw_cells(depth, rng))
+        cells = block.draw_cells(depth, rng)
+        reads = np.column_stack([cells.reads, cells.informative - cells.reads]).clip(max=255)
+        lots = rng.integers(self._marks.shape[1], size=reads.shape)
+        return Counts(depth, opened, closed, cells, self._marks[reads, lots])
 
 
 class _Block:
@@ -81,8 +92,8 @@ class _Block:
 
     def __init__(self, stretch: Stretch, reference: Ints, population: Population) -> None:
         self.size = stretch.size
-        self.offsets = stretch.target_offsets().astype(np.int32)
-        self._reference = reference[stretch.position_of(self.offsets)]
+        self.positions = stretch.position_of(stretch.target_offsets()).astype(np.int32)
+        self._reference = reference[self.positions]
         nearby = np.arange(*np.searchsorted(population.position, stretch.targets.flat[[0, -1]]))
         inside = nearby[stretch.on_target(population.position[nearby])]
         self._variants = Population._make(column[inside] for column in population)
@@ -100,4 +111,4 @@ class _Block:
         reads = np.append(rng.binomial(depth[true_bases], copies / 2), depth[false_bases] > 0)
         kept = np.unique(base, return_index=True)[1]
         kept = kept[reads[kept] > 0]
-        return Cells(self.offsets[base[kept]], allele[kept], reads[kept], depth[base[kept]])
+        return Cells(self.positions[base[kept]], allele[kept], reads[kept], depth[base[kept]])

@@ -9,8 +9,9 @@ import pysam
 
 from readtrend.arrays import Bools, Floats, Ints
 from readtrend.counts.alleles import BASES, decode_allele, is_indel
+from readtrend.counts.block import Cells
 from readtrend.counts.layout import Stretch
-from readtrend.counts.store import Cells, Stores
+from readtrend.counts.store import Stores
 
 ERROR_RANGE = 0.001, 0.1
 """The least and the most that discovery assumes for the chance of one particular wrong read."""
@@ -25,7 +26,7 @@ _CARRIER_SHARES = 0.5 * 0.25 ** np.arange(6)
 # Evidence is summed in whole steps, so that the order of people cannot change the sum.
 _STEPS_PER_UNIT = 1000
 _PEOPLE_AT_ONCE = 256
-_KEY = ["offset", "allele"]
+_KEY = ["position", "allele"]
 
 
 def discover_sites(stores: Sequence[Path], regions: pd.DataFrame, reference: Path) -> pd.DataFrame:
@@ -36,7 +37,7 @@ def discover_sites(stores: Sequence[Path], regions: pd.DataFrame, reference: Pat
     for first in range(0, len(stores), _PEOPLE_AT_ONCE):
         suspects: dict[int, list[tuple[Ints, Ints, Floats]]] = {number: [] for number in blocks}
         for person in range(first, min(first + _PEOPLE_AT_ONCE, len(stores))):
-            for number, cells in zip(blocks, people.cells(person, blocks), strict=True):
+            for number, cells in zip(blocks, people.cells(person, list(blocks)), strict=True):
                 suspects[number].append(_suspects(cells, people.layout[number]))
         for number, batch in suspects.items():
             more = _evidence(*map(np.concatenate, zip(*batch, strict=True)))
@@ -46,8 +47,7 @@ def discover_sites(stores: Sequence[Path], regions: pd.DataFrame, reference: Pat
     with pysam.FastaFile(str(reference)) as fasta:
         for number, near in blocks.items():
             block = people.layout[number]
-            offsets, alleles = _convincing(evidence[number], len(stores))
-            positions = block.position_of(offsets)
+            positions, alleles = _convincing(evidence[number], len(stores))
             wanted = _overlap(positions, positions + 1 - np.minimum(alleles, 0), near)
             rows += _spell(fasta, block, positions[wanted], alleles[wanted])
     return pd.DataFrame(rows, columns=["chrom", "pos", "ref", "alt"]).astype(
@@ -56,7 +56,7 @@ def discover_sites(stores: Sequence[Path], regions: pd.DataFrame, reference: Pat
 
 
 def _suspects(cells: Cells, block: Stretch) -> tuple[Ints, Ints, Floats]:
-    """The offset, allele and log odds of what looks more like a heterozygote than like errors.
+    """The position, allele and log odds of what looks more like a heterozygote than like errors.
 
     Most of a person's alleles are errors, so their number tells how noisy the person's reads are.
     """
@@ -67,24 +67,24 @@ def _suspects(cells: Cells, block: Stretch) -> tuple[Ints, Ints, Floats]:
     per_alt, per_read = np.log([(1 - error) / error, 0.5 / (1 - error)]).take(indel, axis=1)
     log_odds = cells.reads * per_alt + cells.informative * per_read
     rows = np.flatnonzero(log_odds > 0)
-    return cells.offset[rows], cells.allele[rows], log_odds[rows]
+    return cells.position[rows], cells.allele[rows], log_odds[rows]
 
 
-def _evidence(offset: Ints, allele: Ints, log_odds: Floats) -> pd.DataFrame:
+def _evidence(position: Ints, allele: Ints, log_odds: Floats) -> pd.DataFrame:
     """What each suspect adds to the log likelihood of each share, beyond a sure non-carrier."""
     gains = np.logaddexp(0, log_odds[:, None] + np.log(_CARRIER_SHARES / (1 - _CARRIER_SHARES)))
     table = pd.DataFrame(np.rint(gains * _STEPS_PER_UNIT).astype(np.int64))
     clear = 1 * (log_odds >= np.log(MIN_PERSON_ODDS))
-    return table.assign(offset=offset, allele=allele, clear_carriers=clear).set_index(_KEY)
+    return table.assign(position=position, allele=allele, clear_carriers=clear).set_index(_KEY)
 
 
 def _convincing(evidence: pd.DataFrame, n_people: int) -> tuple[Ints, Ints]:
-    """The offsets and alleles that have enough evidence."""
+    """The positions and alleles that have enough evidence."""
     gains = evidence.drop(columns="clear_carriers").to_numpy() / _STEPS_PER_UNIT
     pooled = (gains + n_people * np.log1p(-_CARRIER_SHARES)).max(axis=1)
     kept = evidence[(evidence["clear_carriers"] > 0) | (pooled >= np.log(MIN_POOLED_ODDS))]
-    offsets, alleles = kept.reset_index()[_KEY].to_numpy(np.int64).T
-    return offsets, alleles
+    positions, alleles = kept.reset_index()[_KEY].to_numpy(np.int64).T
+    return positions, alleles
 
 
 def _overlap(starts: Ints, ends: Ints, regions: pd.DataFrame) -> Bools:

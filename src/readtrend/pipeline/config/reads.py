@@ -1,9 +1,8 @@
 """Settings of the counting."""
 
-from pydantic import (
-    Field,
-)
+from pydantic import Field
 
+from readtrend.counts.header import Filters
 from readtrend.pipeline.config.section import Section
 
 
@@ -12,3 +11,11 @@ class ReadFilters(Section):
     """Reads with a lower mapping quality are not counted."""
     min_base_quality: int = Field(default=20, ge=0, le=93)
     """Bases with a lower quality are not counted."""
+    keep_duplicates: bool = False
+    """Also count reads that are marked as duplicates, as those of amplicons all are."""
+    keep_improper_pairs: bool = False
+    """Also count paired reads that are not in a proper pair."""
+
+    @property
+    def filters(self) -> Filters:
+        return Filters(*(getattr(self, name) for name in Filters._fields))

@@ -4,6 +4,7 @@ import pysam
 import pytest
 from pileups import assembled, count, mpileup_bases
 
+from readtrend.simulate.artefacts import Artefact
 from readtrend.simulate.bam import write_person
 from readtrend.simulate.exome import SimulatedExome
 from readtrend.simulate.genome import Variant, draw_genome
@@ -33,7 +34,8 @@ def test_reads_show_the_genotypes_and_hot_spots_asked_for(genome, tmp_path):
         (Variant("chr1", third, bases[third], bases[third] + "TTG"), 1),
     ]
     bam, reference = tmp_path / "a.bam", tmp_path / "genome.fa"
-    write_person(bam, genome, genotypes, Sequencing(600), np.random.default_rng(1), {hot_spot: 0.1})
+    spoiled = [Artefact(hot_spot, 0.1)]
+    write_person(bam, genome, genotypes, Sequencing(600), np.random.default_rng(1), spoiled)
     targets = exons(tmp_path).to_numpy()[:, :3].tolist()
     alleles = [
         (contig, *normalise(position + 1, ref, alt, lambda a, b: bases[a:b]))

@@ -1,7 +1,7 @@
 """Write simulated reads as a sorted, indexed BAM file."""
 
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,13 +11,15 @@ import pysam
 
 from readtrend.counts.bgzf import BLOCK_HEADER, END_MARKER
 from readtrend.files import atomic
+from readtrend.simulate.artefacts import Artefact, spoil
 from readtrend.simulate.genome import Genome, Variant
 from readtrend.simulate.reads import AlignedReads, Sequencing, sequence_contig
 
 _BLOCK_BYTES = 0xFF00
 _NAME_PREFIX = b"SIM01:1:FLOWCELL1:1:"
 _NAME_DIGITS = 10
-_LEFT_FLAG, _RIGHT_FLAG = 99, 147
+_FLAGS = np.array([99, 147, 163, 83])
+"""Of the left and the right mate in F1R2, and in F2R1."""
 
 
 def write_person(
@@ -26,7 +28,7 @@ def write_person(
     genotypes: Sequence[tuple[Variant, int]],
     sequencing: Sequencing,
     rng: np.random.Generator,
-    hot_spots: Mapping[Variant, float] | None = None,
+    artefacts: Sequence[Artefact] = (),
 ) -> None:
     """Sequence the exons of a person with these genotypes. The file's stem names the sample."""
     text = "@HD\tVN:1.6\tSO:coordinate\n"
@@ -41,14 +43,11 @@ def write_person(
     with atomic(path) as partial, partial.open("wb") as file:
         _write_blocks(file, header + contigs)
         for number, (name, bases) in enumerate(genome.contigs.items() if sequencing.depth else ()):
-            reads = sequence_contig(
-                bases,
-                genome.exons(name),
-                [genotype for genotype in genotypes if genotype[0].contig == name],
-                {spot: share for spot, share in (hot_spots or {}).items() if spot.contig == name},
-                sequencing,
-                rng,
-            )
+            carried = [genotype for genotype in genotypes if genotype[0].contig == name]
+            reads = sequence_contig(bases, genome.exons(name), carried, sequencing, rng)
+            for artefact in artefacts:
+                if artefact.variant.contig == name:
+                    spoil(reads, artefact, bases, rng)
             _write_blocks(file, _records(reads, number))
         file.write(END_MARKER)
     pysam.index(str(path.absolute()))
@@ -79,8 +78,8 @@ def _records(reads: AlignedReads, contig: int) -> bytes:
     fixed = np.empty((n, 9), dtype="<i4")
     fixed[:, 1] = fixed[:, 6] = contig
     fixed[:, 2], fixed[:, 7] = reads.start, reads.start[mate]
-    fixed[:, 3] = name_length | 60 << 8  # The bin is left 0: indexers compute their own.
-    fixed[:, 4] = n_operations | np.where(row % 2, _RIGHT_FLAG, _LEFT_FLAG) << 16
+    fixed[:, 3] = name_length | reads.mapping_quality << 8  # Indexers compute the bin themselves.
+    fixed[:, 4] = n_operations | _FLAGS[row % 2 + 2 * reads.f2r1] << 16
     fixed[:, 5] = length
     fixed[:, 8] = np.where(row % 2, -extent, extent)
     after_cigar = [codes[:, 0::2] << 4 | codes[:, 1::2], reads.quality, constant(b"RGZ1\0")]

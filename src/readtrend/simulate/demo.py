@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from readtrend.arrays import Ints
+from readtrend.simulate.artefacts import Artefact
 from readtrend.simulate.bam import write_person
 from readtrend.simulate.genome import Gene, Genome, Variant, draw_genome
 from readtrend.simulate.reads import Sequencing
@@ -44,7 +45,7 @@ def write_demo_study(directory: Path, seed: int = 1) -> Path:
 
     people = name_people(_ARM, _ARM)
     genotypes: list[list[tuple[Variant, int]]] = [[] for _ in people]
-    hot_spots: dict[Variant, float] = {}
+    hot_spots: list[Artefact] = []
     for gene in genes:
         unused = _possible_variants(genome, gene, rng)
         for kind, carriers in _draw_carriers(gene, rng):
@@ -52,13 +53,13 @@ def write_demo_study(directory: Path, seed: int = 1) -> Path:
             for person in carriers:
                 genotypes[person].append((variant, 1))
         if gene.name == ARTEFACT:
-            hot_spots = dict.fromkeys(unused["missense"][:_HOT_SPOTS], _WRONG_SHARE)
+            hot_spots = [Artefact(spot, _WRONG_SHARE) for spot in unused["missense"][:_HOT_SPOTS]]
 
     for (sample, case), genotype in zip(people.items(), genotypes, strict=True):
         usual = _SEQUENCING[case]
         sequencing = replace(usual, depth=usual.depth * rng.lognormal(0, 0.15))
         path = bam_path(directory, sample)
-        write_person(path, genome, genotype, sequencing, rng, hot_spots if case else None)
+        write_person(path, genome, genotype, sequencing, rng, hot_spots if case else [])
     return write_sheet_and_config(directory, people)
 
 

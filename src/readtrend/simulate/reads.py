@@ -1,6 +1,6 @@
 """Sequence a person: paired reads of their two haplotypes, already aligned."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readtrend.arrays import Ints
+from readtrend.arrays import Bools, Ints
+from readtrend.counts.records import DELETION, INSERTION, MATCH, SOFT_CLIP
 from readtrend.simulate.genome import Variant, as_numbers
 
-_MATCH, _INSERTION, _DELETION, _SOFT_CLIP = 0, 1, 2, 4
 _CAPTURE_OVERLAP = 20
 
 
@@ -37,21 +37,19 @@ class AlignedReads(NamedTuple):
     quality: Ints
     cigar: Ints
     """Operations as BAM codes them, padded with zeros."""
+    mapping_quality: Ints
+    f2r1: Bools
+    """Whether the left mate was sequenced second."""
 
 
 def sequence_contig(
     reference: str,
     targets: Ints,
     genotypes: Sequence[tuple[Variant, int]],
-    hot_spots: Mapping[Variant, float],
     sequencing: Sequencing,
     rng: np.random.Generator,
 ) -> AlignedReads:
-    """Draw the reads of fragments that overlap the targets.
-
-    `genotypes` gives the copies of each variant, and `hot_spots` the share of reads that wrongly
-    show a substitution.
-    """
+    """Draw the reads of fragments that overlap the targets, given the copies of each variant."""
     first_copy = rng.integers(2, size=len(genotypes))
     haplotypes = [
         _haplotype(
@@ -67,12 +65,8 @@ def sequence_contig(
     bases = np.lib.stride_tricks.sliding_window_view(sequence, length)[first]
     quality = _miscall(bases, sequencing.error, rng)
     start, end, cigar = _align(origin, first, length)
-    for variant, share in hot_spots.items():
-        covering = (start <= variant.position) & (variant.position < end)
-        rows = np.flatnonzero(covering & (cigar[:, 1] == 0))
-        rows = rows[rng.random(len(first) // 2)[rows // 2] < share]
-        bases[rows, variant.position - start[rows]] = "ACGT".index(variant.alt)
-    return AlignedReads(start, end, bases, quality, cigar)
+    mapping_quality, f2r1 = np.full(len(first), 60), np.arange(len(first)) // 2 % 2 == 1
+    return AlignedReads(start, end, bases, quality, cigar, mapping_quality, f2r1)
 
 
 def _haplotype(reference: str, variants: list[Variant]) -> tuple[Ints, Ints]:
@@ -133,8 +127,8 @@ def _align(origin: Ints, first: Ints, length: int) -> tuple[Ints, Ints, Ints]:
     gaps = np.flatnonzero(steps != 1)
     gapped = np.flatnonzero(np.searchsorted(gaps, first) < np.searchsorted(gaps, first + length))
     cigars = [_cigar(steps[at : at + length].tolist()) for at in first[gapped]]
-    cigar = np.zeros((len(first), max([2, *map(len, cigars)])), dtype=np.uint32)
-    cigar[:, 0] = length << 4 | _MATCH
+    cigar = np.zeros((len(first), max([3, *map(len, cigars)])), dtype=np.uint32)
+    cigar[:, 0] = length << 4 | MATCH
     for row, operations in zip(gapped, cigars, strict=True):
         cigar[row, : len(operations)] = operations
     begins_inserted = steps[first] == 0
@@ -145,9 +139,9 @@ def _cigar(steps: list[int]) -> list[int]:
     """The operations of a read whose bases advance on the reference by these steps."""
     kinds: list[int] = []
     for step in steps:
-        kinds += [_DELETION] * (step - 1) * bool(kinds) + [_MATCH if step else _INSERTION]
+        kinds += [DELETION] * (step - 1) * bool(kinds) + [MATCH if step else INSERTION]
     runs = [(kind, len(list(run))) for kind, run in groupby(kinds)]
     for edge in (0, -1):
-        if runs[edge][0] == _INSERTION:
-            runs[edge] = _SOFT_CLIP, runs[edge][1]
+        if runs[edge][0] == INSERTION:
+            runs[edge] = SOFT_CLIP, runs[edge][1]
     return [length << 4 | kind for kind, length in runs]

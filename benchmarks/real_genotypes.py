@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from readtrend.arrays import Reads
 from readtrend.files import atomic
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -91,3 +92,12 @@ def _panel(name, *files):
     with np.load(path) as kept:
         haplotypes = np.unpackbits(kept["bits"], axis=2, count=len(kept["samples"])).view(np.int8)
         return Panel(haplotypes, kept["chrom"], kept["pos"], labels(kept["samples"]))
+
+
+def real_reads(path):
+    """The allele depths of a VCF's autosomal biallelic SNVs, and its samples."""
+    only = 'TYPE="snp" && N_ALT=1 && CHROM!="X"'
+    lines = query(path, "-i", only, "-f", "[%AD ]\n")
+    text = b" ".join(lines).replace(b". ", b"0,0 ").replace(b".,", b"").replace(b",", b" ")
+    ref, alt = np.array(text.split(), dtype=np.int32).reshape(len(lines), -1, 2).transpose(2, 0, 1)
+    return Reads(alt.copy(), ref + alt), np.array(query(path, "-l")).astype(str)

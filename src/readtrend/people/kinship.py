@@ -13,8 +13,8 @@ DEGREES = {"duplicate": 2**-1.5, "first degree": 2**-2.5, "second degree": 2**-3
 """The least kinship of each: the geometric midpoints between 1/2, 1/4, 1/8 and 1/16."""
 FALSE_PAIRS = 0.001
 """Expected in a whole study, by chance."""
-INBRED = 0.06
-"""So much homozygosity, as in the children of first cousins, is not held against a pair."""
+INBRED = 0.03
+"""So much inbreeding is not held against a pair."""
 MARKERS_FOR_OVERLAP = 2000
 BLOCK_PAIRS = 10_000_000
 
@@ -30,6 +30,9 @@ class Pairs(NamedTuple):
     @classmethod
     def none(cls) -> "Pairs":
         return cls(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))
+
+    def duplicates(self) -> "Pairs":
+        return take(self, self.kinship > DEGREES["duplicate"])
 
     def relationship(self) -> list[str]:
         return [next(name for name, least in DEGREES.items() if k > least) for k in self.kinship]

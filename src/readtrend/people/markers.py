@@ -43,10 +43,15 @@ class Markers(NamedTuple):
     """Each person's mean."""
 
 
+def minor_share(totals: Reads) -> Floats:
+    """The share of each site's reads that show its rarer allele."""
+    alt, depth = totals
+    return np.asarray(np.minimum(alt, depth - alt) / np.maximum(depth, 1))
+
+
 def choose_markers(sites: Sites, among: Bools, batch: Ints, rarest: float) -> Markers:
     """Read and choose from the sites `among`. `rarest` is a minor allele frequency."""
-    alt, depth = sites.totals
-    minor = np.minimum(alt, depth - alt) / np.maximum(depth, 1) * among
+    minor = minor_share(sites.totals) * among
     commonest = np.argsort(-minor, kind="stable")[: min(MOST_SITES, MOST_CELLS // len(batch))]
     rows = np.sort(commonest[minor[commonest] >= rarest])
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from readtrend.arrays import Bools, Floats, Ints, take
+from readtrend.arrays import Bools, Floats, Ints
 from readtrend.errors import InputError
 from readtrend.people.ancestry import Ancestry, components, fit_ancestry, one_population
 from readtrend.people.contamination import estimate_contamination
@@ -111,7 +111,7 @@ def _check_relatives(
     if not policy.drop_relatives:
         return
 
-    same = take(found.pairs, found.pairs.kinship > DEGREES["duplicate"])
+    same = found.pairs.duplicates()
     found.leave_out(
         (case & _paired_with(same, control)) | (control & _paired_with(same, case)),
         "same person in both arms",

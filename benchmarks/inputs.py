@@ -17,10 +17,10 @@ from xopen import xopen
 
 from readtrend.pipeline.assemble_matrices import assemble
 from readtrend.pipeline.config.schema import Config
+from readtrend.pipeline.index_sites import index_sites
 from readtrend.pipeline.select_sites import select_sites
-from readtrend.pipeline.study.check import checked_inputs
+from readtrend.pipeline.study.check import check_study
 from readtrend.pipeline.study.cohort import write_cohort
-from readtrend.variants.listed import index_sites
 
 SPACING, EXONS, EXON_BASES = 4000, 10, 150
 # GENCODE's lines carry about this much beside the names that are read.
@@ -65,7 +65,7 @@ def write_vcf(path, samples, n_records):
 
 
 def prepare(config, work):
-    cohort, genes, _ = checked_inputs(config)
+    cohort, _, genes, _ = check_study(config)
     write_cohort(cohort, work / "cohort")
     genes.write(work / "genes")
 

@@ -7,10 +7,10 @@ import yaml
 from readtrend.matrices.file import MatrixFile
 from readtrend.pipeline.assemble_matrices import assemble
 from readtrend.pipeline.config.loading import load_config
+from readtrend.pipeline.index_sites import index_sites
 from readtrend.pipeline.select_sites import select_sites
 from readtrend.pipeline.study.cohort import read_cohort, write_cohort
 from readtrend.variants.genes import read_genes
-from readtrend.variants.listed import index_sites
 
 SHEET = "sample\tstatus\nA\tcase\nB\tcontrol\nC\tcontrol\n"
 
@@ -63,7 +63,7 @@ def select(config, genes_per_shard=10**6):
                 *given, work / "sites", None, work / "listed", work / "matrices", work / "coverage"
             )
             with MatrixFile(work / "matrices") as matrix:
-                counts = np.stack([*matrix.reads(slice(None)), matrix.other(slice(None))], axis=1)
+                counts = np.stack(matrix.counts(slice(None)), axis=1)
             table["reads"] = pd.Series(counts.tolist(), dtype=object)
         tables.append(table)
     return pd.concat(tables, ignore_index=True)

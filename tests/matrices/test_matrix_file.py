@@ -20,15 +20,26 @@ def test_what_is_written_by_people_comes_back_by_sites(tmp_path):
         assert not path.exists()
     with MatrixFile(path) as file:
         for rows in slice(90, 400), np.flatnonzero(rng.random(600) < 0.1), np.arange(0):
-            np.testing.assert_equal([*file.reads(rows), file.other(rows)], counts[:, rows])
+            np.testing.assert_equal(file.counts(rows), counts[:, rows])
             wanted = np.arange(600)[rows]
             found = file.marks(rows)
             found = found._replace(site=wanted[found.site])
             np.testing.assert_equal(found, take(marks, np.isin(site, wanted)))
+        np.testing.assert_equal(file.totals(), counts[:2].sum(axis=2))
         found = file.phase()
         np.testing.assert_equal(take(found, np.lexsort([found.person, found.site])), phase)
     plain = pd.read_feather(path).query("site == 300 and first_person == 20")
     np.testing.assert_equal(plain["depth"].item(), counts[1, 300, 20:])
+
+
+def test_where_the_reference_is_rare_other_alternates_do_not_pass_for_it(tmp_path):
+    # Of three people, the first has two alternates, and the last one has the reference.
+    common, rare, depth = np.array([[15, 30, 14], [15, 0, 0], [30, 30, 30]])
+    with write_matrices(tmp_path / "matrices.arrow", 2, 3) as writer:
+        writer.write(np.array([common, rare]), np.array([depth, depth]), np.array([rare, common]))
+    with MatrixFile(tmp_path / "matrices.arrow") as file:
+        alt, depth = file.reads(slice(None))
+    assert ((depth - alt)[0].tolist(), alt[1].tolist()) == ([0, 0, 16], [15, 0, 0])
 
 
 def test_a_shard_may_have_no_sites(tmp_path):

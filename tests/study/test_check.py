@@ -100,17 +100,6 @@ def test_a_vcf_without_depths_is_sent_to_sites(tmp_path, shared_data):
     assert "has no FORMAT/AD" in problem
 
 
-@pytest.mark.parametrize("absent", ["./.:.", "0/0:."])
-def test_merged_single_sample_vcfs_are_refused(tmp_path, absent):
-    def merged(absent):
-        calls = ([absent] * n + ["0/1:5,5"] + [absent] * (2 - n) for n in [0, 1, 2] * 10)
-        return vcf(*(f"1 {n} . A C . . . GT:AD {' '.join(c)}" for n, c in enumerate(calls, 1)))
-
-    [problem] = problems_of(tmp_path, allele_depths=merged(absent))
-    assert "A, B, C have reads only at the variants that they carry" in problem
-    assert "1 cases and 2 controls" in check(configure(tmp_path, allele_depths=merged("0/0:9,0")))
-
-
 def test_mask_files_that_miss_the_annotations(tmp_path):
     groups = {"annotations": "1:10:A:C G LoF\n", "masks": "My masks\nM1 LoF\n"}
     assert "annotation of no variant: masks" in check(configure(tmp_path, groups=groups))

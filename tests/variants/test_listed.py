@@ -85,7 +85,7 @@ def test_every_record_has_a_fate(tmp_path):
         (150, "", "outside every gene"),
         (10, "", "outside every gene"),
     ]
-    assert not np.any(sites["reads"][1:].tolist())
+    assert not np.any(sites["reads"][1:8].tolist())
     assert sites["mask:rare"].notna().tolist() == [True] + [False] * 9
     assert depths(tmp_path, records[1], keep_filtered=True)["excluded"][0] == ""
 
@@ -124,6 +124,7 @@ def test_alleles_that_reads_cannot_show_are_excluded(tmp_path):
     ("records", "message"),
     [
         (["1 5 . A C . . . AD 1,1 1,1"], "a column for each of the 3 samples"),
+        (["1 5 . A C . . . GT:AD 0/1:5,5 0/0:. 0/0"], "1 of 1 sites read, many 0/0 calls"),
         (["1 x . A C . . . AD 1,1 1,1 1,1"], "record 1"),
         (["1 150 . T C . . . AD 1,1 1,1 1,1"], r"no usable site \(1 outside every gene"),
         ([f"1 {pos} . A C . . . AD 1,1 1,1 1,1" for pos in (1, 2, 3)], "Use one genome build"),
@@ -161,13 +162,14 @@ def test_container_order_and_sharding_change_nothing(tmp_path, monkeypatch):
 
     def result(content, **options):
         sites = select(configure(tmp_path, genes=genes, allele_depths=content), **options)
+        sites["reads"] = sites["reads"].where(sites["gene"] != "", "")
         return sorted(rows(sites, "gene pos excluded reads"))
 
     expected = result(text)
     assert len(expected) == 50 + 4 + 12 + 9
     coverage = pd.read_parquet(tmp_path / "results/work/coverage").set_index("gene")
     deep = [reads[1][0] >= 8 for gene, _, _, reads in expected if gene == "A"]
-    assert coverage.loc["A", "case_covered"] == np.mean(deep)
+    assert coverage.loc["A", "covered:case"] == np.mean(deep)
     (tmp_path / "x.bcf").write_bytes(pysam.bcftools.view("-Ob", str(tmp_path / "allele_depths")))
     monkeypatch.setattr(listed, "_BATCH_RECORDS", 20)
     assert result(tmp_path / "x.bcf") == expected
@@ -206,3 +208,16 @@ def test_real_callers_depths_are_htslibs(tmp_path, shared_data, name, chrom, n_e
     alt, depth, other = np.array(sites["reads"].tolist()).transpose(1, 0, 2)
     found = np.stack([depth - alt - other, alt], axis=1)
     np.testing.assert_array_equal(found[usable], np.array(expected)[usable])
+
+
+def test_a_few_common_variants_outside_genes_keep_their_reads(tmp_path):
+    common, rare = "AD 5,5 9,0 0,9", "AD 50,1 50,0 50,0"
+    records = [
+        f"1 5 . A C . . . {rare}",
+        f"1 200 . A C . . . {rare}",
+        f"1 201 . A AC . . . {common}",
+        f"1 202 . A C . Low . {common}",
+        *(f"1 {pos} . A C . . . {common}" for pos in (203, 204, 20_000)),
+    ]
+    sites = depths(tmp_path, *records)
+    assert [pos for pos, reads in rows(sites, "pos reads") if np.any(reads)] == [5, 203, 20_000]

@@ -1,4 +1,4 @@
-"""Read a VCF or BCF file from start to end, without parsing its samples.
+"""Read VCF and BCF files from start to end, without parsing their samples.
 
 Text is split here, not by htslib: that is several times faster, and takes plain gzip too.
 """
@@ -7,18 +7,20 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from readtrend.errors import InputError
 from readtrend.formats.intervals import MAX_POSITION
 from readtrend.formats.text import MEGABYTE, open_bytes, some
 
 MAX_LINE_MEGABYTES = 200
-_SAMPLED_RECORDS, _SAMPLED_BYTES = 5000, 200 * MEGABYTE
+_SAMPLED_RECORDS, _SAMPLED_CALLS = 5000, 8_000_000
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+_PAIR = re.compile(r'([^\s,=]+)=("(?:[^"\\]|\\.)*"|[^,]*)')
 
 
 @dataclass(frozen=True)
@@ -40,46 +42,80 @@ class Record(NamedTuple):
     passed: bool
     info: str
     format: list[str]
-    samples: bytes
-    """The sample columns as they are written."""
+    samples: Any
+    """The sample columns as they are written: bytes of text, or cyvcf2's record of a BCF."""
 
 
 def read_header(*paths: Path) -> Header:
-    """What the headers of one or several files say together. Samples are in the first's order."""
+    """What the headers of one or several files say together."""
     headers = [_header(path) for path in paths]
     return Header(
-        headers[0].samples,
+        list(dict.fromkeys(sample for header in headers for sample in header.samples)),
         {name: length for header in headers for name, length in header.lengths.items()},
         {name: meaning for header in headers for name, meaning in header.info.items()},
         {name: meaning for header in headers for name, meaning in header.formats.items()},
     )
 
 
+def read_records(*paths: Path, samples: bool = True) -> Iterator[Record]:
+    """The records of one file after another. Without `samples`, those of a BCF come quicker."""
+    for path in paths:
+        yield from _bcf_records(path, samples) if _is_bcf(path) else _text_records(path)
+
+
+def first_records(*paths: Path) -> tuple[list[Record], bool]:
+    """As many as can be read in a moment, from the start of each file, and whether that is all."""
+    records, is_whole = [], True
+    for path in paths:
+        found, was_whole = first_records_of(path, 1 / len(paths))
+        records += found
+        is_whole &= was_whole
+    return records, is_whole
+
+
+def first_records_of(path: Path, share: float) -> tuple[list[Record], bool]:
+    """The same for one file, in a share of that moment."""
+    most = share * min(_SAMPLED_RECORDS, _SAMPLED_CALLS / (1 + len(_header(path).samples)))
+    records: list[Record] = []
+    for record in read_records(path):
+        if len(records) > most:
+            return records, False
+        records.append(record)
+    return records, True
+
+
 def _header(path: Path) -> Header:
-    header = takewhile(lambda line: line.startswith(b"#"), _lines(path))
-    lines = [line.decode(errors="replace").rstrip("\r\n") for line in header]
+    if _is_bcf(path):
+        with _open_bcf(path) as file:
+            lines = file.raw_header.strip("\n").split("\n")
+    else:
+        header = takewhile(lambda line: line.startswith(b"#"), _lines(path))
+        lines = [line.decode(errors="replace").rstrip("\r\n") for line in header]
     if not lines or not lines[-1].startswith("#CHROM\tPOS\t"):
         raise InputError(f"{path} is not a VCF or BCF file: it has no tab-separated #CHROM line.")
     samples = lines[-1].rstrip("\t").split("\t")[9:]
     if twice := [sample for sample, count in Counter(samples).items() if count > 1]:
         raise InputError(f"{path} has several columns for {some(twice)}. Rename or remove them.")
-    defined: dict[str, dict[str, str]] = {"contig": {}, "INFO": {}, "FORMAT": {}}
+    defined: dict[str, dict[str, dict[str, str]]] = {"contig": {}, "INFO": {}, "FORMAT": {}}
     for line in lines:
-        if found := re.match(r"##(contig|INFO|FORMAT)=<ID=([^,>]+),?(.*)>", line):
-            defined[found[1]][found[2]] = found[3]
-    lengths = {
-        name: int(length[1]) if (length := re.search(r"length=(\d+)", definition)) else 0
-        for name, definition in defined["contig"].items()
-    }
-    return Header(samples, lengths, defined["INFO"], defined["FORMAT"])
+        if found := re.match(r"##(contig|INFO|FORMAT)=<(.*)>", line):
+            pairs = dict(_PAIR.findall(found[2]))
+            defined[found[1]][pairs.pop("ID", "")] = pairs
+    lengths = {name: pairs.get("length", "") for name, pairs in defined["contig"].items()}
+    return Header(
+        samples,
+        {name: int(length) if length.isdecimal() else 0 for name, length in lengths.items()},
+        {name: _definition(pairs) for name, pairs in defined["INFO"].items()},
+        {name: _definition(pairs) for name, pairs in defined["FORMAT"].items()},
+    )
 
 
-def read_records(*paths: Path, samples: bool = True) -> Iterator[Record]:
-    for path in paths:
-        yield from _records(path)
+def _definition(pairs: dict[str, str]) -> str:
+    """The keys of a header line may come in any order."""
+    return ",".join(f"{key}={pairs.get(key, '')}" for key in ("Number", "Type", "Description"))
 
 
-def _records(path: Path) -> Iterator[Record]:
+def _text_records(path: Path) -> Iterator[Record]:
     lines = (line for line in _lines(path) if not line.startswith(b"#"))
     for number, line in enumerate(lines, 1):
         cells = line.split(b"\t", 9)
@@ -101,31 +137,22 @@ def _records(path: Path) -> Iterator[Record]:
         )
 
 
-def first_records(*paths: Path) -> tuple[list[Record], bool]:
-    """As many as can be read in a moment, and whether that is all of them."""
-    records, size = [], 0
-    for record in read_records(*paths):
-        records.append(record)
-        size += len(record.samples) + len(record.info)
-        if len(records) == _SAMPLED_RECORDS or size > _SAMPLED_BYTES:
-            return records, False
-    return records, True
-
-
 def _lines(path: Path) -> Iterator[bytes]:
     with open_bytes(path) as unpacked:
-        _refuse_truncated(path)
         stream = io.BufferedReader(cast(io.RawIOBase, unpacked), MEGABYTE)  # for long lines
         line = stream.readline(MEGABYTE).removeprefix(b"\xef\xbb\xbf")
-        if line.startswith(b"BCF"):
-            yield from _bcf_lines(path)
-            return
         while line:
             if len(line) >= MAX_LINE_MEGABYTES * MEGABYTE:
                 raise InputError(f"{path} has a line of over {MAX_LINE_MEGABYTES} MB: not a VCF.")
             if not line.isspace():
                 yield line
             line = stream.readline(MAX_LINE_MEGABYTES * MEGABYTE)
+
+
+def _is_bcf(path: Path) -> bool:
+    with open_bytes(path) as unpacked:
+        _refuse_truncated(path)
+        return unpacked.read(3) == b"BCF"
 
 
 def _refuse_truncated(path: Path) -> None:
@@ -137,16 +164,37 @@ def _refuse_truncated(path: Path) -> None:
                 raise InputError(f"{path} is truncated: it has no end marker. Copy it again.")
 
 
-def _bcf_lines(path: Path) -> Iterator[bytes]:
-    import pysam
+@contextmanager
+def _open_bcf(path: Path, *, samples: bool = True) -> Iterator[Any]:
+    from cyvcf2.cyvcf2 import VCF, set_htslib_log_level
 
-    pysam.set_verbosity(0)  # or htslib complains of the index that is not needed
+    set_htslib_log_level(0)  # or htslib complains of the index that is not needed
     try:
-        with pysam.VariantFile(str(path)) as file:
-            yield from str(file.header).encode().splitlines()
-            for record in file:
-                for unused in set(record.format) - {"GT", "AD", "DP"}:
-                    del record.format[unused]
-                yield str(record).encode()
-    except (OSError, ValueError) as error:
+        # It closes with its last record, which needs the header.
+        yield VCF(str(path), samples=None if samples else [])
+    except Exception as error:  # cyvcf2 raises no narrower kind
         raise InputError(f"{path} is a damaged BCF file ({error}). Copy it again.") from None
+
+
+def _bcf_records(path: Path, samples: bool) -> Iterator[Record]:
+    with _open_bcf(path, samples=samples) as file:
+        for found in file:
+            yield Record(
+                found.CHROM,
+                found.POS,
+                found.ID or "",
+                found.REF.upper(),
+                [alt.upper() for alt in found.ALT] or ["."],
+                found.FILTER is None,
+                ";".join(_info_text(*entry) for entry in found.INFO) or ".",
+                found.FORMAT if samples else [],
+                found,
+            )
+
+
+def _info_text(key: str, value: object) -> str:
+    if value is True:
+        return key
+    items = value if isinstance(value, tuple) else [value]
+    texts = ("." if v is None else f"{v:g}" if isinstance(v, float) else str(v) for v in items)
+    return f"{key}={','.join(texts)}"

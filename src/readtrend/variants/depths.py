@@ -1,58 +1,152 @@
-"""Read counts from FORMAT/AD."""
+"""Read counts from the FORMAT fields in which callers write them."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from readtrend.arrays import Ints
-from readtrend.compiled import kernel
 from readtrend.errors import InputError
-from readtrend.formats.vcf import Record
+from readtrend.formats.calls import EVERYBODY, BinaryCalls, Calls, Numbers, TextCalls
+from readtrend.formats.vcf import Record, read_header
 
-_TAB, _COLON, _DOT, _ZERO, _NINE = b"\t:.09"
-_COMMA, _SLASH, _BAR = b",/|"
-_MAX_READS = 10**7
+NO_DEPTHS = "AD is absent, or is not one count per allele"
+BARE_CALLS = "many 0/0 calls have neither AD nor DP"
+MOST_BARE_CALLS = 0.25
+"""With more, the people who have reads are too often carriers. A few mean that there were none."""
 
-
-def allele_depths(path: Path, record: Record, n_people: int) -> Ints | None:
-    """Reads of each allele, alleles by people; None unless AD gives one count per allele."""
-    text = np.frombuffer(b"\t%b\t" % record.samples.rstrip(), np.uint8)
-    starts = np.flatnonzero(text == _TAB)[:-1] + 1
-    if len(starts) != n_people:
-        raise InputError(
-            f"{path}, {record.chrom}:{record.pos}: the line does not have a column for each of "
-            f"the {n_people:,} samples. Is the file whole?"
-        )
-    if "AD" not in record.format:
-        return None
-
-    def field(key: str, people: Ints, width: int) -> tuple[Ints, Ints]:
-        place = record.format.index(key) if key in record.format else len(record.format)
-        return _read_field(text, people, place, width)
-
-    n_alleles = 1 + len(record.alts)
-    depths, n_given = field("AD", starts, n_alleles)
-    odd = np.flatnonzero(n_given != n_alleles)
-    if not len(odd):
-        return depths
-    called, ploidy = field("GT", starts[odd], 2)
-    # Some callers give homozygous-reference people, and those with no reads, just one count.
-    may_be_short = (ploidy > 0) & ~called.any(axis=0) | ~depths[:, odd].any(axis=0)
-    if (n_given[odd] > n_alleles).any() or not may_be_short.all():
-        return None
-    bare = (n_given[odd] == 0) & (ploidy > 0) & (called.max(axis=0) < n_alleles)
-    (total,), _ = field("DP", starts[odd[bare]], 1)
-    # A call without AD is taken at its word. To drop such calls, or only the carriers among
-    # them, would bias the frequency in a batch whose caller leaves AD out.
-    first, second = called[:, bare]
-    depths[first, odd[bare]] = total // 2
-    depths[np.where(ploidy[bare] == 1, first, second), odd[bare]] += total - total // 2
-    return depths
+People = slice | Ints
 
 
-def counts_by_alternate(records: list[Record], depths: list[Ints]) -> list[Ints]:
+def _from_ad(calls: Calls, n_alleles: int, people: People) -> Numbers:
+    return calls.numbers("AD", n_alleles, people)
+
+
+def _from_local(calls: Calls, n_alleles: int, people: People) -> Numbers:
+    """LAD holds the reads of the reference, and then of the alternates that LAA numbers."""
+    local, alleles = (
+        calls.numbers("LAD", n_alleles, people),
+        calls.numbers("LAA", n_alleles, people),
+    )
+    depths = np.zeros_like(local.values)
+    depths[0] = local.values[0]
+    for place in range(min(alleles.given.max(initial=0), n_alleles - 1)):
+        allele = alleles.values[place]
+        named = np.flatnonzero((allele > 0) & (allele < n_alleles))
+        depths[allele[named], named] = local.values[place + 1, named]
+    given = np.where(local.given == alleles.given + 1, n_alleles, local.given.clip(max=1))
+    given[(alleles.values.max(axis=0) >= n_alleles) | (local.given > n_alleles)] = n_alleles + 1
+    return Numbers(depths, given)
+
+
+def _from_pair(reference: str, alternates: str) -> Callable[[Calls, int, People], Numbers]:
+    def read(calls: Calls, n_alleles: int, people: People) -> Numbers:
+        first = calls.numbers(reference, 1, people)
+        rest = calls.numbers(alternates, n_alleles - 1, people)
+        return Numbers(np.vstack([first.values, rest.values]), first.given + rest.given)
+
+    return read
+
+
+SOURCES = {
+    ("AD",): _from_ad,
+    ("LAD", "LAA"): _from_local,
+    ("RO", "AO"): _from_pair("RO", "AO"),  # freebayes
+    ("RD", "AD"): _from_pair("RD", "AD"),  # VarScan
+}
+"""Each person's reads come from the first of these that has any numbers."""
+
+
+class DepthReader:
+    """Reads the records of one file, for people who may be in another order or not all in it."""
+
+    def __init__(self, path: Path, samples: list[str]) -> None:
+        header = read_header(path)
+        self.path, self._n_columns = path, len(header.samples)
+        self._columns, self._bare_calls = None, np.zeros(self._n_columns, dtype=int)
+        if header.samples != samples:
+            self._columns = pd.Index(header.samples).get_indexer(pd.Index(samples))
+        single = header.formats.get("AD", "").startswith("Number=1,")
+        self.sources = [keys for keys in SOURCES if not (single and keys == ("AD",))]
+
+    def has_depths(self, record: Record) -> bool:
+        return any(set(keys) <= set(record.format) for keys in self.sources)
+
+    def counts(self, records: list[Record]) -> list[Ints | str]:
+        """For each alternate of the records at one position: alt, depth and other, or a reason."""
+        found = [(record, self.depths(record)) for record in records]
+        usable = [(record, each) for record, each in found if not isinstance(each, str)]
+        blocks = iter(_counts_by_alternate([r for r, _ in usable], [each for _, each in usable]))
+        return [
+            counts
+            for record, each in found
+            for counts in ([each] * len(record.alts) if isinstance(each, str) else next(blocks))
+        ]
+
+    def depths(self, record: Record) -> Ints | str:
+        """Reads of each allele, alleles by people, or the reason why they cannot be told."""
+        calls, n_alleles = self._calls(record), 1 + len(record.alts)
+        readers = [SOURCES[keys] for keys in self.sources if all(k in record.format for k in keys)]
+        if not readers:
+            return NO_DEPTHS
+        found = readers[0](calls, n_alleles, EVERYBODY)
+        for read in readers[1:]:
+            people = np.flatnonzero(found.given == 0)
+            found.values[:, people], found.given[people] = read(calls, n_alleles, people)
+        is_whole = (found.given == n_alleles).all()
+        fault = "" if is_whole else self._complete(found, calls, record.format)
+        return fault or self._in_order(found.values)
+
+    def bare_calls(self) -> Ints:
+        """Each person's 0/0 calls so far that had neither AD nor DP."""
+        return self._in_order(self._bare_calls)
+
+    def _in_order(self, values: Ints) -> Ints:
+        if self._columns is None:
+            return values
+        return np.asarray(values.take(self._columns, axis=-1) * (self._columns >= 0))
+
+    def _complete(self, found: Numbers, calls: Calls, keys: list[str]) -> str:
+        """Fill in the people who lack a count for each allele, or say why that cannot be done."""
+        depths, n_alleles = found.values, len(found.values)
+
+        def field(key: str, width: int, who: Ints) -> Numbers:
+            return calls.numbers(key, width, who) if key in keys else Numbers.none(width, len(who))
+
+        odd = np.flatnonzero(found.given != n_alleles)
+        given, (called, ploidy) = found.given[odd], field("GT", 2, odd)
+        is_reference = (ploidy > 0) & ~called.any(axis=0)
+        # Some callers give homozygous-reference people, and those with no reads, just one count.
+        may_be_short = is_reference | ~depths.take(odd, axis=1).any(axis=0)
+        if (given > n_alleles).any() or not may_be_short.all():
+            return NO_DEPTHS
+        # A call without AD is taken at its word. To drop such calls, or only the carriers among
+        # them, would bias the frequency in a batch whose caller leaves AD out.
+        only_called = (given == 0) & (ploidy > 0) & (called.max(axis=0) < n_alleles)
+        people, (first, second) = odd[only_called], called[:, only_called]
+        (total,), has_total = field("DP", 1, people)
+        depths[first, people] = total // 2
+        depths[np.where(ploidy[only_called] == 1, first, second), people] += total - total // 2
+        bare = people[is_reference[only_called] & (has_total == 0)]
+        self._bare_calls[bare] += 1
+        return BARE_CALLS if len(bare) > MOST_BARE_CALLS * self._n_columns else ""
+
+    def _calls(self, record: Record) -> Calls:
+        if not isinstance(record.samples, bytes):
+            return BinaryCalls(record)
+        calls = TextCalls(record)
+        if len(calls.starts) != self._n_columns:
+            raise InputError(
+                f"{self.path}, {record.chrom}:{record.pos}: the line does not have a column for "
+                f"each of the {self._n_columns:,} samples. Is the file whole?"
+            )
+        return calls
+
+
+def _counts_by_alternate(records: list[Record], depths: list[Ints]) -> list[Ints]:
     """For records at one position: alt, depth and other reads, as alternates by 3 by people."""
-    totals: list[Ints] = [each.sum(axis=0) for each in depths]
+    totals: list[Ints] = [each.sum(axis=0, dtype=np.int32) for each in depths]
     references = [each[0] for each in depths]
     if len(records) > 1 and _are_distinct(records):
         # A split multi-allelic record. Splitters either drop the reads of the other
@@ -79,31 +173,3 @@ def _are_distinct(records: list[Record]) -> bool:
 
 def _agree(rows: list[Ints]) -> bool:
     return all(np.array_equal(row, rows[0]) for row in rows)
-
-
-@kernel
-def _read_field(text: Ints, starts: Ints, place: int, width: int) -> tuple[Ints, Ints]:
-    """The whole numbers in one FORMAT field, `width` by people, and how many each person gives.
-
-    A dot is 0, and nothing but dots gives none. What cannot be read gives more than `width`.
-    """
-    values = np.zeros((width, len(starts)), np.int32)
-    n_given = np.zeros(len(starts), np.int32)
-    for person, at in enumerate(starts):
-        passed = 0
-        while passed < place and text[at] != _TAB:
-            passed += text[at] == _COLON
-            at += 1
-        slot, number, has_digits = 0, 0, False
-        while text[at] != _TAB and text[at] != _COLON:
-            byte = text[at]
-            if _ZERO <= byte <= _NINE and slot < width:
-                number, has_digits = min(10 * number + byte - _ZERO, _MAX_READS), True
-                values[slot, person] = number
-            elif byte in (_COMMA, _SLASH, _BAR):
-                slot, number = slot + 1, 0
-            elif byte != _DOT or number:
-                slot, has_digits = width, True
-            at += 1
-        n_given[person] = has_digits * (slot + 1)
-    return values, n_given

@@ -1,11 +1,11 @@
 """One pass over `sites` or `allele_depths`, into a file from which each shard takes its part."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -15,17 +15,24 @@ import pyarrow.parquet as pq
 from readtrend.arrays import Ints
 from readtrend.files import atomic
 from readtrend.formats.reference import open_genome
-from readtrend.formats.text import MEGABYTE
 from readtrend.formats.vcf import Record, read_header, read_records
-from readtrend.pipeline.config.schema import Config
+from readtrend.variants.depths import DepthReader
 from readtrend.variants.gene_model import GeneModel
-from readtrend.variants.records import ALLELE_COLUMNS, OUTSIDE, GenePlacer, SiteTally, split_records
+from readtrend.variants.records import (
+    ALLELE_COLUMNS,
+    OUTSIDE,
+    GenePlacer,
+    Listing,
+    SiteTally,
+    split_records,
+)
 
 MAX_LISTED_OUTSIDE = 500_000
 """Further alleles in no gene are only counted, or a whole genome's would fill the memory."""
+MARKER_SPACING, MARKER_SHARE = 10_000, 0.05
+"""Outside genes, one SNV in so many bases with such a share of minor reads keeps its reads."""
 
-_BATCH_BYTES = 128 * MEGABYTE
-_BATCH_RECORDS = 20_000
+_BATCH_CALLS, _BATCH_RECORDS = 4_000_000, 20_000
 _SCHEMA = pa.schema(
     ALLELE_COLUMNS
     | {"listed_row": pa.int64(), "first_gene": pa.int64(), "last_gene": pa.int64()}
@@ -33,9 +40,9 @@ _SCHEMA = pa.schema(
 )
 
 
-def index_sites(config: Config, genes_dir: Path, output: Path) -> None:
+def write_listed(listing: Listing, model: GeneModel, output: Path) -> None:
     """Write a row for each alternate allele: normalised, placed among the genes, with its reads."""
-    n_rows = 0
+    n_rows, samples = 0, read_header(*listing.paths).samples if listing.with_reads else []
     with (
         atomic(output) as partial,
         pq.ParquetWriter(
@@ -46,11 +53,11 @@ def index_sites(config: Config, genes_dir: Path, output: Path) -> None:
             write_statistics=["first_gene", "last_gene"],
         ) as writer,
     ):
-        for alleles in _with_few_outside(_alleles(config, GeneModel.read(genes_dir))):
+        for alleles in _with_few_outside(_alleles(listing, model, samples)):
             numbered = alleles.assign(listed_row=range(n_rows, n_rows + len(alleles)))
             writer.write_table(pa.Table.from_pandas(numbered, _SCHEMA, nthreads=1))
             n_rows += len(alleles)
-        writer.add_key_value_metadata({"samples": json.dumps(read_header(*config.vcfs).samples)})
+        writer.add_key_value_metadata({"samples": json.dumps(samples)})
 
 
 def read_listed(listed: Path, shard: range) -> pd.DataFrame:
@@ -60,44 +67,57 @@ def read_listed(listed: Path, shard: range) -> pd.DataFrame:
     return pd.read_parquet(listed, columns=columns, filters=filters)
 
 
-@contextmanager
-def listed_counts(listed: Path, samples: "pd.Series[str]") -> Iterator[Callable[[Ints], Ints]]:
-    """Yield a function from listed rows to their alt, depth and other reads. Row -1 has none."""
-    with pq.ParquetFile(listed) as file:
-        stored = pd.Index(json.loads(file.metadata.metadata[b"samples"]))
-        people = stored.get_indexer(pd.Index(samples))
-        sizes = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
-        starts = np.cumsum([0, *sizes])
+class ListedCounts:
+    """Reads the stored counts of some people."""
 
-        @lru_cache(2)
-        def blobs_of(group: int) -> pa.Array:
-            return file.read_row_group(group, ["counts"], use_threads=False)["counts"]
+    def __init__(self, listed: Path, samples: "pd.Series[str]") -> None:
+        self._file = pq.ParquetFile(listed)
+        about = self._file.metadata
+        stored = pd.Index(json.loads(about.metadata[b"samples"]))
+        self._n_stored, self._people = len(stored), stored.get_indexer(pd.Index(samples))
+        sizes = [about.row_group(group).num_rows for group in range(about.num_row_groups)]
+        self._starts = np.cumsum([0, *sizes])
+        self._group = lru_cache(2)(self._read_group)
 
-        def counts_of(rows: Ints) -> Ints:
-            counts = np.zeros((3, len(rows), len(people)), dtype=np.uint32)
-            groups = np.searchsorted(starts, rows, side="right") - 1
-            for place in np.argsort(rows)[np.sum(rows < 0) :]:
-                blob = blobs_of(groups[place])[rows[place] - starts[groups[place]]].as_buffer()
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def take(self, rows: Ints) -> tuple[Ints, Ints]:
+        """Which of the rows have reads, and their alt, depth and other, each sites by people."""
+        groups = np.searchsorted(self._starts, rows, side="right") - 1
+        found = {}
+        for place in np.argsort(rows).tolist():
+            if blob := self._group(groups[place])[rows[place] - self._starts[groups[place]]]:
                 # Each site is stored in the narrowest integers that hold it.
-                integers = np.frombuffer(blob, f"u{len(blob) // (3 * len(stored))}")
-                counts[:, place] = integers.reshape(3, -1).take(people, axis=1)
-            return counts
+                integers = np.frombuffer(blob, f"u{len(blob) // (3 * self._n_stored)}")
+                found[place] = integers.reshape(3, -1).take(self._people, axis=1)
+        places = sorted(found)
+        none = np.zeros((3, 0, len(self._people)), dtype=np.uint8)
+        return np.array(places, dtype=int), np.hstack([none, *(found[p][:, None] for p in places)])
 
-        yield counts_of
+    def _read_group(self, group: int) -> list[bytes | None]:
+        return list(self._file.read_row_group(group, ["counts"], use_threads=False)[0].to_pylist())
 
 
-def _alleles(config: Config, model: GeneModel) -> Iterator[pd.DataFrame]:
-    assert config.vcf
-    placer, tally = GenePlacer(model), SiteTally(config)
-    n_people = len(read_header(config.vcf).samples)
-    with open_genome(config.reference) as genome:
-        for records in _batches(read_records(config.vcf)):
-            alleles = placer.place(split_records(records, genome, config)).assign(counts=None)
-            if config.allele_depths:
-                alleles = _with_counts(config.vcf, records, alleles, n_people)
-            tally.add(alleles)
-            yield alleles
-    tally.refuse_wrong_reference()
+def _alleles(listing: Listing, model: GeneModel, samples: list[str]) -> Iterator[pd.DataFrame]:
+    placer, tally = GenePlacer(model), SiteTally(listing)
+    marked: set[tuple[str, int]] = set()
+    with open_genome(listing.reference) as genome:
+        for path in listing.paths:
+            reader = DepthReader(path, samples) if listing.with_reads else None
+            for records in _batches(read_records(path, samples=listing.with_reads), len(samples)):
+                alleles = placer.place(split_records(records, genome, listing.keep_filtered))
+                alleles = (
+                    _with_counts(reader, records, alleles, marked)
+                    if reader
+                    else alleles.assign(counts=None)
+                )
+                tally.add(alleles)
+                yield alleles
+    tally.refuse_faulty()
     tally.refuse_unusable()
 
 
@@ -105,7 +125,7 @@ def _with_few_outside(batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]
     """Of the alleles past the limit on those in no gene, the last stands for all."""
     n_outside, last = 0, None
     for alleles in batches:
-        outside = ~alleles["in_gene"]
+        outside = ~alleles["in_gene"] & alleles["counts"].isna()
         omitted = outside & (n_outside + outside.cumsum() > MAX_LISTED_OUTSIDE)
         n_outside += outside.sum()
         if omitted.any():
@@ -117,48 +137,51 @@ def _with_few_outside(batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]
         yield last.assign(excluded=f"{OUTSIDE}, as are {unlisted:,} more that have no row")
 
 
-def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+def _batches(records: Iterable[Record], n_people: int) -> Iterator[list[Record]]:
     """Lists of bounded size that keep the records of one position together."""
     batch: list[Record] = []
     size = 0
-    for _, together in groupby(records, _position):
+    for _, together in groupby(records, lambda record: record[:2]):
         for record in together:
             batch.append(record)
-            size += len(record.samples) * len(record.alts) + len(record.info)
-        if size > _BATCH_BYTES or len(batch) >= _BATCH_RECORDS:
+            size += n_people * len(record.alts) + len(record.info) // 25
+        if size > _BATCH_CALLS or len(batch) >= _BATCH_RECORDS:
             yield batch
             batch, size = [], 0
     if batch:
         yield batch
 
 
-def _position(record: Record) -> tuple[str, int]:
-    return record.chrom, record.pos
-
-
 def _with_counts(
-    path: Path, records: list[Record], alleles: pd.DataFrame, n_people: int
+    reader: DepthReader, records: list[Record], alleles: pd.DataFrame, marked: set[tuple[str, int]]
 ) -> pd.DataFrame:
-    """Give each usable allele its reads, and exclude those that turn out to have none."""
-    from readtrend.variants.depths import (  # numba is slow to load
-        allele_depths,
-        counts_by_alternate,
-    )
+    """Give each usable allele its reads, and exclude those that turn out to have none.
 
-    wanted = set(alleles["record"][alleles["excluded"] == ""])
-    blocks: dict[int, Ints] = {}
-    for _, together in groupby(range(len(records)), lambda number: _position(records[number])):
+    `marked` gains the stretches that have their common variant outside genes.
+    """
+    excluded = alleles["excluded"].tolist()
+    counts: list[bytes | None] = [None] * len(alleles)
+    first_row = np.searchsorted(alleles["record"], np.arange(len(records) + 1)).tolist()
+    for (chrom, pos), together in groupby(range(len(records)), lambda number: records[number][:2]):
         numbers = list(together)
-        if wanted.isdisjoint(numbers):
-            continue
-        parsed = {number: allele_depths(path, records[number], n_people) for number in numbers}
-        depths = {number: found for number, found in parsed.items() if found is not None}
-        counted = counts_by_alternate([records[number] for number in depths], list(depths.values()))
-        blocks.update(zip(depths, counted, strict=True))
-    lacking = (alleles["excluded"] == "") & ~alleles["record"].isin(blocks)
-    excluded = alleles["excluded"].mask(lacking, "AD is absent, or is not one count per allele")
-    rows = zip(
-        alleles["record"].tolist(), alleles["allele"].tolist(), excluded.tolist(), strict=True
-    )
-    counts = [None if why else blocks[record][allele - 1].tobytes() for record, allele, why in rows]
+        rows = range(first_row[numbers[0]], first_row[numbers[-1] + 1])
+        if any(not excluded[row] for row in rows):
+            found = reader.counts(records[numbers[0] : numbers[-1] + 1])
+            for row, reads in zip(rows, found, strict=True):
+                if isinstance(reads, str):
+                    excluded[row] = excluded[row] or reads
+                elif not excluded[row]:
+                    counts[row] = reads.tobytes()
+        elif (window := (chrom, pos // MARKER_SPACING)) not in marked and len(rows) == 1:
+            record = records[numbers[0]]
+            if excluded[rows[0]] == OUTSIDE and len(record.ref) == len(record.alts[0]) == 1:
+                [reads] = reader.counts([record])
+                if not isinstance(reads, str) and _is_common(reads):
+                    counts[rows[0]] = reads.tobytes()
+                    marked.add(window)
     return alleles.assign(excluded=excluded, counts=pd.Series(counts, dtype=object))
+
+
+def _is_common(counts: Ints) -> bool:
+    alt, depth, _ = counts.sum(axis=1)
+    return bool(min(alt, depth - alt) > MARKER_SHARE * depth)

@@ -1,5 +1,8 @@
 """Turn VCF records into alleles, each placed among the genes or excluded with a reason."""
 
+from pathlib import Path
+from typing import NamedTuple
+
 import pandas as pd
 import pyarrow as pa
 
@@ -9,13 +12,13 @@ from readtrend.formats.intervals import IntervalIndex, spans
 from readtrend.formats.reference import Genome
 from readtrend.formats.text import some
 from readtrend.formats.vcf import Record
-from readtrend.pipeline.config.schema import Config
 from readtrend.variants.alleles import is_sequence, normalise
+from readtrend.variants.depths import BARE_CALLS
 from readtrend.variants.gene_model import GeneModel
 
 OUTSIDE = "outside every gene"
 WRONG_REF = "REF differs from the reference"
-MAX_WRONG_REF_SHARE = 0.1
+MAX_FAULTY_SHARE = 0.1
 ALLELE_COLUMNS = {
     "record": pa.int64(),
     "allele": pa.int64(),
@@ -32,7 +35,16 @@ ALLELE_COLUMNS = {
 }
 
 
-def split_records(records: list[Record], genome: Genome, config: Config) -> pd.DataFrame:
+class Listing(NamedTuple):
+    """The VCF files that list a study's sites, and how they are read."""
+
+    paths: list[Path]
+    reference: Path | None
+    with_reads: bool
+    keep_filtered: bool
+
+
+def split_records(records: list[Record], genome: Genome, keep_filtered: bool) -> pd.DataFrame:
     """A row for each alternate allele, normalised unless it is excluded."""
     rows = []
     for number, (chrom, pos, name, ref, alts, passed, info, *_) in enumerate(records):
@@ -45,7 +57,7 @@ def split_records(records: list[Record], genome: Genome, config: Config) -> pd.D
         for allele, alt in enumerate(alts, 1):
             excluded = fault or _fault_of_alternate(ref, alt)
             at, before, after = (pos, ref, alt) if excluded else normalise(pos, ref, alt, fetch)
-            if not (excluded or passed or config.keep_filtered):
+            if not (excluded or passed or keep_filtered):
                 excluded = "failed the caller's filters"
             source = pos, ref, ",".join(alts), info
             rows.append((number, allele, chrom, at, name, before, after, excluded, *source))
@@ -89,8 +101,8 @@ class GenePlacer:
 class SiteTally:
     """Notices a VCF that does not go with the other inputs."""
 
-    def __init__(self, config: Config) -> None:
-        self._config = config
+    def __init__(self, listing: Listing) -> None:
+        self._files, self._reference = some(listing.paths, 1), listing.reference
         self._reasons: pd.Series[float] = pd.Series(dtype=float)
         self._example = ""
 
@@ -99,18 +111,25 @@ class SiteTally:
         for wrong in alleles[alleles["excluded"] == WRONG_REF].head(1).itertuples():
             self._example = self._example or f"{wrong.chrom!s}:{wrong.pos!s}"
 
-    def refuse_wrong_reference(self) -> None:
+    def refuse_faulty(self) -> None:
         wrong, total = self._reasons.get(WRONG_REF, 0), self._reasons.sum()
-        if wrong > max(2, MAX_WRONG_REF_SHARE * total):
+        if wrong > max(2, MAX_FAULTY_SHARE * total):
             raise InputError(
-                f"{self._config.vcf}: REF differs from {self._config.reference} at {wrong:,.0f} of "
+                f"{self._files}: REF differs from {self._reference} at {wrong:,.0f} of "
                 f"{total:,.0f} alleles read, first at {self._example}. Use one genome build."
+            )
+        bare, usable = self._reasons.get(BARE_CALLS, 0), self._reasons.get("", 0)
+        if bare > MAX_FAULTY_SHARE * (bare + usable):
+            raise InputError(
+                f"{self._files}: at {bare:,.0f} of {bare + usable:,.0f} sites read, many 0/0 "
+                "calls have neither AD nor DP. Only the carriers would count, and seem "
+                "common. Export the file with FORMAT/DP for everybody, or give alignments."
             )
 
     def refuse_unusable(self) -> None:
         if "" not in self._reasons:
             reasons = (f"{count:,.0f} {reason}" for reason, count in self._reasons.items())
             raise InputError(
-                f"{self._config.vcf} has no usable site ({some(reasons) or 'no records'}). "
+                f"{self._files} has no usable site ({some(reasons) or 'no records'}). "
                 "Check that its contigs and genome build are those of the genes."
             )

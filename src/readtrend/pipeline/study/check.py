@@ -11,6 +11,7 @@ from readtrend.formats.ids import read_ids
 from readtrend.formats.problems import Problems
 from readtrend.formats.text import refuse_unreadable, some, suggest
 from readtrend.pipeline.config.schema import Config
+from readtrend.pipeline.index_sites import listing_of
 from readtrend.pipeline.study.check_alignments import check_alignments
 from readtrend.pipeline.study.check_traits import counted, left_out, trait_problems
 from readtrend.pipeline.study.check_vcf import vcf_problems
@@ -65,9 +66,9 @@ def check_study(config: Config) -> CheckedStudy:
         genes = read_genes(config)
         problems += _gene_name_problems(config, genes)
         problems += mask_problems(config, genes)
-    if config.vcf:
+    if config.vcfs:
         with problems.noted():
-            problems += vcf_problems(config, genes)
+            problems += vcf_problems(listing_of(config), genes, cohort)
     if config.reference and not config.allele_depths:
         with problems.noted():
             problems += check_alignments(_alignments(config, cohort), config.reference)

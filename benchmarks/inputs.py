@@ -93,7 +93,7 @@ def main():
         sheet.write_text("id\tstatus\n" + "".join(f"{s}\t{n % 2}\n" for n, s in enumerate(samples)))
 
     config = Config(samples=sheet, genes=gtf, allele_depths=vcf)
-    from_bcf = config.model_copy(update={"allele_depths": bcf})
+    from_bcf = config.model_copy(update={"allele_depths": [bcf]})
     shard = config, work / "genes", range(size.genes), work / "cohort"
     listed, sites = work / "listed", work / "sites"
     steps = {

@@ -21,6 +21,8 @@ def configure(folder, **settings):
     def as_file(key, value):
         if isinstance(value, dict) and key in ("groups", "people"):
             return {inner: as_file(f"{key}.{inner}", text) for inner, text in value.items()}
+        if isinstance(value, list):
+            return [as_file(f"{key}.{number}", item) for number, item in enumerate(value)]
         if isinstance(value, bytes) or (isinstance(value, str) and "\n" in value):
             (folder / key).write_bytes(value if isinstance(value, bytes) else value.encode())
             return key

@@ -46,7 +46,7 @@ def test_names_stay_text_and_blanks_are_defaults(tmp_path):
         ("model: published\ncovariates: [age]", "takes no `covariates`: use `robust`"),
         ("covariate_file: pcs.tsv", "list the columns of `covariate_file`"),
         ("min_base_quality: 3", "belongs under `reads`"),
-        ("sites: [a.vcf, b.vcf]", "sites should be the path of one file"),
+        ("gene_sets: [a.gmt, b.gmt]", "gene_sets should be the path of one file"),
         ("ps4: {null_or: '0,5'}", "null_or should be a number like 0.05, not '0,5'"),
         ("ps4: {target_or: 0.5}", "below `null_or`"),
         ("seed: " + "[" * 600, "config.yaml"),

@@ -8,6 +8,7 @@ import pytest
 from study_files import configure, rows, select, sheet_of, vcf
 
 from readtrend.errors import InputError
+from readtrend.pipeline.study.check import check
 from readtrend.variants import listed
 
 #            1234567890123456
@@ -221,3 +222,18 @@ def test_a_few_common_variants_outside_genes_keep_their_reads(tmp_path):
     ]
     sites = depths(tmp_path, *records)
     assert [pos for pos, reads in rows(sites, "pos reads") if np.any(reads)] == [5, 203, 20_000]
+
+
+def test_a_file_for_each_chromosome(tmp_path):
+    files = [
+        vcf("1 5 . A C . . . AD 1,1 2,2 3,3"),
+        vcf("2 5 . A C . . . AD 3,3 1,1 2,2", samples="C A B"),
+        vcf("Y 5 . A C . . . AD 2,2", samples="B"),
+    ]
+    genes = "1\t0\t9\tG\n2\t0\t9\tH\nY\t0\t9\tK\n"
+    config = configure(tmp_path, allele_depths=files, genes=genes)
+    assert "Sites: from allele_depths.0, allele_depths.1, allele_depths.2" in check(config)
+    assert [reads[0] for reads in select(config)["reads"]] == [[1, 2, 3], [1, 2, 3], [0, 2, 0]]
+    by_arm = [vcf("1 5 . A C . . . AD 1,1", samples=one) for one in "AB"]
+    with pytest.raises(InputError, match="has no column for B"):
+        check(configure(tmp_path, allele_depths=by_arm))

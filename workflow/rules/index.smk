@@ -15,6 +15,6 @@ rule index_sites:
     resources:
         **costs(2000, per_1000_people=50, per_1000_genes=20, minutes=60, per_gigabyte_of=vcfs),
     params:
-        **settings("reference", "sites", "allele_depths", "groups", "keep_filtered"),
+        **settings("reference", "sites", "allele_depths", "keep_filtered"),
     script:
         "../../scripts/index_sites.py"

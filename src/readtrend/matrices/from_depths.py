@@ -30,4 +30,4 @@ def assemble_from_depths(
             deep = (depth >= COVERED_DEPTH).take(by_batch, axis=1)
             covered[band[places]] = np.add.reduceat(deep, sizes.cumsum() - sizes, 1, np.int32)
     usable = (sites["excluded"] == "").to_numpy()
-    return pd.DataFrame(covered, index=sites["gene"])[usable].groupby("gene").mean() / sizes
+    return pd.DataFrame(covered / sizes, index=sites["gene"])[usable].groupby("gene").mean()

@@ -16,8 +16,9 @@ from readtrend.arrays import Floats, Ints, Reads
 from readtrend.files import atomic
 from readtrend.genotypes.posteriors import Posteriors
 
+# Before version 4.3, GP was phred-scaled.
 HEADER = """\
-##fileformat=VCFv4.2
+##fileformat=VCFv4.3
 ##source=readtrend
 ##FILTER=<ID=NotCounted,Description="Left out; variants.tsv gives the reason">
 ##FORMAT=<ID=AD,Number=R,Type=Integer,Description="Reads of the reference and of this alternate">
@@ -69,8 +70,8 @@ def write_vcf_part(sites: pd.DataFrame, samples: "pd.Series[str]", path: Path) -
         archive.writestr(INDEX, json.dumps([samples.tolist(), index.to_dict("list")]))
 
 
-def join_vcf(parts: list[Path], output: Path) -> None:
-    """Write each allele once, in order, although overlapping genes repeat it."""
+def join_vcf(parts: list[Path], output: Path, index_out: Path) -> None:
+    """Write each allele once, in order, and an index of the kind that its suffix names."""
     with ExitStack() as stack:
         tables = {}
         for number, path in enumerate(parts):
@@ -81,14 +82,15 @@ def join_vcf(parts: list[Path], output: Path) -> None:
         sites = sites.assign(contig=pd.factorize(sites["chrom"])[0], missing=sites["size"] == 0)
         sites = sites.sort_values(["contig", *ALLELE[1:], "missing"]).drop_duplicates(ALLELE)
 
-        index_path = stack.enter_context(atomic(output.with_name(output.name + ".tbi")))
+        index_path = stack.enter_context(atomic(index_out))
         partial = stack.enter_context(atomic(output))
         contigs = "".join(f"##contig=<ID={name}>\n" for name in sites["chrom"].unique())
         with pysam.BGZFile(str(partial), "wb1", index=None) as vcf:  # type: ignore[arg-type]
             vcf.write((HEADER + contigs + "\t".join([*COLUMNS, *samples]) + "\n").encode())
             for line in _records(sites, parts, len(samples)):
                 vcf.write(line)
-        pysam.tabix_index(str(partial), preset="vcf", index=str(index_path), force=True)
+        csi = index_out.suffix == ".csi"
+        pysam.tabix_index(str(partial), preset="vcf", index=str(index_path), force=True, csi=csi)
 
 
 def _records(sites: pd.DataFrame, parts: list[Path], n_samples: int) -> Iterator[bytes]:

@@ -13,8 +13,8 @@ from readtrend.formats.vcf import Record, read_header
 
 NO_DEPTHS = "AD is absent, or is not one count per allele"
 BARE_CALLS = "many 0/0 calls have neither AD nor DP"
-MOST_BARE_CALLS = 0.25
-"""With more, the people who have reads are too often carriers. A few mean that there were none."""
+MOST_BARE_CALLS = 0.5
+"""With more, the people who have reads are too often carriers."""
 
 People = slice | Ints
 
@@ -130,7 +130,9 @@ class DepthReader:
         depths[np.where(ploidy[only_called] == 1, first, second), people] += total - total // 2
         bare = people[is_reference[only_called] & (has_total == 0)]
         self._bare_calls[bare] += 1
-        return BARE_CALLS if len(bare) > MOST_BARE_CALLS * self._n_columns else ""
+        # Where carriers lack both too, that only says that there were no reads.
+        is_selective = len(bare) == np.count_nonzero(has_total == 0)
+        return BARE_CALLS if is_selective and len(bare) > MOST_BARE_CALLS * self._n_columns else ""
 
     def _calls(self, record: Record) -> Calls:
         if not isinstance(record.samples, bytes):

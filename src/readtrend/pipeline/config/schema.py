@@ -23,10 +23,10 @@ class Config(Section):
     """GTF, GFF3, refFlat, or BED with gene names in column 4. Required, except with `groups`."""
     reference: File | None = Field(default=None, examples=["genome.fa"])
     """Indexed FASTA, plain or bgzipped. Required with alignments."""
-    sites: File | None = None
-    """VCF or BCF of the sites to test. Without it, sites are discovered from the reads."""
-    allele_depths: File | None = None
-    """Instead of alignments: a VCF or BCF with FORMAT/AD. Its records are the sites."""
+    sites: Files = []
+    """VCF or BCF of the sites to test, or a list. Without it, sites are found in the reads."""
+    allele_depths: Files = []
+    """Instead of alignments: a VCF or BCF with FORMAT/AD, or a list. Its records are the sites."""
     outdir: File = Path("results")
     """Folder for the results."""
     model: Literal["robust", "published"] = "robust"
@@ -101,7 +101,7 @@ class Config(Section):
     @property
     def vcfs(self) -> list[Path]:
         """The files that list the sites, unless they are to be discovered."""
-        return [path for path in (self.allele_depths, self.sites) if path]
+        return self.allele_depths or self.sites
 
     @property
     def vcf(self) -> Path | None:

@@ -41,12 +41,6 @@ def check(config: Config) -> str:
     return check_study(config).summary
 
 
-def checked_inputs(config: Config) -> tuple[pd.DataFrame, GeneModel, str]:
-    """The cohort, the gene model and a summary of them."""
-    cohort, _, genes, summary = check_study(config)
-    return cohort, genes, summary
-
-
 def check_study(config: Config) -> CheckedStudy:
     """Read all that a study's jobs share, or raise one InputError that holds every problem."""
     problems = Problems()
@@ -132,7 +126,8 @@ def _summary(config: Config, cohort: pd.DataFrame, genes: GeneModel) -> Iterator
     bases = (genes.regions["end"] - genes.regions["start"]).sum()
     tested = (genes.genes["excluded"] == "").sum()
     yield f"Genes: {tested:,}, of {bases:,} bases{left_out(genes.genes)}"
-    yield f"Sites: {f'from {config.vcf.name}' if config.vcf else 'discovered from the reads'}"
+    listed_in = some((path.name for path in config.vcfs), 3)
+    yield f"Sites: {f'from {listed_in}' if listed_in else 'discovered from the reads'}"
     source = consequence_source(config, genes)
     yield f"Consequences: {f'from {source}' if source else 'unknown'}"
     masks = resolve_masks(config, genes, len(people))

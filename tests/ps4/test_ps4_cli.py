@@ -9,7 +9,7 @@ import pytest
 from scipy.special import beta
 
 from readtrend.errors import InputError
-from readtrend.ps4 import cli
+from readtrend.pipeline import ps4_command as cli
 from readtrend.ps4.evidence import checked
 from readtrend.ps4.plot import likelihood_figure
 
@@ -48,7 +48,8 @@ def test_one_variant(ps4):
 
 def test_one_variant_loads_no_heavy_library():
     script = (
-        "import argparse, sys; from readtrend.ps4 import cli; p = argparse.ArgumentParser();"
+        "import argparse, sys; from readtrend.pipeline import ps4_command as cli;"
+        "p = argparse.ArgumentParser();"
         "cli.add_arguments(p); cli.run(p.parse_args()); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, *EXAMPLE], text=True).split()
@@ -130,3 +131,29 @@ def test_shaded_areas_give_the_likelihood_ratio():
     null, target, whole = (np.trapezoid(trace.y, trace.x) for trace in figure.data)
     assert target / null == pytest.approx(5.29, abs=0.005)
     assert whole == pytest.approx(beta(6, 2) / ((5 / 6) ** 5 / 6), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    "total", ["Total,,9,20000,2,20000", "GRAND TOTAL:,,9,,2,", ",sum,n/a,x,,", ",,9,20000,2,20000"]
+)
+def test_a_total_is_not_a_variant(ps4_table, total):
+    rows = ["id,series,case_carriers,cases,control_carriers,controls"]
+    rows += ["v,a,5,10000,1,10000", "w,b,4,10000,1,10000"]
+    plain, table = (ps4_table("\n".join(lines)) for lines in (rows, [*rows, total]))
+    assert table["evidence_points"].tolist() == [*plain["evidence_points"], 0]
+    assert table["reason"][2] == "a total of other rows, not a variant"
+
+
+def test_a_total_of_series_is_not_added_to_them(ps4_table):
+    rows = ["v,a,5,10000,1,10000", "v,b,4,10000,1,10000", "v,Combined,9,20000,2,20000"]
+    rows += ["w,Total,5,10000,1,10000"]
+    text = "\n".join(["id,series,case_carriers,cases,control_carriers,controls", *rows])
+    totals = ps4_table(text, "--sum-by", "id")["total_evidence_points"]
+    assert totals[[0, 3]].astype(float).round(2).tolist() == [3.48, 2.27]
+
+
+def test_a_variant_that_is_common_in_any_controls_gets_no_evidence(ps4_table):
+    rows = ["a,43,51,32,49", "b,0,15,3,24", "c,60,100,10,100", "d,5,10000,1,10000", "d,9,50,6,50"]
+    table = ps4_table("\n".join([HEADER, *rows]), "--sum-by", "id")
+    assert table["reason"].str.contains("BA1").tolist() == [True, True, False, False, True]
+    assert table["total_strength"].tolist() == ["none", "none", "very strong", "none", "none"]

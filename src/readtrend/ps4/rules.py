@@ -13,6 +13,9 @@ Texts = NDArray[np.str_]
 
 STRENGTHS = {"supporting": 1, "moderate": 2, "strong": 4, "very strong": 8}
 BETWEEN = "the odds ratio is confidently between the hypotheses"
+COMMON = "the variant is common in controls (BA1)"
+BA1_FREQUENCY = 0.05
+"""The method is for rare variants. Above this allele frequency, ACMG/AMP call one benign."""
 
 
 class Verdict(NamedTuple):
@@ -38,6 +41,7 @@ def judge(counts: Counts, hypotheses: Hypotheses) -> Verdict:
         "no carriers": a + b == 0,
         "only one carrier": a + b == 1,
         "every case or every control is a carrier": (c == 0) | (d == 0),
+        COMMON: b / (2 * counts.controls) > BA1_FREQUENCY,
         "the points contradict the direction of the data": contradicted,
         "pathogenic evidence needs two case carriers": (points > 0) & (a < 2),
         BETWEEN: between,

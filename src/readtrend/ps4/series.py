@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from readtrend.ps4.evidence import PS4Evidence
-from readtrend.ps4.rules import BETWEEN, strength
+from readtrend.ps4.rules import BETWEEN, COMMON, strength
 
 
 def add_series(evidence: PS4Evidence, variant: ArrayLike) -> pd.DataFrame:
@@ -17,16 +17,21 @@ def add_series(evidence: PS4Evidence, variant: ArrayLike) -> pd.DataFrame:
                 "applied": evidence.evidence_points,
                 "withheld": evidence.reason != "",
                 "between": evidence.reason == BETWEEN,
+                "common": evidence.reason == COMMON,
             }
         )
         .groupby(np.asarray(variant), dropna=False)
         .transform("sum")
     )
-    # One series that rules out both hypotheses rules them out for the variant.
-    applied = np.where(totals["between"] > 0, 0.0, totals["applied"])
+    # One series that rules out the method or both hypotheses does so for the variant.
+    applied = np.where(totals["common"] + totals["between"] > 0, 0.0, totals["applied"])
     reason = np.select(
-        [totals["between"] > 0, totals["withheld"] > 0],
-        [f"in one series {BETWEEN}", "series whose evidence is withheld add nothing"],
+        [totals["common"] > 0, totals["between"] > 0, totals["withheld"] > 0],
+        [
+            f"in one series {COMMON}",
+            f"in one series {BETWEEN}",
+            "series whose evidence is withheld add nothing",
+        ],
         "",
     )
     return pd.DataFrame(

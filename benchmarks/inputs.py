@@ -100,7 +100,7 @@ def main():
         "check, with the gene model": (prepare, (config, work)),
         "read the BCF": (index_sites, (from_bcf, work / "genes", listed)),
         "read the VCF": (index_sites, (config, work / "genes", listed)),
-        "select sites": (select_sites, (*shard, None, listed, sites)),
+        "select sites": (select_sites, (*shard[:3], None, listed, sites)),
         "assemble": (assemble, (*shard, sites, None, listed, work / "matrices", work / "coverage")),
     }
     for name, step in steps.items():

@@ -7,7 +7,6 @@ with running(snakemake) as job:
     shards = [ShardFiles(*files) for files in zip(*columns, strict=True)]
     aggregate(
         job.config,
-        job.input.genes,
         job.input.cohort,
         job.input.read_model,
         job.input.quality,

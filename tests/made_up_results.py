@@ -5,12 +5,12 @@ import pandas as pd
 
 from readtrend.arrays import Reads
 from readtrend.pipeline.config.schema import Config
-from readtrend.pipeline.config.variants import Mask
 from readtrend.pipeline.inspect import GeneDetail
 from readtrend.report.page import write_report
 from readtrend.results.results import write_results
 from readtrend.results.shards import ShardFiles
 from readtrend.results.summary import describe_settings
+from readtrend.variants.annotated import MaskFacts
 
 P_VALUES = ["ltt_p", "skat_p", "cmat_p", "hard_call_p"]
 
@@ -59,7 +59,7 @@ class MadeUpStudy:
         self.people[self.people["excluded"] == ""].to_parquet(work / "quality.parquet")
         parts = np.array_split(self.names, shards)
         files = [self._write_shard(work, n, list(names)) for n, names in enumerate(parts)]
-        settings = describe_settings(self.config, dict.fromkeys(self.masks, Mask(max_maf=0.01)))
+        settings = describe_settings(self.config, dict.fromkeys(self.masks, MaskFacts(0.01)))
         return settings, work / "cohort.parquet", work / "quality.parquet", files, self.inspect
 
     def _write_shard(self, work, number, names):

@@ -4,13 +4,15 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from readtrend.matrices.file import MatrixFile
+from readtrend.matrices.file import MatrixFile, write_matrices
+from readtrend.pipeline.annotate_sites import annotate_sites, annotation_files, look_up_annotations
 from readtrend.pipeline.assemble_matrices import assemble
 from readtrend.pipeline.config.loading import load_config
+from readtrend.pipeline.genes import read_genes
 from readtrend.pipeline.index_sites import index_sites
+from readtrend.pipeline.masks import Sources
 from readtrend.pipeline.select_sites import select_sites
 from readtrend.pipeline.study.cohort import read_cohort, write_cohort
-from readtrend.variants.genes import read_genes
 
 SHEET = "sample\tstatus\nA\tcase\nB\tcontrol\nC\tcontrol\n"
 
@@ -19,7 +21,7 @@ def configure(folder, **settings):
     """A config in which each setting that is several lines of text has become a file."""
 
     def as_file(key, value):
-        if isinstance(value, dict) and key in ("groups", "people"):
+        if isinstance(value, dict) and key in ("groups", "people", "annotations"):
             return {inner: as_file(f"{key}.{inner}", text) for inner, text in value.items()}
         if isinstance(value, list):
             return [as_file(f"{key}.{number}", item) for number, item in enumerate(value)]
@@ -52,19 +54,31 @@ def select(config, genes_per_shard=10**6):
     """The sites of all shards; with allele depths, also each one's alt, depth and other reads."""
     work = config.outdir / "work"
     model = read_genes(config)
-    model.write(work / "genes")
+    genes, listed = work / "genes", work / "listed"
+    model.write(genes)
     write_cohort(read_cohort(config), work / "cohort")
-    index_sites(config, work / "genes", work / "listed")
-    tables = []
-    for start in range(0, len(model.genes), genes_per_shard):
-        given = config, work / "genes", range(start, start + genes_per_shard), work / "cohort"
-        select_sites(*given, None, work / "listed", work / "sites")
-        table = pd.read_parquet(work / "sites")
+    index_sites(config, genes, listed)
+    size = genes_per_shard
+    shards = {work / f"sites{n}": range(n, n + size) for n in range(0, len(model.genes), size)}
+    for sites, shard in shards.items():
+        select_sites(config, genes, shard, None, listed, sites)
+    fields = list(Sources(config, model).fields)
+    found = [work / f"found{number}" for number, _ in enumerate(annotation_files(config))]
+    for number, path in enumerate(found):
+        look_up_annotations(config, genes, number, fields, list(shards), path)
+    tables, matrices = [], work / "matrices"
+    for sites, shard in shards.items():
         if config.allele_depths:
-            assemble(
-                *given, work / "sites", None, work / "listed", work / "matrices", work / "coverage"
-            )
-            with MatrixFile(work / "matrices") as matrix:
+            given = work / "cohort", sites, None, listed, matrices, work / "coverage"
+            assemble(config, genes, shard, *given)
+        else:
+            shape = len(pd.read_parquet(sites)), len(pd.read_parquet(work / "cohort"))
+            with write_matrices(matrices, *shape) as writer:
+                writer.write(*np.zeros((3, *shape), dtype=int))
+        annotate_sites(config, genes, shard, sites, matrices, listed, found, work / "annotated")
+        table = pd.read_parquet(work / "annotated")
+        if config.allele_depths:
+            with MatrixFile(matrices) as matrix:
                 counts = np.stack(matrix.counts(slice(None)), axis=1)
             table["reads"] = pd.Series(counts.tolist(), dtype=object)
         tables.append(table)

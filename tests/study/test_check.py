@@ -15,7 +15,7 @@ def problems_of(tmp_path, **settings):
 def test_summary_counts_the_arms(tmp_path):
     summary = check(configure(tmp_path, samples="IID PHENO\nA 2\nB 1\nC 1\nD -9\n"))
     assert "People: 1 cases and 2 controls; left out: status is missing (1)" in summary
-    assert "Masks: rare (MAF up to 0.05)" in summary
+    assert "Mask rare: all variants with minor allele frequency up to 0.166667" in summary
 
 
 def test_every_problem_comes_at_once(tmp_path):
@@ -103,8 +103,8 @@ def test_a_vcf_without_depths_is_sent_to_sites(tmp_path, shared_data):
 def test_mask_files_that_miss_the_annotations(tmp_path):
     groups = {"annotations": "1:10:A:C G LoF\n", "masks": "My masks\nM1 LoF\n"}
     assert "annotation of no variant: masks" in check(configure(tmp_path, groups=groups))
-    unmasked = {"annotations": "1:10:A:C G LoF\n1:11:A:C G missense(5/5)\n"}
-    assert "Annotations in no mask: missense(5/5)" in check(configure(tmp_path, groups=unmasked))
+    unmasked = {"annotations": "1:10:A:C G LoF\n1:11:A:C G utr5\n"}
+    assert "Annotations in no mask: utr5" in check(configure(tmp_path, groups=unmasked))
     [problem] = problems_of(tmp_path, groups=groups | {"masks": "M1 pLoF\n"})
     assert "names none of the annotations" in problem
 

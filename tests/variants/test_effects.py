@@ -6,7 +6,8 @@ import pysam.bcftools
 import pytest
 from study_files import configure, rows, select, vcf
 
-from readtrend.variants.genes import read_genes
+from readtrend.pipeline.genes import read_genes
+from readtrend.variants.annotate import UNCLEAR_ALLELE
 from readtrend.variants.terms import CLASSES
 
 SHEET = "id status bam\nA 1 a\nB 0 b\n"
@@ -85,6 +86,10 @@ def test_indels_agree_with_bcftools(study):
             inserted = bases[0] + "".join(rng.choice(list("ACGT"), len(bases) - 1))
             alleles += [(at + 1, bases, bases[0]), (at + 1, bases[0], inserted)]
     sites = both_ways(study, alleles)
+    # Its entries for splice sites name no allele, and may have been copied from one to the other.
+    told = sites["barred_csq"] != UNCLEAR_ALLELE
+    assert told.mean() > 0.98
+    sites = sites[told]
     is_lof = sites[["consequence", "consequence_csq"]].isin(CLASSES["lof"])
     differing = sites[is_lof["consequence"] != is_lof["consequence_csq"]]
     # bcftools judges an indel only where it is written; placed otherwise, a few spare the site.

@@ -5,7 +5,8 @@ import pytest
 from study_files import configure, rows, vcf
 
 from readtrend.errors import InputError
-from readtrend.variants.genes import GeneModel, read_genes
+from readtrend.pipeline.genes import read_genes
+from readtrend.variants.gene_model import GeneModel
 
 REFFLAT = "G\tNM_1\tchr1\t-\t100\t400\t150\t340\t2\t100,300,\t200,400,\n"
 GTF = "".join(

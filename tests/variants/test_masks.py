@@ -3,8 +3,8 @@ import gzip
 import pytest
 from study_files import configure, rows, select, vcf
 
-from readtrend.variants.genes import read_genes
-from readtrend.variants.masks import resolve_masks
+from readtrend.pipeline.genes import read_genes
+from readtrend.pipeline.masks import Sources, study_masks
 
 READS = "AD 1,1,1 1,1,1 1,1,1"
 TWO_GENES = "1\t0\t100\tA\n1\t0\t100\tENSG2.4\n"
@@ -51,10 +51,11 @@ def test_annotations_go_to_their_own_gene_and_allele(tmp_path, field, value):
     header = [info_line(field, description=LAYOUTS[field])]
     text = vcf(f"1 5 . CT C,CTT . . {field}={value} {READS}", header=header)
     sites = select(configure(tmp_path, genes=TWO_GENES, allele_depths=text))
+    intron = "" if field == "BCSQ" else "intron_variant"  # bcftools does not say whose it is
     assert sorted(rows(sites, "gene alt consequence")) == [
         ("A", "C", "frameshift_variant"),
-        ("A", "CT", "intron_variant"),
-        ("ENSG2.4", "C", "intron_variant"),
+        ("A", "CT", intron),
+        ("ENSG2.4", "C", intron),
         ("ENSG2.4", "CT", "stop_gained"),
     ]
     assert members(sites) == {"lof": ["5C", "5CT"], "lof_missense": ["5C", "5CT"], "synonymous": []}
@@ -85,13 +86,16 @@ def test_frequencies_scores_and_terms(tmp_path):
         "revel": ["5T"],
         "=edge": ["5T"],
     }
-    assert sites.filter(like="mask:").max().tolist() == [0.5, 0.02, 0.05, 0.05]
+    assert sites.filter(like="mask:").max().tolist() == [0.5, 0.02, 1 / 6, 1 / 6]
 
 
 def test_default_frequency_follows_the_size_of_the_study(tmp_path):
     config = configure(tmp_path)
-    caps = [resolve_masks(config, read_genes(config), n)["rare"].max_maf for n in (249, 250)]
-    assert caps == [0.05, 0.01]
+    caps = [
+        study_masks(Sources(config, read_genes(config)), n)["rare"].facts().max_maf
+        for n in (2, 249, 250)
+    ]
+    assert caps == [0.25, 0.05, 0.01]
 
 
 @pytest.mark.parametrize(

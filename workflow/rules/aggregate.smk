@@ -1,11 +1,10 @@
 rule aggregate:
     """Join the shards into the result tables."""
     input:
-        genes=FILES.genes,
         cohort=FILES.cohort,
         read_model=rules.estimate_read_model.output.read_model,
         quality=rules.estimate_read_model.output.quality,
-        sites=every_shard(rules.select_sites.output.sites),
+        sites=every_shard(rules.annotate_sites.output.sites),
         matrices=every_shard(rules.assemble_matrices.output.matrices),
         coverage=every_shard(rules.assemble_matrices.output.coverage),
         fits=every_shard(of_status(rules.fit_ltt.output.fits)),

@@ -7,7 +7,7 @@ rule fit_ltt:
         genes=FILES.genes,
         cohort=FILES.cohort,
         read_model=rules.estimate_read_model.output.read_model,
-        sites=rules.select_sites.output.sites,
+        sites=rules.annotate_sites.output.sites,
         matrices=rules.assemble_matrices.output.matrices,
     output:
         genes=TRAIT_SHARD / "ltt_genes.parquet",

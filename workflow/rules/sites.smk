@@ -1,8 +1,13 @@
+from readtrend.pipeline.config.variants import named_fields
+
+ANNOTATION_FILES = [file for files in PLAN.config["annotations"].values() for file in files]
+SOURCES = ["reference", "sites", "allele_depths", "annotations"]
+
+
 rule select_sites:
-    """Take or discover the sites of a shard of genes, and sort them into masks."""
+    """Take or discover the sites of a shard of genes."""
     input:
         genes=FILES.genes,
-        cohort=FILES.cohort,
         manifest=MANIFEST,
         listed=LISTED,
     output:
@@ -14,14 +19,76 @@ rule select_sites:
     resources:
         **costs(1000, per_1000_people=100, per_1000_genes=500, minutes=5),
     params:
-        **settings(
-            "reference",
-            "sites",
-            "allele_depths",
-            "groups",
-            "masks",
-            "annotations",
-            "exclude_sites",
-        ),
+        **settings("reference", "allele_depths"),
     script:
         "../../scripts/select_sites.py"
+
+
+rule list_sites:
+    """Write the study's alleles as a VCF, for VEP and other annotators."""
+    input:
+        genes=FILES.genes,
+        sites=every_shard(rules.select_sites.output.sites),
+    output:
+        vcf=OUT / "sites.vcf.gz",
+    log:
+        LOGS / "list_sites.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **costs(1000, per_1000_genes=100),
+    params:
+        **settings(),
+    script:
+        "../../scripts/list_sites.py"
+
+
+def annotation_file(wildcards):
+    return [ANNOTATION_FILES[int(wildcards.number)]]
+
+
+rule look_up_annotations:
+    """Read one annotation file at the sites of all shards."""
+    input:
+        genes=FILES.genes,
+        sites=every_shard(rules.select_sites.output.sites),
+    output:
+        entries=WORK / "annotations" / "{number}.parquet",
+    log:
+        LOGS / "look_up_annotations" / "{number}.log",
+    wildcard_constraints:
+        number=r"\d+",
+    conda:
+        ENVIRONMENT
+    resources:
+        **costs(1500, per_1000_genes=150, minutes=3, per_gigabyte_of=annotation_file),
+    params:
+        **settings(*SOURCES),
+        fields=sorted(named_fields(PLAN.config["masks"])),
+    script:
+        "../../scripts/look_up_annotations.py"
+
+
+rule annotate_sites:
+    """Give a shard's sites their consequences and annotations, and sort them into masks."""
+    input:
+        genes=FILES.genes,
+        sites=rules.select_sites.output.sites,
+        matrices=SHARD / "matrices.arrow",
+        listed=LISTED,
+        entries=expand(rules.look_up_annotations.output, number=range(len(ANNOTATION_FILES))),
+    output:
+        sites=SHARD / "annotated.parquet",
+    log:
+        LOGS / "annotate_sites" / "{shard}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **costs(1000, per_1000_genes=1000, minutes=1),
+    params:
+        **settings(*SOURCES, "groups", "masks"),
+    script:
+        "../../scripts/annotate_sites.py"
+
+
+RESULTS += rules.list_sites.output

@@ -1,135 +1,90 @@
-"""Consequences and scores in a VCF's INFO column: VEP's CSQ, SnpEff's ANN and bcftools' BCSQ."""
+"""What a file says of alleles: columns or INFO fields, and annotators' entries by transcript."""
 
-import math
 import re
-from collections.abc import Collection
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Self
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from readtrend.formats.contigs import match_contigs
-from readtrend.formats.intervals import IntervalIndex, spans
-from readtrend.formats.vcf import Header, Record, first_records, read_header
+from readtrend.formats.vcf import Header
 
-_FIELDS = ["CSQ", "ANN", "BCSQ", "vep"]
-_GENE_KEYS = ["SYMBOL", "Gene", "Gene_Name", "Gene_ID", "gene"]
-_TERM_KEYS = ["Consequence", "Annotation", "consequence"]
-_BIOTYPE_KEYS = ["BIOTYPE", "Transcript_BioType", "biotype"]
+_NESTED = ["CSQ", "ANN", "BCSQ", "vep"]
+"""The fields of VEP, SnpEff, bcftools and gnomAD."""
 _SNPEFF_KEYS = "Allele|Annotation|Annotation_Impact|Gene_Name|Gene_ID|Feature_Type|Feature_ID"
-_NUMBER = re.compile(r"(?<![\w.])-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
-
-Entry = dict[str, str]
-"""What an annotator says of one allele in one transcript."""
-
-
-class Allele(NamedTuple):
-    """An alternate allele as its VCF record writes it."""
-
-    pos: int
-    ref: str
-    alts: list[str]
-    number: int
-    """1 for the first of `alts`."""
-    info: str
+_ROLES = {
+    "allele": ["Allele"],
+    "number": ["ALLELE_NUM"],
+    "dna_change": ["dna_change"],
+    "terms": ["Consequence", "Annotation", "consequence"],
+    "symbol": ["SYMBOL", "Gene_Name", "gene"],
+    "gene_id": ["Gene", "Gene_ID"],
+    "biotype": ["BIOTYPE", "Transcript_BioType", "biotype"],
+    "canonical": ["CANONICAL", "MANE_SELECT"],
+    "transcript": ["Feature", "Feature_ID", "transcript"],
+    "protein_change": ["HGVSp", "HGVS.p", "amino_acid_change"],
+}
+ROLES = list(_ROLES)
 
 
-class Annotations:
-    """Reads the INFO column of one file, whose consequences are in `field`, if that is not ""."""
+@dataclass(frozen=True)
+class Layout:
+    fields: dict[str, str] = field(default_factory=dict)
+    """The columns of a table, or the INFO fields of a VCF with their definitions."""
+    nested: str = ""
+    """The INFO field that has an entry for each allele and transcript, or ""."""
+    keys: list[str] = field(default_factory=list)
+    """Of those entries."""
 
-    def __init__(self, header: Header, field: str) -> None:
-        self._header, self._field = header, field
-        definition = header.info.get(field, "")
-        self._from_vep = "Format: " in definition and field != "BCSQ"
-        layout = re.search(r"""(?:Format: |annotations: ')'?([^"']*\|[^"']*)""", definition)
-        keys = layout[1] if layout else _SNPEFF_KEYS if definition and field == "ANN" else ""
-        self.keys = [key.strip(" [*]") for key in keys.split("|") if key]
+    @classmethod
+    def of_vcf(cls, header: Header) -> Self:
+        for name in _NESTED:
+            definition = header.info.get(name, "")
+            found = re.search(r"""(?:Format: |annotations: ')'?([^"']*\|[^"']*)""", definition)
+            keys = found[1] if found else _SNPEFF_KEYS if definition and name == "ANN" else ""
+            if keys:
+                return cls(header.info, name, [key.strip(" [*]") for key in keys.split("|")])
+        return cls(header.info)
 
-    def entries(self, allele: Allele) -> list[Entry]:
-        """Those that are about this allele."""
-        texts = _info_value(allele.info, self._field).split(",")
-        entries = [dict(zip(self.keys, text.split("|"), strict=False)) for text in texts if text]
-        alt = allele.alts[allele.number - 1]
-        if "ALLELE_NUM" in self.keys and len(allele.alts) > 1:
-            return [entry for entry in entries if entry.get("ALLELE_NUM") == str(allele.number)]
-        if "Allele" not in self.keys:
-            if len(allele.alts) == 1:
-                return entries
-            change = f"{allele.pos}{allele.ref}>{alt}"
-            return [e for e in entries if change in (e.get("dna_change") or change).split("+")]
-        for spelling in _vep_spellings(allele) if self._from_vep else [alt]:
-            if matching := [entry for entry in entries if entry["Allele"].upper() == spelling]:
-                return matching
-        return []
+    @property
+    def from_vep(self) -> bool:
+        return self.nested != "BCSQ" and "Format: " in self.fields.get(self.nested, "")
 
-    def number(self, name: str, allele: Allele, entries: list[Entry]) -> float:
-        """The highest value of an INFO field or else of a key of `entries`; NaN if it has none."""
-        if name in self._header.info:
-            texts = _info_value(allele.info, name).split(",")
-            if "Number=R" in self._header.info[name]:
-                texts = texts[allele.number : allele.number + 1]
-            elif len(texts) == len(allele.alts):
-                texts = [texts[allele.number - 1]]
-        else:
-            texts = [entry.get(name, "") for entry in entries]
-        return max(map(float, _NUMBER.findall(" ".join(texts))), default=math.nan)
+    def has(self, name: str, nested: bool) -> bool:
+        return name in (self.keys if nested else self.fields)
+
+    def key_for(self, role: str) -> str:
+        """The key that plays one of `ROLES` here, or ""."""
+        return next((key for key in _ROLES[role] if key in self.keys), "")
 
 
-def about_gene(entries: list[Entry], names: Collection[str]) -> list[Entry]:
-    """Those for a gene with any of these names: for its protein-coding transcripts, if any."""
-    wanted = {_bare(name) for name in names if name}
-    own = [e for e in entries if any(_bare(e[key]) in wanted for key in _GENE_KEYS if key in e)]
-    return [entry for entry in own if _first(entry, _BIOTYPE_KEYS) == "protein_coding"] or own
+def info_values(info: "pd.Series[str]", name: str) -> "pd.Series[str]":
+    """One field of each INFO column: "" where it is absent, and "true" for a flag."""
+    found = pc.extract_regex(pa.array(info), f"(?:^|;){re.escape(name)}(?P<value>=[^;]*|;|$)")
+    values = pd.Series(pd.array(pc.struct_field(found, "value"), dtype="str"), index=info.index)
+    return values.replace([";", ""], "true").fillna("").str.removeprefix("=")
 
 
-def terms(entry: Entry) -> list[str]:
-    return _first(entry, _TERM_KEYS).lstrip("*").split("&")
-
-
-def annotation_field(vcf: Path, genes: pd.DataFrame, regions: pd.DataFrame) -> str:
-    """The field that holds consequences, unless the first records show it names other genes."""
-    header = read_header(vcf)
-    field = next((name for name in _FIELDS if Annotations(header, name).keys), "")
-    if not field:
-        return ""
-    records = first_records(vcf)[0]
-    sites = pd.DataFrame(records, columns=Record._fields).astype({"pos": int, "ref": str})
-    sites["chrom"] = sites["chrom"].map(match_contigs(sites["chrom"], regions["chrom"].unique()))
-    inside, _ = IntervalIndex(regions).overlaps(spans(sites))
-    annotations = Annotations(header, field)
-    entries = [
-        entry
-        for record in (records[row] for row in set(inside))
-        for entry in annotations.entries(
-            Allele(record.pos, record.ref, record.alts, 1, record.info)
-        )
-    ]
-    return field if not entries or about_gene(entries, [*genes["name"], *genes["gene_id"]]) else ""
-
-
-def _vep_spellings(allele: Allele) -> list[str]:
-    """VEP drops a first base that all alleles of an indel share, and may trim further."""
-    alts = [alt for alt in allele.alts if alt != "*"]
-    shared = all(alt[:1] == allele.ref[:1] for alt in alts)
-    drop = int(shared and any(len(alt) != len(allele.ref) for alt in alts))
-    usual = [alt[drop:] or "-" for alt in allele.alts]
-    own, ref, alt = usual.pop(allele.number - 1), allele.ref, allele.alts[allele.number - 1]
-    others = [alt]
-    while ref and alt and ref[0] == alt[0]:
-        ref, alt = ref[1:], alt[1:]
-    while ref and alt and ref[-1] == alt[-1]:
-        ref, alt = ref[:-1], alt[:-1]
-    return [own, *(spelling for spelling in [*others, alt or "-"] if spelling not in usual)]
-
-
-def _info_value(info: str, name: str) -> str:
-    return f";{info}".partition(f";{name}=")[2].partition(";")[0]
-
-
-def _first(entry: Entry, keys: list[str]) -> str:
-    return next((entry[key] for key in keys if key in entry), "")
-
-
-def _bare(name: str) -> str:
-    """A gene's name in capitals, and an Ensembl id without its version."""
-    return (name.partition(".")[0] if name.startswith("ENS") else name).upper()
+def split_entries(texts: "pd.Series[str]", layout: Layout, keys: Iterable[str]) -> pd.DataFrame:
+    """A row for each entry of a nested field, under its text's index, with `ROLES` and `keys`."""
+    entries = pc.split_pattern(pa.array(texts, pa.large_string()), ",")
+    index, flat = texts.index[pc.list_parent_indices(entries).to_numpy()], pc.list_flatten(entries)
+    names = {role: layout.key_for(role) for role in ROLES} | {f"key:{key}": key for key in keys}
+    places = {key: layout.keys.index(key) for key in names.values() if key}
+    width = max(places.values(), default=0) + 1
+    # Some annotators end an entry early.
+    padding, nothing = (pa.scalar(text, pa.large_string()) for text in ("|" * width, ""))
+    cells = pc.split_pattern(
+        pc.binary_join_element_wise(flat, padding, nothing), "|", max_splits=width
+    )
+    table = pd.DataFrame(
+        {
+            name: pd.array(pc.list_element(cells, places[key]), dtype="str") if key else ""
+            for name, key in names.items()
+        },
+        index=index,
+    )
+    # bcftools writes @POS for an allele whose consequence stands at another record.
+    return table[pc.match_substring_regex(flat, "^[^@.]").to_numpy(zero_copy_only=False)]

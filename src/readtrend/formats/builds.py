@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from readtrend.formats.contigs import plain_name
+from readtrend.formats.contigs import human_name
 
 _CHROMOSOMES = [*map(str, range(1, 23)), "X", "Y"]
 _LENGTHS = {
@@ -19,7 +19,7 @@ _BUILD_OF_CONTIG = {
     for build, lengths in _LENGTHS.items()
     for name, length in zip(_CHROMOSOMES, lengths.split(), strict=True)
 } | {("X", 154259566): "CHM13"}
-_NAMES = {"GRCh37": "GRCh37|hg19", "GRCh38": "GRCh38|hg38", "CHM13": "CHM13"}
+_NAMES = {"GRCh37": "GRCh37|hg19|g1k_v37|hs37d5", "GRCh38": "GRCh38|hg38", "CHM13": "CHM13"}
 
 PSEUDOAUTOSOMAL = {
     "GRCh37": [(60_000, 2_699_520), (154_931_043, 155_260_560)],
@@ -31,7 +31,7 @@ PSEUDOAUTOSOMAL = {
 
 def build_of(lengths: Mapping[str, int]) -> str:
     """The build that has contigs of these lengths, or ""."""
-    builds = (_BUILD_OF_CONTIG.get((plain_name(name), size)) for name, size in lengths.items())
+    builds = (_BUILD_OF_CONTIG.get((human_name(name), size)) for name, size in lengths.items())
     return next(filter(None, builds), "")
 
 

@@ -10,6 +10,7 @@ _HUMAN_ACCESSIONS = {
     "NC_000024": "Y",
     "NC_012920": "MT",
 }
+_PLINK_CODES = {"23": "X", "24": "Y", "26": "MT"} | dict.fromkeys(["25", "XY", "PAR1", "PAR2"], "X")
 
 
 @cache
@@ -19,9 +20,23 @@ def plain_name(contig: str) -> str:
     return "MT" if name == "M" else _HUMAN_ACCESSIONS.get(name.partition(".")[0], name)
 
 
+def human_name(contig: str) -> str:
+    """The plain name in a human genome, where 23 is PLINK's code for X."""
+    return _PLINK_CODES.get(plain_name(contig), plain_name(contig))
+
+
+def may_be_human(contigs: Iterable[str]) -> bool:
+    """False if they show that 23 is a chromosome of its own, as it is in cattle."""
+    names = set(map(plain_name, contigs))
+    return "27" not in names and not {"23", "X"} <= names
+
+
 def match_contigs(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
     """Map each name to its spelling among `known`. Names with no match are left out."""
     exact = {contig: contig for contig in known}
     plain = {plain_name(contig): contig for contig in reversed(exact)}
     matches = {name: exact.get(name) or plain.get(plain_name(name)) for name in names}
+    if not all(matches.values()) and may_be_human(exact) and "27" not in map(plain_name, matches):
+        coded = {human_name(contig): contig for contig in reversed(exact)} | plain
+        matches = {name: match or coded.get(human_name(name)) for name, match in matches.items()}
     return {name: match for name, match in matches.items() if match}

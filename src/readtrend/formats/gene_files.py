@@ -1,8 +1,10 @@
 """Read a gene file, whichever kind it is, into one table of exons."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -17,7 +19,11 @@ UNNAMED = "(unnamed regions)"
 EXON_COLUMNS = {
     "name": "str",
     "gene_id": "str",
+    "aliases": "str",
     "transcript": "int64",
+    "transcript_id": "str",
+    "canonical": "bool",
+    "begins": "str",
     "chrom": "str",
     "strand": "str",
     "start": "int64",
@@ -25,12 +31,29 @@ EXON_COLUMNS = {
     "coding": "bool",
     "phase": "int64",
 }
-"""A coding transcript has rows for its coding parts only, the stop codon included."""
+"""A coding transcript has rows for its coding parts only, the stop codon included.
 
-Exon = tuple[str, str, int, str, str, int, int, bool, int]
+`aliases` are a gene's further names and ids, separated by commas. `begins` is "whole" if the first
+codon is the start codon, "cut" if the true start is missing, and "" if the file does not say.
+"""
+_UNSTATED = {"gene_id": "", "aliases": "", "canonical": False}
+
+
+class Exon(NamedTuple):
+    name: str
+    transcript: int
+    chrom: str
+    start: int
+    end: int
+    strand: str = "."
+    coding: bool = False
+    transcript_id: str = ""
+    begins: str = ""
+    phase: int = 0
+
 
 _GFF_LINE = re.compile(r"^[^#\t][^\t]*\t[^\t]*\t[^\t]+\t\d+\t\d+\t[^\t]*\t[-+.?]\t[.012]\t", re.M)
-_DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Dec)|\d{4}-\d\d-\d\d 00:00:00")
+SPREADSHEET_DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Dec)|\d{4}-\d\d-\d\d 00:00:00")
 _STATED_LENGTH = re.compile(
     r"^(?:##sequence-region\s+(\S+)\s+1\s+|(\S+)\t\S+\t(?:chromosome|region)\t1\t)(\d+)", re.M
 )
@@ -60,23 +83,35 @@ def read_gene_file(path: Path) -> GeneFile:
     return GeneFile(exons[list(EXON_COLUMNS)].astype(EXON_COLUMNS), build)
 
 
-def _read_columns(path: Path) -> pd.DataFrame:
-    """BED and refFlat."""
+def read_regions(path: Path) -> pd.DataFrame:
+    """The chrom, start and end of each line of a BED file, named or not."""
+    if not (regions := _parse(path, _region)):
+        raise InputError(f"{path} holds no regions. It should be BED: contig, start and end.")
+    return pd.DataFrame(regions, columns=Exon._fields)[["chrom", "start", "end"]]
+
+
+def _parse(path: Path, read_line: Callable[[int, list[str]], list[Exon]]) -> list[Exon]:
     exons: list[Exon] = []
     for line, cells in read_rows(path, lambda cells: _is_refflat(cells) or _is_bed(cells)):
         is_title = not exons and not any(cell[:1].isdecimal() for cell in cells[1:3])
         if cells[0].split(" ")[0] in ("track", "browser") or (is_title and not _is_refflat(cells)):
             continue
         try:
-            exons += _refflat(line, cells) if _is_refflat(cells) else _bed(line, cells)
+            exons += read_line(line, cells)
         except ValueError as error:
             raise InputError(f"{path}, line {line}: {error}") from None
+    return exons
+
+
+def _read_columns(path: Path) -> pd.DataFrame:
+    """BED, and UCSC's refFlat and genePred."""
+    exons = _parse(path, lambda n, cells: (_refflat if _is_refflat(cells) else _bed)(n, cells))
     if not exons:
         raise InputError(
             f"{path} holds no genes. It should be GTF, GFF3, refFlat, or BED with the columns "
             "contig, start, end and gene name."
         )
-    return pd.DataFrame(exons, columns=list(EXON_COLUMNS))
+    return pd.DataFrame(exons, columns=Exon._fields).assign(**_UNSTATED)
 
 
 def _is_bed(cells: list[str]) -> bool:
@@ -84,7 +119,19 @@ def _is_bed(cells: list[str]) -> bool:
 
 
 def _is_refflat(cells: list[str]) -> bool:
+    cells = _with_bin(cells)
     return len(cells) >= 11 and cells[3] in ("+", "-") and cells[4].isdecimal()
+
+
+def _with_bin(cells: list[str]) -> list[str]:
+    """UCSC's extended genePred has a bin number in front if it comes from their database."""
+    return ["0", *cells] if len(cells) >= 15 and cells[2] in ("+", "-") else cells
+
+
+def _region(line: int, cells: list[str]) -> list[Exon]:
+    if len(cells) < 3 or not cells[0]:
+        raise ValueError("a BED line needs a contig, a start and an end.")
+    return [Exon("", line, cells[0], *_interval(cells[1], cells[2]))]
 
 
 def _bed(line: int, cells: list[str]) -> list[Exon]:
@@ -93,34 +140,48 @@ def _bed(line: int, cells: list[str]) -> list[Exon]:
     start, end = _interval(cells[1], cells[2])
     if len(cells) < 4 or cells[3] in ("", "+"):
         raise ValueError("there is no gene name in column 4. Add names, or use a GTF file.")
-    if not cells[3].isprintable() or _DATE.fullmatch(cells[3]):
+    if not cells[3].isprintable() or SPREADSHEET_DATE.fullmatch(cells[3]):
         raise ValueError(f"{cells[3]!r:.40} is no gene name. Has a spreadsheet changed it?")
     names = [UNNAMED] if cells[3] in (".", "-") else map(str.strip, cells[3].split(","))
     blocks = [(start, end)]
-    if len(cells) >= 12 and cells[5] in ("+", "-") and cells[9].isdecimal():
+    if len(cells) >= 12 and cells[5] in ("+", "-", ".") and _lists_blocks(*cells[9:12]):
         sizes, offsets = _positions(cells[10]), _positions(cells[11])
         blocks = [(start + at, start + at + size) for at, size in zip(offsets, sizes, strict=False)]
-    return [
-        (name, "", line, cells[0], ".", *block, False, 0)
-        for name in filter(None, names)
-        for block in blocks
-    ]
+    return [Exon(name, line, cells[0], *block) for name in filter(None, names) for block in blocks]
+
+
+def _lists_blocks(count: str, sizes: str, offsets: str) -> bool:
+    """Columns 10 to 12 of other kinds of BED hold whatever their makers liked."""
+    lists = (cell.rstrip(",").split(",") for cell in (sizes, offsets))
+    return offsets.startswith("0") and all(str(len(items)) == count for items in lists)
 
 
 def _refflat(line: int, cells: list[str]) -> list[Exon]:
-    # UCSC's refGene has the same layout, but starts with a bin number and names the gene later.
-    name = cells[12] if len(cells) > 12 and cells[0].isdecimal() else cells[0]
+    cells = _with_bin(cells)
+    # An extended genePred has the same layout, but names the gene later.
+    extended = len(cells) > 12 and cells[0].isdecimal()
+    name, transcript_id, chrom, strand = cells[12 if extended else 0] or UNNAMED, *cells[1:4]
     starts, ends = _positions(cells[9]), _positions(cells[10])
     if not len(starts) == len(ends) == _position(cells[8]):
         raise ValueError("the lists of exon starts and ends do not match the exon count.")
     blocks = list(zip(starts, ends, strict=True))
     first, last = map(_position, cells[6:8])
-    coding = [(max(start, first), min(end, last)) for start, end in blocks]
-    coding = [(start, end) for start, end in coding if start < end]
-    return [
-        (name or UNNAMED, "", line, cells[2], cells[3], *block, bool(coding), 0)
-        for block in coding or blocks
-    ]
+    coding = {
+        number: (max(start, first), min(end, last))
+        for number, (start, end) in enumerate(blocks)
+        if max(start, first) < min(end, last)
+    }
+    if not coding:
+        return [Exon(name, line, chrom, *block, strand) for block in blocks]
+    reverse = strand == "-"
+    begins, phase = "whole" if (last < ends[-1] if reverse else starts[0] < first) else "", 0
+    if extended and len(cells) > 15 and len(frames := cells[15].split(",")) >= len(blocks):
+        # Both columns go from left to right on either strand. A frame counts the bases of a
+        # codon that lie before the exon, and a phase those that are left.
+        begins = {"cmpl": "whole", "incmpl": "cut"}.get(cells[13 + reverse], begins)
+        phase = {"1": 2, "2": 1}.get(frames[max(coding) if reverse else min(coding)], 0)
+    about = strand, True, transcript_id, begins, phase
+    return [Exon(name, line, chrom, *part, *about) for part in coding.values()]
 
 
 def _interval(start: str, end: str) -> tuple[int, int]:

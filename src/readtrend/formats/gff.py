@@ -1,5 +1,6 @@
 """GTF and GFF3. They run to millions of lines, so attributes are read once per transcript."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -18,21 +19,29 @@ from readtrend.formats.text import MEGABYTE, open_bytes
 MAX_LINES = 20_000_000
 _COLUMNS = ["chrom", "source", "type", "start", "end", "score", "strand", "phase", "attributes"]
 _CODING_TYPES = ["CDS", "stop_codon"]
-_OTHER_PARTS = ["start_codon", "UTR", "five_prime_UTR", "three_prime_UTR"]
+_OTHER_PARTS = ["UTR", "five_prime_UTR", "three_prime_UTR"]
 _MAX_ANCESTORS = 4
+_TAGS = {
+    "decays": "nonsense_mediated_decay",
+    "canonical": "MANE.Select|Ensembl_canonical",
+    "cut": 'cds_start_NF|partial "true"',
+}
+_ALIASES = re.compile(r'(?:\b(?:gene_synonym|Alias|hgnc_id)[= ]"?)([^";]+)|GeneID:(\d+)|(HGNC:\d+)')
 
 
 def read_gff(path: Path) -> pd.DataFrame:
     """The exons of a GTF or GFF3 file, in the columns that all gene files are read into."""
     parts, features, gff3 = [], [], None
+    aliases: dict[str, str] = {}
     for lines in _batches(path):
-        is_part = lines["type"].isin(["exon", *_CODING_TYPES])
+        is_part = lines["type"].isin(["exon", "start_codon", *_CODING_TYPES])
         if gff3 is None and len(lines):
             gff3 = bool(lines["attributes"].head(100).str.match(r"\s*\w+=").any())
         if gff3:
             others = lines[~is_part & ~lines["type"].isin(_OTHER_PARTS)]
             others = others.assign(id=_value(others, "ID", gff3)).dropna(subset="id")
             features.append(_describe(others, gff3))
+        aliases |= _aliases(lines[lines["type"] == "gene"], bool(gff3))
         if is_part.any():
             parts.append(_parts(path, lines[is_part], bool(gff3)))
     if not parts:
@@ -44,13 +53,31 @@ def read_gff(path: Path) -> pd.DataFrame:
     transcripts = transcripts.assign(
         name=transcripts["name"].fillna(transcripts["gene_id"]).fillna(transcripts["id"]),
         gene_id=transcripts["gene_id"].fillna(""),
+        aliases=transcripts["name"].map(aliases).astype("str").fillna(""),
         transcript=range(len(transcripts)),
+        transcript_id=transcripts["id"].str.replace("^(transcript:|rna-)", "", regex=True),
     )
     exons = exons.merge(transcripts.drop(columns=["type", "parent"]), on=["chrom", "id"])
+    exons = exons.assign(begins=_begins(exons))[~exons["start_codon"]]
     exons = exons[exons["coding"] | ~exons["transcript"].isin(exons["transcript"][exons["coding"]])]
     # A transcript that is destined for decay counts only where its gene has no other coding one.
     sound = exons["name"][exons["coding"] & ~exons["decays"]]
     return exons[~exons["decays"] | ~among(exons["name"], sound)]
+
+
+def _begins(exons: pd.DataFrame) -> "pd.Series[str]":
+    """A transcript's start is whole if it has a start codon, or an exon that leads up to it."""
+    along = exons["start"].where(exons["strand"] != "-", -exons["end"])
+    first_coding = along.where(exons["coding"]).groupby(exons["transcript"]).transform("min")
+    shows_start = exons["start_codon"] | (along < first_coding)
+    whole = shows_start.groupby(exons["transcript"]).transform("any")
+    return exons["cut"].map({True: "cut", False: ""}).mask(whole, "whole")
+
+
+def _aliases(genes: pd.DataFrame, gff3: bool) -> dict[str, str]:
+    found = (map("".join, _ALIASES.findall(text)) for text in genes["attributes"].tolist())
+    names = _describe(genes.assign(id=""), gff3)["name"].tolist()
+    return {name: unquote(",".join(each)) for name, each in zip(names, found, strict=True)}
 
 
 def _batches(path: Path) -> Iterator[pd.DataFrame]:
@@ -98,11 +125,12 @@ def _parts(path: Path, lines: pd.DataFrame, gff3: bool) -> tuple[pd.DataFrame, p
         start=start.astype(int) - 1,
         end=end.astype(int),
         coding=lines["type"].isin(_CODING_TYPES),
+        start_codon=lines["type"] == "start_codon",
         phase=(lines["phase"] == "1") + 2 * (lines["phase"] == "2"),
     )
     if gff3 and ids.str.contains(",", regex=False).any():
         lines = lines.assign(id=ids.str.split(",")).explode("id", ignore_index=True)
-    exons = lines[["chrom", "id", "strand", "start", "end", "coding", "phase"]]
+    exons = lines[["chrom", "id", "strand", "start", "end", "coding", "start_codon", "phase"]]
     return exons, _describe(lines.drop_duplicates(["chrom", "id"]), gff3, own_name=False)
 
 
@@ -110,17 +138,21 @@ def _describe(lines: pd.DataFrame, gff3: bool, *, own_name: bool = True) -> pd.D
     name = _value(lines, "gene_name", gff3)
     for key in ["gene", *(["Name"] if own_name else []), "locus_tag"]:
         name = name.fillna(_value(lines[name.isna()], key, gff3))
+    has = lines["attributes"].str.contains
+    tags = {tag: has(pattern) for tag, pattern in _TAGS.items()}
+    tags["cut"] |= has("start_range=").where(lines["strand"] != "-", has("end_range="))  # RefSeq
     return lines[["chrom", "id", "type"]].assign(
         name=name,
         gene_id=_value(lines, "gene_id", gff3),
         parent=_value(lines, "Parent", gff3) if own_name else None,
-        decays=lines["attributes"].str.contains("nonsense_mediated_decay"),
+        **tags,
     )
 
 
 def _inherit(path: Path, transcripts: pd.DataFrame, features: pd.DataFrame) -> pd.DataFrame:
     """In GFF3 the gene is the topmost ancestor of a transcript."""
-    genes = features[features["type"] == "gene"].drop_duplicates()  # a gene may come in parts
+    genes = features[features["type"] == "gene"].drop(columns=list(_TAGS))
+    genes = genes.drop_duplicates()  # a gene may come in parts
     if (twice := genes.duplicated(["chrom", "id"])).any():
         raise InputError(
             f"{path}: several genes have the ID {genes['id'][twice].iloc[0]}, so their exons "
@@ -135,7 +167,7 @@ def _inherit(path: Path, transcripts: pd.DataFrame, features: pd.DataFrame) -> p
         transcripts = transcripts.assign(
             name=found["name"].where(is_gene).fillna(transcripts["name"]),
             gene_id=found["gene_id"].fillna(found["id"]).where(is_gene, transcripts["gene_id"]),
-            decays=transcripts["decays"] | found["decays"].eq(True),
+            **{tag: transcripts[tag] | (found[tag].eq(True) & ~is_gene) for tag in _TAGS},
         )
         ancestors = found[["chrom"]].assign(id=found["parent"])
     return transcripts.assign(name=transcripts["name"].map(unquote, na_action="ignore"))

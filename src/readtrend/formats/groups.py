@@ -5,13 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from readtrend.errors import InputError
 from readtrend.formats.rows import Row, read_rows
 from readtrend.formats.text import some
-from readtrend.pipeline.config.variants import MAX_MASKS, Groups
 
 Member = tuple[str, str, str, float]
 MEMBER_COLUMNS = {"name": "str", "id": "str", "label": "str", "weight": "float64"}
@@ -20,7 +20,15 @@ MEMBER_COLUMNS = {"name": "str", "id": "str", "label": "str", "weight": "float64
 _SAIGE_KINDS = ("var", "anno", "weight")
 
 
-def read_members(groups: Groups) -> pd.DataFrame:
+class GroupFiles(NamedTuple):
+    """SAIGE's one file, or either or both of regenie's."""
+
+    saige: Path | None = None
+    annotations: Path | None = None
+    set_list: Path | None = None
+
+
+def read_members(groups: GroupFiles) -> pd.DataFrame:
     """A row for each variant of each set. There are none without group files."""
     source = groups.saige or groups.annotations or groups.set_list
     rows = _saige(groups.saige) if groups.saige else _regenie(groups)
@@ -46,12 +54,12 @@ def read_mask_file(path: Path) -> dict[str, list[str]]:
                 "such as `M1 LoF,missense`."
             )
         masks[name] = _items(labels[0])
-    if not 0 < len(masks) <= MAX_MASKS:
-        raise InputError(f"{path} defines {len(masks):,} masks. Give from 1 to {MAX_MASKS}.")
+    if not masks:
+        raise InputError(f"{path} defines no masks. Give one on each line.")
     return masks
 
 
-def _regenie(groups: Groups) -> list[Member]:
+def _regenie(groups: GroupFiles) -> list[Member]:
     labelled = list(_annotations(groups.annotations)) if groups.annotations else []
     if not groups.set_list:
         return labelled

@@ -4,19 +4,16 @@ from pathlib import Path
 
 from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.inspect import GeneDetail, inspect_gene
-from readtrend.pipeline.study.cohort import analysed
 from readtrend.results.results import write_results
 from readtrend.results.shards import ShardFiles
 from readtrend.results.summary import describe_settings
-from readtrend.variants.gene_model import GeneModel
-from readtrend.variants.masks import resolve_masks
+from readtrend.variants.annotated import read_masks
 
 __all__ = ["ShardFiles", "aggregate"]
 
 
 def aggregate(
     config: Config,
-    genes_dir: Path,
     cohort: Path,
     read_model: Path,
     quality: Path,
@@ -28,5 +25,5 @@ def aggregate(
     def inspect(files: ShardFiles, gene: str, mask: str) -> GeneDetail:
         return inspect_gene(config, cohort, read_model, files.matrices, files.fits, gene, mask)
 
-    masks = resolve_masks(config, GeneModel.read(genes_dir), len(analysed(cohort)))
+    masks = read_masks(shards[0].sites)
     write_results(describe_settings(config, masks), cohort, quality, shards, inspect, outdir)

@@ -9,19 +9,18 @@ from readtrend.counts.alleles import encode_allele
 from readtrend.counts.layout import PADDING
 from readtrend.files import write_table
 from readtrend.formats.builds import PSEUDOAUTOSOMAL
-from readtrend.formats.contigs import plain_name
+from readtrend.formats.contigs import human_name, plain_name
 from readtrend.formats.intervals import IntervalIndex, spans
 from readtrend.pipeline.config.schema import Config
-from readtrend.pipeline.study.cohort import analysed
-from readtrend.variants.annotate import annotate
+from readtrend.variants.alleles import ALLELE
 from readtrend.variants.gene_model import GeneModel
 from readtrend.variants.listed import read_listed
-from readtrend.variants.masks import frequency_caps, group_labels, resolve_masks
+from readtrend.variants.members import match_members
+from readtrend.variants.named import is_unwanted
 
 _MAX_LEAD_IN = PADDING - 10
 """How far before a gene a deletion may start, and still have reads counted around it."""
 
-_ALLELE = ["chrom", "pos", "ref", "alt"]
 _COLUMNS = {
     "chrom": "str",
     "pos": "int64",
@@ -29,7 +28,6 @@ _COLUMNS = {
     "ref": "str",
     "alt": "str",
     "gene": "str",
-    "consequence": "str",
     "excluded": "str",
     "copies": "str",
     "listed_row": "int64",
@@ -41,41 +39,31 @@ def select_sites(
     config: Config,
     genes_dir: Path,
     shard: range,
-    cohort: Path,
     manifest: Path | None,
     listed: Path | None,
     output: Path,
 ) -> None:
-    """Write a shard's sites. "mask:NAME" caps a site's cohort frequency, or is NaN to bar it."""
-    whole = GeneModel.read(genes_dir)
-    model, labels = whole.shard(shard), group_labels(whole)
-    masks = resolve_masks(config, whole, len(analysed(cohort)))
+    """Write a shard's sites, taken from `listed` or else discovered."""
+    model = GeneModel.read(genes_dir).shard(shard)
     sites = _listed(listed, shard, model) if listed else _discovered(config, manifest, model)
-    if listed and not config.allele_depths:
-        _exclude_uncounted(sites)
-    if config.groups.given:
-        sites = _with_members(sites, model.members)
-    sites = _in_order(sites, model)
+    write_table(site_table(sites, model, counted=not config.allele_depths), output)
 
-    fields = {field for mask in masks.values() for field in (mask.frequency, mask.score) if field}
-    sites = annotate(sites, config, model, fields, labelled=bool(labels))
-    sites["consequence"] = ["".join(terms[:1]) for terms in sites["terms"]]
-    sites["copies"] = _copies(sites, model)
-    table = sites[list(_COLUMNS)].astype(_COLUMNS)
-    eligible = sites["excluded"] == ""
-    if config.groups.given:
-        eligible &= sites["label"].notna()
-    for name, mask in masks.items():
-        table[f"mask:{name}"] = np.where(eligible, frequency_caps(mask, sites, labels), np.nan)
-    if whole.members["weight"].notna().any():
-        table["weight"] = sites["weight"]
-    write_table(table, output)
+
+def site_table(sites: pd.DataFrame, model: GeneModel, counted: bool) -> pd.DataFrame:
+    """Put alleles by gene in order, each with any reason to leave it out."""
+    sites = sites.reset_index(drop=True)
+    unwanted = (sites["excluded"] == "") & is_unwanted(sites, model.unwanted)
+    sites.loc[unwanted, "excluded"] = "listed in exclude_sites"
+    if counted:
+        _exclude_uncounted(sites)
+    sites = _in_order(_with_absent_members(sites, model.members), model)
+    return sites.assign(copies=_copies(sites, model))[list(_COLUMNS)].astype(_COLUMNS)
 
 
 def _listed(listed: Path, shard: range, model: GeneModel) -> pd.DataFrame:
     alleles = read_listed(listed, shard)
     outside = alleles[~alleles["in_gene"]].assign(gene="")
-    return pd.concat([_by_gene(alleles, model), outside], ignore_index=True)
+    return pd.concat([by_gene(alleles, model), outside], ignore_index=True)
 
 
 def _discovered(config: Config, manifest: Path | None, model: GeneModel) -> pd.DataFrame:
@@ -85,12 +73,12 @@ def _discovered(config: Config, manifest: Path | None, model: GeneModel) -> pd.D
     assert manifest and config.reference
     stores = list(read_manifest(manifest).values())
     alleles = discover_sites(stores, model.regions, config.reference)
-    sites = _by_gene(alleles.assign(id="", excluded="", listed_row=-1), model)
+    sites = by_gene(alleles.assign(id="", excluded="", listed_row=-1), model)
     # One from further off is found only if a neighbouring gene happens to be in the shard.
     return sites[sites["lead_in"] <= _MAX_LEAD_IN]
 
 
-def _by_gene(alleles: pd.DataFrame, model: GeneModel) -> pd.DataFrame:
+def by_gene(alleles: pd.DataFrame, model: GeneModel) -> pd.DataFrame:
     """An allele's row for each gene that it touches, and by how much it starts before that."""
     alleles = spans(alleles).assign(row=np.arange(len(alleles)))
     rows, regions = IntervalIndex(model.regions).overlaps(alleles)
@@ -104,22 +92,16 @@ def _exclude_uncounted(sites: pd.DataFrame) -> None:
     usable = sites[sites["excluded"] == ""]
     too_early = usable.index[usable["lead_in"] > _MAX_LEAD_IN]
     sites.loc[too_early, "excluded"] = "starts outside the counted bases"
-    codes = map(encode_allele, usable["ref"], usable["alt"])
+    usable = usable[usable["ref"].str.len() + usable["alt"].str.len() > 2]
+    codes = map(encode_allele, usable["ref"].tolist(), usable["alt"].tolist())
     uncounted = usable.index[[code is None for code in codes]]
     sites.loc[uncounted, "excluded"] = "multi-base substitution or long indel: not counted in reads"
 
 
-def _with_members(sites: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame:
-    """Add `label` and `weight`, NaN outside the sets, and rows for members that are not sites."""
-    key = ["gene", *_ALLELE]
-    members = members.assign(member=np.arange(len(members)))
-    # PLINK's ids may give the two bases in either order.
-    single = members[(members["ref"].str.len() == 1) & (members["alt"].str.len() == 1)]
-    either = pd.concat([members, single.rename(columns={"ref": "alt", "alt": "ref"})])
-    matched = either.merge(sites[key].drop_duplicates())
-    absent = members[~members["member"].isin(matched["member"])]
+def _with_absent_members(sites: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame:
+    found = match_members(sites, members)["member"]
+    absent = members[~np.isin(np.arange(len(members)), found)]
     reason = "in the group file, but not among the sites"
-    sites = sites.merge(matched.drop_duplicates(key)[[*key, "label", "weight"]], how="left")
     return pd.concat([sites, absent.assign(excluded=reason, listed_row=-1)], ignore_index=True)
 
 
@@ -129,13 +111,14 @@ def _in_order(sites: pd.DataFrame, model: GeneModel) -> pd.DataFrame:
     in_gene = sites["gene"] != ""
     keys = sites.assign(order=order, place=sites["pos"].where(in_gene, sites["listed_row"]))
     sites = keys.sort_values(["order", "place", "ref", "alt", "listed_row"], ignore_index=True)
-    repeated = sites.duplicated(["gene", *_ALLELE, "excluded"]) & (sites["excluded"] == "")
+    repeated = sites.duplicated(["gene", *ALLELE, "excluded"]) & (sites["excluded"] == "")
     sites.loc[repeated, "excluded"] = "duplicate of an earlier record"
     return sites
 
 
 def _copies(sites: pd.DataFrame, model: GeneModel) -> "pd.Series[str]":
-    kinds = {chrom: _COPIES.get(plain_name(chrom), "two") for chrom in sites["chrom"].unique()}
+    name = human_name if model.build else plain_name
+    kinds = {chrom: _COPIES.get(name(chrom), "two") for chrom in sites["chrom"].unique()}
     copies = sites["chrom"].map(kinds).astype(str)
     shared = PSEUDOAUTOSOMAL.get(model.build, [])
     if not model.build and not model.lengths:

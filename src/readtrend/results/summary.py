@@ -12,12 +12,12 @@ import pandas as pd
 from readtrend.association.trend import EXOME_WIDE_P
 from readtrend.files import atomic
 from readtrend.pipeline.config.schema import Config
-from readtrend.pipeline.config.variants import Mask
 from readtrend.results import calibration, flags
 from readtrend.results.genes import GENE_COLUMNS
 from readtrend.results.ledger import Tally
 from readtrend.results.quality import describe_quality
 from readtrend.results.top_genes import CloseLook
+from readtrend.variants.annotated import MaskFacts
 from readtrend.variants.masks import CONTROL
 
 VARIANTS_SHOWN, VARIANTS_PLOTTED = 25, 8
@@ -26,7 +26,7 @@ NOT_IN_PAGE = ["end", "n_sites", "ltt_stat", "driver"]
 SAME_IN_EVERY_MASK = ["chrom", "start", "gene_p", "case_covered", "control_covered"]
 
 
-def describe_settings(config: Config, masks: dict[str, Mask]) -> dict[str, Any]:
+def describe_settings(config: Config, masks: dict[str, MaskFacts]) -> dict[str, Any]:
     """The settings that a methods section needs."""
     return {
         **config.model_dump(include={"model", "covariates", "reads", "ps4", "seed"}),
@@ -34,7 +34,7 @@ def describe_settings(config: Config, masks: dict[str, Mask]) -> dict[str, Any]:
         "from_alignments": not config.allele_depths,
         "discovered": not config.vcf,
         "grouped": config.groups.given,
-        "masks": {name: mask.model_dump() for name, mask in masks.items()},
+        "masks": {name: mask._asdict() for name, mask in masks.items()},
     }
 
 

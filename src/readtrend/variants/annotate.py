@@ -1,66 +1,119 @@
-"""Give each site of each gene its consequence, and the INFO values that masks read."""
+"""Give each site of each gene its consequence, its fields and its masks."""
 
-from collections.abc import Collection
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from readtrend.formats.annotations import Allele, Annotations, about_gene, terms
+from readtrend.formats.frames import convert_each
 from readtrend.formats.reference import open_genome
-from readtrend.formats.vcf import read_header
-from readtrend.pipeline.config.schema import Config
-from readtrend.variants.effects import consequence
+from readtrend.variants.alleles import ALLELE
+from readtrend.variants.described import EFFECT, Described, worst_effects
+from readtrend.variants.effects import consequence, joint_consequence
+from readtrend.variants.entries import UNCLEAR, Field
 from readtrend.variants.gene_model import GeneModel
-from readtrend.variants.terms import most_severe
+from readtrend.variants.masks import Consequences, Mask, OneOf
+from readtrend.variants.members import match_members
+from readtrend.variants.terms import class_of
 from readtrend.variants.transcripts import read_transcripts
 
-Terms = dict[int, list[str]]
-"""By row of the sites table, the worst term first."""
+Companions = Mapping[int, Sequence[int]]
+
+NO_MASK = "meets the conditions of no mask"
+UNCLEAR_ALLELE = "its annotation cannot be told from that of another allele in its record"
+
+
+def describe(
+    sites: pd.DataFrame,
+    model: GeneModel,
+    entries: Mapping[str, pd.DataFrame],
+    annotators: Sequence[str],
+    fields: Mapping[str, Field],
+    reference: Path | None,
+    companions: Companions,
+) -> Described:
+    """The first of the `annotators` to know a site gives its effect, or else the gene model.
+
+    Annotators see one allele at a time, so the gene model judges those that share a codon.
+    """
+    known = [worst_effects(entries[source]).assign(source=source) for source in annotators]
+    if reference:
+        told = np.any([sites.index.isin(each.index) for each in known], axis=0)
+        wanted = (sites["excluded"] == "") & (~told | sites.index.isin(companions))
+        modelled = _from_gene_model(sites, wanted, model, reference, companions)
+        known = [modelled[modelled["joint"]], *known, modelled]
+    empty = pd.DataFrame("", sites.index, EFFECT, dtype="str").assign(source=None)
+    effects = pd.concat([*known, empty])
+    effects = effects.loc[~effects.index.duplicated(), [*EFFECT, "source"]]
+    return Described(effects.sort_index(), entries, fields)
 
 
 def annotate(
-    sites: pd.DataFrame, config: Config, model: GeneModel, fields: Collection[str], labelled: bool
+    sites: pd.DataFrame,
+    described: Described,
+    model: GeneModel,
+    masks: Mapping[str, Mask],
+    grouped: bool,
+    labelled: bool,
 ) -> pd.DataFrame:
-    """Add `terms` and "field:NAME". A group file outranks the VCF, and that the gene model."""
-    found: Terms = {}
-    values: dict[str, dict[int, float]] = {name: {} for name in fields}
-    if config.vcf and (model.annotation or fields):
-        found = _from_info(sites[sites["info"].fillna("") != ""], config.vcf, model, values)
+    """The sites with what masks choose by, and "mask:NAME" as `Mask.caps` gives it.
+
+    If the study is `grouped`, only members enter masks; if `labelled`, by their labels.
+    """
+    members = match_members(sites, model.members).drop_duplicates("row")
+    members = members.set_index("row").reindex(sites.index)
     if labelled:
-        found = {row: [label] for row, label in enumerate(sites["label"].fillna("")) if label}
-    elif config.reference:
-        unknown = sites[(sites["excluded"] == "") & ~sites.index.isin(found)]
-        found |= _from_gene_model(unknown, config.reference, model)
-    return sites.assign(
-        terms=pd.Series([tuple(found.get(row, ())) for row in sites.index], dtype=object),
-        **{f"field:{name}": pd.Series(values[name], dtype=float) for name in fields},
-    )
+        effects = described.effects.assign(terms=members["label"].fillna(""), source=None)
+        described = Described(effects, described.entries, described.fields)
+    terms = described.effects["terms"]
+    columns = {
+        "consequence": convert_each(terms, lambda each: each.partition("&")[0]),
+        "class": convert_each(terms, class_of),
+        "transcript": described.effects["transcript"],
+        "protein_change": described.effects["protein_change"],
+        "weight": members["weight"],
+    }
+    conditions = [each for mask in masks.values() for each in mask.conditions]
+    as_words = {each.field for each in conditions if isinstance(each, OneOf)}
+    for label in described.fields:
+        values = described.words(label) if label in as_words else described.numbers(label)
+        columns[f"field:{label}"] = pd.Series(values, sites.index)
+
+    eligible = (sites["excluded"] == "") & ~sites["gene"].isin(model.conditions["name"])
+    if grouped:
+        eligible &= members["label"].notna()
+    caps = {f"mask:{n}": np.where(eligible, m.caps(described), np.nan) for n, m in masks.items()}
+    unclear = np.any([described.unclear(label) for label in described.fields], axis=0)
+    if any(isinstance(each, Consequences) for each in conditions):
+        for entries in described.entries.values():
+            lost = sites.index.isin(entries.index[entries["terms"] == UNCLEAR])
+            unclear = unclear | (lost & (terms == ""))
+    barred = np.where(eligible & unclear, UNCLEAR_ALLELE, NO_MASK)
+    barred[np.isfinite(list(caps.values())).any(axis=0)] = ""
+    reasons = sites["excluded"].where(sites["excluded"] != "", barred)
+    return sites.join(pd.DataFrame(columns | caps | {"barred": reasons}, sites.index))
 
 
-def _from_info(
-    sites: pd.DataFrame, vcf: Path, model: GeneModel, values: dict[str, dict[int, float]]
-) -> Terms:
-    annotations = Annotations(read_header(vcf), model.annotation)
-    aliases = {gene: names for gene, *names in model.genes[["gene", "name", "gene_id"]].to_numpy()}
-    found = {}
-    columns = ["gene", "vcf_pos", "vcf_ref", "vcf_alts", "allele", "info"]
-    for row, gene, pos, ref, alts, number, info in sites[columns].itertuples():
-        allele = Allele(int(pos), ref, alts.split(","), int(number), info)
-        entries = annotations.entries(allele)
-        if own := about_gene(entries, aliases.get(gene, [])):
-            found[row] = most_severe(map(terms, own))
-        for name, column in values.items():
-            column[row] = annotations.number(name, allele, own or entries)
-    return found
-
-
-def _from_gene_model(sites: pd.DataFrame, reference: Path, model: GeneModel) -> Terms:
-    found = {}
-    coding = dict(iter(model.coding.groupby("gene")))
+def _from_gene_model(
+    sites: pd.DataFrame,
+    wanted: "pd.Series[bool]",
+    model: GeneModel,
+    reference: Path,
+    companions: Companions,
+) -> pd.DataFrame:
+    """`EFFECT` under the rows of the wanted sites, and whether it is a `joint` one."""
+    alleles = list(zip(*(sites[name].tolist() for name in list(ALLELE)[1:]), strict=True))
+    rows_of = sites[wanted].groupby("gene").groups
+    coding = model.coding[model.coding["gene"].isin(list(rows_of))]
+    found, joint = {}, set()
     with open_genome(reference) as genome:
-        for gene, own in sites.groupby("gene", sort=False):
-            if gene in coding and (fetch := genome.fetcher(own["chrom"].iloc[0])):
-                transcripts = list(read_transcripts(coding[gene], fetch))
-                for row, pos, ref, alt in own[["pos", "ref", "alt"]].itertuples():
-                    found[row] = [consequence(pos, ref, alt, transcripts, fetch)]
-    return found
+        for gene, transcripts, fetch in read_transcripts(coding, genome):
+            for row in rows_of[gene].tolist():
+                others = [alleles[other] for other in companions.get(row, ())]
+                effect = others and joint_consequence(alleles[row], others, transcripts, fetch)
+                found[row] = effect or consequence(*alleles[row], transcripts, fetch)
+                if effect:
+                    joint.add(row)
+    table = pd.DataFrame(found.values(), pd.Index(found, dtype=int), EFFECT, dtype="str")
+    return table.assign(joint=table.index.isin(joint), source=None)

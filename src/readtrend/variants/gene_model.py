@@ -10,20 +10,29 @@ from readtrend.files import atomic, write_table
 from readtrend.formats.frames import among
 from readtrend.formats.intervals import merge_intervals
 
-_TABLES = ["genes", "regions", "coding", "members"]
+CODING = [
+    *("gene", "transcript", "transcript_id", "canonical", "begins"),
+    *("chrom", "strand", "phase", "start", "end"),
+]
+_BY_GENE = ["genes", "regions", "coding", "members", "conditions"]
+_TABLES = [*_BY_GENE, "unwanted"]
 _FACTS = ["lengths", "build", "annotation"]
 
 
 @dataclass(frozen=True)
 class GeneModel:
     genes: pd.DataFrame
-    """In genome order: gene (unique), name, gene_id, chrom, start, end, excluded."""
+    """In genome order: gene (unique), name, gene_id, aliases, chrom, start, end, excluded."""
     regions: pd.DataFrame
     """The bases of the genes that are not excluded: gene, chrom, start, end."""
     coding: pd.DataFrame
-    """The coding parts of their transcripts: gene, transcript, chrom, strand, start, end, phase."""
+    """The coding parts of their transcripts, from left to right, in the columns of `CODING`."""
     members: pd.DataFrame
     """The variants in group files: gene, id, label, weight, chrom, pos (0 if unknown), ref, alt."""
+    conditions: pd.DataFrame
+    """The variants that tests are adjusted for: gene, name, chrom, pos, ref, alt."""
+    unwanted: pd.DataFrame
+    """Sites to leave out: chrom, start, end, and ref and alt where just one allele is meant."""
     lengths: dict[str, int]
     """Of the contigs, where known."""
     build: str
@@ -34,8 +43,13 @@ class GeneModel:
     def shard(self, rows: range) -> "GeneModel":
         """The model of some consecutive genes."""
         names = self.genes["gene"].iloc[rows.start : rows.stop]
-        tables = {name: getattr(self, name) for name in _TABLES}
+        tables = {name: getattr(self, name) for name in _BY_GENE}
         return replace(self, **{name: t[among(t["gene"], names)] for name, t in tables.items()})
+
+    @property
+    def labels(self) -> set[str]:
+        """The annotations in the group files, in lower case."""
+        return {label.lower() for label in self.members["label"].unique() if label}
 
     def write(self, directory: Path) -> None:
         for name in _TABLES:
@@ -56,3 +70,21 @@ class GeneModel:
         targets = merge_intervals(targets, ["order"])[["chrom", "start", "end"]]
         with atomic(path) as partial:
             targets.to_csv(partial, sep="\t", header=False, index=False)
+
+
+def plain_gene(name: str) -> str:
+    """A gene's name in capitals, and an Ensembl id without its version."""
+    name = name.upper()
+    return name.partition(".")[0] if name.startswith("ENS") else name
+
+
+def gene_names(genes: pd.DataFrame, *, aliases: bool = False) -> pd.DataFrame:
+    """A row for each gene and plain `name` that it goes by. `alias` marks the unofficial ones."""
+    rows = []
+    for gene, name, gene_id, others in genes[["gene", "name", "gene_id", "aliases"]].to_numpy():
+        # UK Biobank names its sets like PCSK9(ENSG00000169174).
+        official = {gene, name, gene_id, *name.removesuffix(")").split("(")}
+        rows += [(gene, plain_gene(each), False) for each in official if each]
+        rows += [(gene, plain_gene(each), True) for each in others.split(",") if each and aliases]
+    names = pd.DataFrame(rows, columns=["gene", "name", "alias"])
+    return names.astype({"gene": "str", "name": "str"}).drop_duplicates(["gene", "name"])

@@ -1,96 +1,141 @@
 """Build the gene model from a study's gene file and group files."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from readtrend.errors import InputError
-from readtrend.formats.annotations import annotation_field
 from readtrend.formats.builds import build_of
-from readtrend.formats.contigs import match_contigs, plain_name
+from readtrend.formats.contigs import human_name, match_contigs, may_be_human, plain_name
 from readtrend.formats.frames import among
 from readtrend.formats.gene_files import EXON_COLUMNS, UNNAMED, GeneFile, read_gene_file
+from readtrend.formats.groups import GroupFiles
 from readtrend.formats.intervals import merge_intervals, spans
 from readtrend.formats.reference import contig_lengths
 from readtrend.formats.text import some
 from readtrend.formats.vcf import read_header, read_records
-from readtrend.pipeline.config.schema import Config
-from readtrend.variants.gene_model import GeneModel
-from readtrend.variants.members import locate_members
-from readtrend.variants.transcripts import SPLICE_BASES, introns, refuse_broken_transcripts
-
-__all__ = ["GeneModel", "read_genes"]
+from readtrend.variants.entries import annotation_field
+from readtrend.variants.gene_model import CODING, GeneModel
+from readtrend.variants.members import locate_members, refuse_split_groups
+from readtrend.variants.named import locate_conditions, read_unwanted, with_genes
+from readtrend.variants.transcripts import (
+    SPLICE_BASES,
+    coding_parts,
+    introns,
+    refuse_broken_transcripts,
+)
 
 MAX_GENES = 1_000_000
 _KEY = ["name", "chrom"]
 
 
-def read_genes(config: Config) -> GeneModel:
-    known = _known_contigs(config)
-    lengths = {name: size for name, size in known.items() if size}
+@dataclass(frozen=True)
+class GeneSources:
+    """What a gene model is made from."""
+
+    genes: Path | None
+    groups: GroupFiles
+    reference: Path | None
+    vcfs: Sequence[Path]
+    noncoding_genes: bool
+    exclude_sites: Path | None
+    condition_on: Sequence[str]
+
+    @property
+    def gene_list(self) -> str:
+        return str(self.genes or "The group file")
+
+    @property
+    def genome(self) -> Path:
+        """The file that spells the contigs."""
+        return self.reference or self.vcfs[0]
+
+
+def build_gene_model(given: GeneSources) -> GeneModel:
     no_exons = pd.DataFrame(columns=list(EXON_COLUMNS)).astype(EXON_COLUMNS)
-    gene_file = read_gene_file(config.genes) if config.genes else GeneFile(no_exons, "")
+    gene_file = read_gene_file(given.genes) if given.genes else GeneFile(no_exons, "")
+    exons, members = gene_file.exons, locate_members(given.groups, given.vcfs, given.reference)
+    named = [*exons["chrom"].unique(), *members["chrom"][members["pos"] > 0].unique()]
+    known = _known_contigs(given, named)
+    lengths = {name: size for name, size in known.items() if size}
     build = build_of(lengths)
     if build and gene_file.build and build != gene_file.build:
         raise InputError(
-            f"{config.genes} is for the genome build {gene_file.build}, but "
-            f"{config.reference or config.vcf} is {build}. Use a gene file for {build}."
+            f"{given.genes} is for the genome build {gene_file.build}, but "
+            f"{given.genome} is {build}. Use a gene file for {build}."
         )
-    exons, members = gene_file.exons, locate_members(config)
-    located = members[members["pos"] > 0]
-    spelling = _spell_contigs(config, [*exons["chrom"].unique(), *located["chrom"].unique()], known)
+    build = build or gene_file.build
+    spelling = _spell_contigs(given, named, known)
     exons = exons.assign(chrom=exons["chrom"].map(spelling).astype(str))
     members = members.assign(chrom=members["chrom"].map(spelling).fillna("").astype(str))
+    refuse_split_groups(members)
 
-    coding = merge_intervals(_with_first_phase(exons[exons["coding"]]), ["transcript"])
-    bases = _bases(exons, coding, members, config)
-    genes = _list_genes(config, exons, bases, members, known)
+    coding = coding_parts(exons[exons["coding"]])
+    bases = _bases(exons, coding, members, given.noncoding_genes)
+    contigs = [*known, *spelling.values()]
+    conditions = with_genes(locate_conditions(given.condition_on, contigs, given.reference), bases)
+    bases = pd.concat([bases, spans(conditions[conditions["alone"]])[list(bases)]])
+    genes = _list_genes(given, exons, bases, members, known)
     used = genes.loc[genes["excluded"] == "", ["gene", *_KEY]].reset_index(names="row")
-    regions = merge_intervals(bases.merge(used, on=_KEY), ["row"])[
-        ["gene", "chrom", "start", "end"]
-    ]
-    coding = coding.merge(used, on=_KEY)
-    coding = coding[["gene", "transcript", "chrom", "strand", "start", "end", "phase"]]
-    _refuse_overhang(config, regions, lengths)
-    if config.reference and config.genes:
-        refuse_broken_transcripts(config.genes, config.reference, coding, human=bool(build))
-    annotation = annotation_field(config.vcf, genes, regions) if config.vcf else ""
-    members = _assign_members(members, genes)
-    return GeneModel(genes, regions, coding, members, lengths, build or gene_file.build, annotation)
+    regions = merge_intervals(bases.merge(used, on=_KEY), ["row"])
+    regions = regions[["gene", "chrom", "start", "end"]]
+    coding = coding.merge(used, on=_KEY)[CODING]
+    conditions = conditions.merge(used, on=_KEY).assign(name=lambda table: table["variant"])
+    _refuse_overhang(given, regions, lengths)
+    if given.reference and given.genes:
+        refuse_broken_transcripts(given.genes, given.reference, coding, human=bool(build))
+    return GeneModel(
+        genes,
+        regions,
+        coding,
+        _assign_members(members, genes),
+        conditions[["gene", "name", "chrom", "pos", "ref", "alt"]],
+        read_unwanted(given.exclude_sites, regions, contigs, build, given.reference),
+        lengths,
+        build,
+        annotation_field(given.vcfs, genes, regions) if given.vcfs else "",
+    )
 
 
-def _known_contigs(config: Config) -> dict[str, int]:
-    if config.reference:
-        return contig_lengths(config.reference)
-    assert config.vcf
-    first = islice(read_records(config.vcf), 1)
-    return read_header(config.vcf).lengths or {record.chrom: 0 for record in first}
+def _known_contigs(given: GeneSources, named: list[str]) -> dict[str, int]:
+    """The study's contigs, with their lengths or 0. A VCF's 23 is spelled as X."""
+    if given.reference:
+        return contig_lengths(given.reference)
+    first = islice(read_records(*given.vcfs), 1)
+    known = read_header(*given.vcfs).lengths or {record.chrom: 0 for record in first}
+    if not may_be_human(known) or not may_be_human(named):
+        return known
+    longest_last = sorted(known, key=known.__getitem__)  # XY and 25 are parts of X
+    decoded = {_decoded(name): known[name] for name in longest_last}
+    return {name: decoded[name] for name in map(_decoded, known)}
 
 
-def _spell_contigs(config: Config, names: list[str], known: dict[str, int]) -> dict[str, str]:
+def _decoded(contig: str) -> str:
+    prefix = "chr" if contig.startswith("chr") else ""
+    return contig if human_name(contig) == plain_name(contig) else prefix + human_name(contig)
+
+
+def _spell_contigs(given: GeneSources, names: list[str], known: dict[str, int]) -> dict[str, str]:
     matched = match_contigs(names, known)
     if not matched and any(known.values()):
         raise InputError(
-            f"No contig of {config.genes or 'the group file'} ({some(dict.fromkeys(names), 3)}) is "
-            f"in {config.reference or config.vcf} ({some(known, 3)}). Use files of one genome."
+            f"No contig of {given.genes or 'the group file'} ({some(dict.fromkeys(names), 3)}) is "
+            f"in {given.genome} ({some(known, 3)}). Use files of one genome."
         )
     # A VCF need not list its contigs, but is taken to spell them all alike.
     prefix = "chr" if any(name.startswith("chr") for name in known) else ""
-    alike = {name: prefix + plain_name(name) for name in names if len(plain_name(name)) <= 2}
+    short = human_name if may_be_human(known) and "27" not in names else plain_name
+    alike = {name: prefix + short(name) for name in names if len(short(name)) <= 2}
     return {name: name for name in names} | alike | matched
 
 
-def _with_first_phase(coding: pd.DataFrame) -> pd.DataFrame:
-    """Give all parts of a transcript the phase of the one at which translation starts."""
-    along = coding["start"].where(coding["strand"] != "-", -coding["end"])
-    phase = coding["phase"][along.sort_values().index].groupby(coding["transcript"])
-    return coding.assign(phase=phase.transform("first"))
-
-
 def _bases(
-    exons: pd.DataFrame, coding: pd.DataFrame, members: pd.DataFrame, config: Config
+    exons: pd.DataFrame, coding: pd.DataFrame, members: pd.DataFrame, noncoding: bool
 ) -> pd.DataFrame:
     """Coding exons and their splice sites, or else whole exons; and group files' variants."""
     between = introns(coding)
@@ -100,13 +145,13 @@ def _bases(
         between.assign(start=between["end"] - SPLICE_BASES),
         spans(members[members["pos"] > 0]),
     ]
-    if config.noncoding_genes or coding.empty:
+    if noncoding or coding.empty:
         parts.append(exons[~among(exons["name"], coding["name"])])
     return pd.concat([part[[*_KEY, "start", "end"]] for part in parts], ignore_index=True)
 
 
 def _list_genes(
-    config: Config,
+    given: GeneSources,
     exons: pd.DataFrame,
     bases: pd.DataFrame,
     members: pd.DataFrame,
@@ -125,23 +170,23 @@ def _list_genes(
         ]
     ).drop_duplicates(_KEY, ignore_index=True)
     if len(genes) > MAX_GENES:
-        raise InputError(f"{config.genes} has more genes than the limit of {MAX_GENES:,}.")
+        raise InputError(f"{given.genes} has more genes than the limit of {MAX_GENES:,}.")
     genes.loc[genes["name"] == UNNAMED, "excluded"] = "no name in the gene file"
-    if config.reference:
+    if given.reference:
         absent = (genes["chrom"] != "") & ~genes["chrom"].isin(known)
         genes.loc[absent, "excluded"] = "its contig is not in the reference"
     if (genes["excluded"] != "").all():
         reasons = some(genes["excluded"].unique())
-        raise InputError(f"{config.genes or 'The group file'} has no gene to test: {reasons}.")
+        raise InputError(f"{given.gene_list} has no gene to test: {reasons}.")
 
     ids = exons.sort_values(["coding", "gene_id"]).drop_duplicates(_KEY, keep="last")
-    genes = genes.merge(ids[[*_KEY, "gene_id"]], how="left").fillna({"gene_id": ""})
+    genes = genes.merge(ids[[*_KEY, "gene_id", "aliases"]], how="left").fillna("")
     listed = list(known) if any(known.values()) else []
     contigs = dict.fromkeys([*listed, *sorted(genes["chrom"].unique(), key=_natural_order)])
     genes["order"] = pd.Index(list(contigs)).get_indexer(pd.Index(genes["chrom"]))
     genes = genes.sort_values(["order", "start", "end", "name"], ignore_index=True)
     return genes.assign(gene=_unique_names(genes))[
-        ["gene", "name", "gene_id", "chrom", "start", "end", "excluded"]
+        ["gene", "name", "gene_id", "aliases", "chrom", "start", "end", "excluded"]
     ]
 
 
@@ -162,12 +207,12 @@ def _assign_members(members: pd.DataFrame, genes: pd.DataFrame) -> pd.DataFrame:
     return placed.assign(gene=placed["gene"].fillna(placed["name"])).drop(columns="name")
 
 
-def _refuse_overhang(config: Config, regions: pd.DataFrame, lengths: dict[str, int]) -> None:
+def _refuse_overhang(given: GeneSources, regions: pd.DataFrame, lengths: dict[str, int]) -> None:
     beyond = regions[regions["end"] > regions["chrom"].map(lengths).astype(float)]
     if len(beyond):
         contig = beyond["chrom"].iloc[0]
         raise InputError(
-            f"{config.genes or 'The group file'}: {some(beyond['gene'].unique())} would lie beyond "
+            f"{given.gene_list}: {some(beyond['gene'].unique())} would lie beyond "
             f"the end of a contig ({contig} has {lengths[contig]:,} bases in "
-            f"{config.reference or config.vcf}). Use files of one genome build."
+            f"{given.genome}). Use files of one genome build."
         )

@@ -1,125 +1,142 @@
-"""Which masks a study has, and which sites may enter each."""
+"""What a mask asks of a site, and which sites may enter it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from readtrend.arrays import Floats
-from readtrend.formats.annotations import Annotations
-from readtrend.formats.groups import read_mask_file
-from readtrend.formats.text import some, suggest
-from readtrend.formats.vcf import read_header
-from readtrend.pipeline.config.schema import Config
-from readtrend.pipeline.config.variants import Mask
-from readtrend.variants.gene_model import GeneModel
-from readtrend.variants.terms import CLASSES, TERMS
+from readtrend.arrays import Bools, Floats
+from readtrend.formats.frames import convert_each
+from readtrend.variants.annotated import MaskFacts
+from readtrend.variants.described import Described
+from readtrend.variants.terms import class_of
 
+ANY_MAF = 0.5
 CONTROL = "synonymous"
-"""The mask of this name is the negative control."""
-
-_SMALL_STUDY = 250
-_DEFAULTS = {"lof": ["lof"], "lof_missense": ["lof", "missense"], CONTROL: ["synonymous"]}
-_CLASS_LABELS = {name: {name, *terms} for name, terms in CLASSES.items()}
-_CLASS_LABELS["lof"].add("plof")
 
 
-def resolve_masks(config: Config, genes: GeneModel, n_people: int) -> dict[str, Mask]:
-    """The config's masks and the mask file's, or else the defaults, all with a `max_maf`."""
-    from_file = read_mask_file(config.groups.masks) if config.groups.masks else {}
-    masks = {name: Mask(consequences=labels) for name, labels in from_file.items()} | config.masks
-    # In a small study even a single carrier is close to a frequency of 1%.
-    max_maf = 0.05 if n_people < _SMALL_STUDY else 0.01
-    return {
-        name: mask.model_copy(update={"max_maf": mask.max_maf or max_maf})
-        for name, mask in (masks or _default_masks(config, genes)).items()
-    }
+@dataclass(frozen=True)
+class Consequences:
+    words: tuple[str, ...]
+    """Classes, Sequence Ontology terms or a group file's labels."""
+    exact: frozenset[str] = frozenset()
+    """Those, in lower case, that stand for a label alone although they name a class."""
+
+    def admits(self, terms: str) -> bool:
+        """Whether it names one of a site's terms, or the class of the first and worst."""
+        words = {word.lower() for word in self.words}
+        named = not words.isdisjoint([terms.lower(), *terms.lower().split("&")])
+        return named or class_of(terms) in words - self.exact - {"other"}
+
+    def __str__(self) -> str:
+        return " or ".join("loss-of-function" if word == "lof" else word for word in self.words)
 
 
-def consequence_source(config: Config, genes: GeneModel) -> str:
-    """Where consequences come from, in words, or "" if they are unknown."""
-    if group_labels(genes):
-        return "the group file"
-    if genes.annotation:
-        return f"INFO/{genes.annotation}"
-    return "the gene model" if config.reference and len(genes.coding) else ""
+@dataclass(frozen=True)
+class OneOf:
+    field: str
+    words: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{self.field} {' or '.join(word or 'empty' for word in self.words)}"
 
 
-def group_labels(genes: GeneModel) -> set[str]:
-    return {label.lower() for label in genes.members["label"].unique() if label}
+@dataclass(frozen=True)
+class Between:
+    field: str
+    low: float | None
+    high: float | None
+
+    def __str__(self) -> str:
+        sides = {"at least": self.low, "at most": self.high}
+        said = (f"{side} {bound:g}" for side, bound in sides.items() if bound is not None)
+        return f"{self.field} {' and '.join(said)}"
 
 
-def mask_problems(config: Config, genes: GeneModel) -> list[str]:
-    """What the config's masks ask for that the inputs do not hold."""
-    words = [*CLASSES, *(sorted(group_labels(genes)) or TERMS)]
-    fields = []
-    if config.vcf:
-        header = read_header(config.vcf)
-        fields = [*header.info, *Annotations(header, genes.annotation).keys]
-    problems = []
-    if config.groups.masks:
-        in_file = read_mask_file(config.groups.masks).values()
-        if group_labels(genes).isdisjoint(word.lower() for labels in in_file for word in labels):
-            problems.append(
-                f"{config.groups.masks} names none of the annotations that the variants have "
-                f"({some(sorted(group_labels(genes))) or 'they have none'})."
+@dataclass(frozen=True)
+class Rare:
+    field: str
+    """Of the frequency, or "" for the cohort's."""
+    max_maf: float
+
+    def __str__(self) -> str:
+        return f"minor allele frequency up to {self.max_maf:g} in {self.field or 'the cohort'}"
+
+
+Condition = Consequences | OneOf | Between | Rare
+Clause = tuple[Condition, ...]
+
+
+@dataclass(frozen=True)
+class Mask:
+    clauses: tuple[Clause, ...]
+    """A site enters if it meets all conditions of any one of these."""
+    max_mac: int | None = None
+    inheritance: str = "additive"
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return list(dict.fromkeys(condition for clause in self.clauses for condition in clause))
+
+    @property
+    def is_control(self) -> bool:
+        """Whether it takes synonymous variants alone."""
+        return all(
+            any(
+                isinstance(each, Consequences) and {*map(class_of, each.words)} == {"synonymous"}
+                for each in clause
             )
-    for name, mask in config.masks.items():
-        if mask.consequences and not consequence_source(config, genes):
-            problems.append(
-                f"The mask {name} needs consequences, and none are known. Give `reference` and "
-                "a GTF, GFF3 or refFlat file; or a VCF whose CSQ, ANN or BCSQ names the genes "
-                "as `genes` does; or `groups`."
+            for clause in self.clauses
+        )
+
+    def facts(self) -> MaskFacts:
+        cut_offs = [each.max_maf for each in self.conditions if isinstance(each, Rare)]
+        max_maf = max(cut_offs, default=ANY_MAF)
+        return MaskFacts(max_maf, self.max_mac, self.inheritance, self.is_control, str(self))
+
+    def caps(self, sites: Described) -> Floats:
+        """The highest cohort frequency at which each site enters, or NaN if it never does."""
+        caps = np.full(len(sites.effects), np.nan)
+        for clause in self.clauses:
+            own = [each.max_maf for each in clause if isinstance(each, Rare) and not each.field]
+            caps = np.fmax(caps, np.where(_meets(clause, sites), min([ANY_MAF, *own]), np.nan))
+        return caps
+
+    def __str__(self) -> str:
+        shared = [each for each in self.conditions if all(each in c for c in self.clauses)]
+        if len(self.clauses) == 1:
+            text = _phrase(shared)
+        else:
+            ways = (
+                _phrase(each for each in clause if each not in shared) for clause in self.clauses
             )
-        problems += [
-            f"The mask {name} names an unknown consequence, '{word}'. {suggest(word, words)}"
-            for word in mask.consequences
-            if word.lower() not in map(str.lower, words)
-        ]
-        problems += [
-            f"The mask {name} needs the field '{field}', which is not in the header of "
-            f"{config.vcf or 'any VCF: give `sites`'}. {suggest(field, fields)}"
-            for field in (mask.frequency, mask.score)
-            if field and field not in fields
-        ]
-    return problems
+            text = ", or ".join(ways) + (f", among {_phrase(shared)}" if shared else "")
+        if self.max_mac:
+            times = "once" if self.max_mac == 1 else f"at most {self.max_mac} times"
+            text += f", seen {times} in the cohort"
+        return text + (", on both copies of the gene" if self.inheritance == "recessive" else "")
 
 
-def admits(mask: Mask, terms: Sequence[str], labels: Collection[str]) -> bool:
-    """Whether the mask names one of a site's terms, or the class of the first and worst.
-
-    A word that is among the group file's `labels` stands for that label alone.
-    """
-    words, own = {word.lower() for word in mask.consequences}, [term.lower() for term in terms]
-    classes = words.intersection(CLASSES).difference(labels)
-    in_class = any(_CLASS_LABELS[name].intersection(own[:1]) for name in classes)
-    return not words or in_class or not words.isdisjoint(own)
+def _phrase(conditions: Iterable[Condition]) -> str:
+    listed = list(conditions)
+    kinds = " and ".join(str(each) for each in listed if isinstance(each, Consequences))
+    rest = " and ".join(str(each) for each in listed if not isinstance(each, Consequences))
+    return f"{kinds or 'all'} variants" + (f" with {rest}" if rest else "")
 
 
-def frequency_caps(mask: Mask, sites: pd.DataFrame, labels: Collection[str]) -> Floats:
-    """The highest cohort frequency at which each site enters the mask, or NaN if it never does.
-
-    `sites` has `terms` (the worst first), and "field:NAME" for each field that the mask reads.
-    """
-    assert mask.max_maf
-    admitted = {terms: admits(mask, terms, labels) for terms in set(sites["terms"])}
-    enters = np.array([admitted[terms] for terms in sites["terms"]], dtype=bool)
-    if mask.min_score is not None:
-        enters &= sites[f"field:{mask.score}"].to_numpy() >= mask.min_score
-    if mask.max_score is not None:
-        enters &= sites[f"field:{mask.score}"].to_numpy() <= mask.max_score
-    if not mask.frequency:
-        return np.where(enters, mask.max_maf, np.nan)
-    # An allele that a population database lacks is rare.
-    frequency = sites[f"field:{mask.frequency}"].fillna(0).to_numpy()
-    rare = (frequency <= mask.max_maf) | ((frequency >= 1 - mask.max_maf) & (frequency <= 1))
-    return np.where(enters & rare, 0.5, np.nan)
-
-
-def _default_masks(config: Config, genes: GeneModel) -> dict[str, Mask]:
-    if config.groups.given:
-        known = bool(group_labels(genes) & (_CLASS_LABELS["lof"] | _CLASS_LABELS["missense"]))
-    else:
-        known = bool(consequence_source(config, genes))
-    defaults = _DEFAULTS if known else {"rare": []}
-    return {name: Mask(consequences=words) for name, words in defaults.items()}
+def _meets(clause: Clause, sites: Described) -> Bools:
+    meets, terms = sites.where([(c.field, c.words) for c in clause if isinstance(c, OneOf)])
+    for condition in clause:
+        match condition:
+            case Consequences():
+                meets &= convert_each(terms, condition.admits).to_numpy(bool)
+            case Between(field, low, high):
+                score = sites.numbers(field)
+                meets &= score >= (-np.inf if low is None else low)
+                meets &= score <= (np.inf if high is None else high)
+            case Rare(field, max_maf) if field:
+                # An allele that a population database lacks is rare.
+                frequency = np.nan_to_num(sites.numbers(field))
+                meets &= (frequency <= max_maf) | ((frequency >= 1 - max_maf) & (frequency <= 1))
+                meets &= ~sites.unclear(field)
+    return meets

@@ -1,50 +1,87 @@
 """Find where the variants that group files name are."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from readtrend.errors import InputError
-from readtrend.formats.groups import read_members
+from readtrend.formats.groups import GroupFiles, read_members
 from readtrend.formats.reference import open_genome
 from readtrend.formats.text import some
 from readtrend.formats.vcf import read_records
-from readtrend.pipeline.config.schema import Config
-from readtrend.variants.alleles import is_sequence, normalise
-
-_PLACE = {"chrom": "str", "pos": "int64", "ref": "str", "alt": "str"}
-_POSITIONAL_ID = (
-    r"^(?P<chrom>[^:]+?)[:_-](?P<pos>[1-9]\d{0,8})[:_-](?P<ref>[ACGT]+)[:_/-](?P<alt>[ACGT]+)$"
+from readtrend.variants.alleles import (
+    ALLELE,
+    Allele,
+    base_change,
+    is_sequence,
+    normalise,
+    parse_allele,
 )
 
 
-def locate_members(config: Config) -> pd.DataFrame:
+def locate_members(
+    groups: GroupFiles, vcfs: Sequence[Path], reference: Path | None
+) -> pd.DataFrame:
     """The members of every set with their normalised alleles. `pos` is 0 for those not found."""
-    members = read_members(config.groups)
-    ids = members["id"].drop_duplicates()
-    places = ids.str.extract(f"(?i){_POSITIONAL_ID}").assign(id=ids).dropna()
-    places = places.assign(ref=places["ref"].str.upper(), alt=places["alt"].str.upper())
-    found = list(places[["id", *_PLACE]].astype(_PLACE).itertuples(index=False, name=None))
-    if config.vcf and (named := set(ids) - set(places["id"])):
-        found += _look_up(config.vcf, named)
-    if len(ids) and not found:
-        raise InputError(
-            f"The group file's variants ({some(ids, 3)}) are neither written as chrom:pos:ref:alt "
-            f"nor in the ID column of {config.vcf or 'a `sites` file'}. Use one or the other."
-        )
-    with open_genome(config.reference) as genome:
+    members = read_members(groups)
+    ids = members["id"].unique().tolist()
+    in_vcf = _look_up(vcfs, set(ids)) if vcfs and ids else {}
+    with open_genome(reference) as genome:
         rows = [
             (name, chrom, *normalise(pos, ref, alt, genome.fetcher(chrom)))
-            for name, chrom, pos, ref, alt in found
+            for name in ids
+            for chrom, pos, ref, alt in _meant(parse_allele(name), in_vcf.get(name, []))
         ]
-    places = pd.DataFrame(rows, columns=["id", *_PLACE]).astype({"id": "str"} | _PLACE)
+    if ids and not rows:
+        raise InputError(
+            f"The group file's variants ({some(ids, 3)}) are neither written as chrom:pos:ref:alt "
+            f"nor in the ID column of {some(vcfs, 1) or 'a `sites` file'}. Use one or the other."
+        )
+    places = pd.DataFrame(rows, columns=["id", *ALLELE]).astype({"id": "str"} | ALLELE)
     members = members.merge(places.drop_duplicates(), how="left")
-    return members.fillna({"chrom": "", "pos": 0, "ref": "", "alt": ""}).astype(_PLACE)
+    return members.fillna({"chrom": "", "pos": 0, "ref": "", "alt": ""}).astype(ALLELE)
 
 
-def _look_up(vcf: Path, ids: set[str]) -> Iterator[tuple[str, str, int, str, str]]:
-    for record in read_records(vcf):
+def match_members(sites: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame:
+    """For each `row` of the sites that is a `member` (its place among them): label and weight."""
+    key = ["gene", *ALLELE]
+    members = members.assign(member=range(len(members)))
+    alleles = sites[key].reset_index(names="row")
+    exact = members.merge(alleles)
+    # PLINK's ids may give the two bases in either order.
+    single = (members["ref"].str.len() == 1) & (members["alt"].str.len() == 1)
+    swapped = members[single].rename(columns={"ref": "alt", "alt": "ref"}).merge(alleles)
+    return pd.concat([exact, swapped])[["row", "member", "label", "weight"]]
+
+
+def refuse_split_groups(members: pd.DataFrame) -> None:
+    contigs = members.loc[members["pos"] > 0, ["name", "chrom"]].drop_duplicates()
+    if names := contigs["name"][contigs["name"].duplicated()].unique().tolist():
+        raise InputError(
+            f"The group file's {some(names)} would be cut in two: {names[0]} has variants on "
+            f"{some(contigs['chrom'][contigs['name'] == names[0]])}. Give each chromosome's "
+            "part a name of its own, and test them together with `gene_sets`."
+        )
+
+
+def _look_up(vcfs: Sequence[Path], ids: set[str]) -> dict[str, list[Allele]]:
+    found = defaultdict(list)
+    for record in read_records(*vcfs, samples=False):
         for name in ids.intersection([record.id, *record.id.split(";")]):
-            for alt in filter(is_sequence, record.alts):
-                yield name, record.chrom, record.pos, record.ref, alt
+            alts = filter(is_sequence, record.alts)
+            found[name] += [(record.chrom, record.pos, record.ref, alt) for alt in alts]
+    return found
+
+
+def _meant(spelled: Allele | None, with_id: list[Allele]) -> list[Allele]:
+    """The ID column comes first: after a lift-over, an id spells the old position.
+
+    Of several alleles with one id, those are meant that make the change that it spells.
+    """
+    if not spelled:
+        return with_id
+    change = base_change(*spelled[2:])
+    alike = [allele for allele in with_id if base_change(*allele[2:]) == change]
+    return alike or with_id or [spelled]

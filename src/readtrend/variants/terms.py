@@ -1,6 +1,6 @@
 """Sequence Ontology terms for consequences, and the classes that masks name."""
 
-from collections.abc import Iterable
+import re
 
 CLASSES = {
     "lof": [
@@ -34,19 +34,35 @@ _OTHERS = """splice_donor_5th_base_variant splice_region_variant splice_donor_re
 TERMS = [*(term for terms in CLASSES.values() for term in terms), *_OTHERS.split()]
 """From the most severe to the least."""
 
-_RANKS = {term: rank for rank, term in enumerate(TERMS)}
+RANKS = {term: rank for rank, term in enumerate(TERMS)}
+FROM_GENE_MODEL = {
+    *("splice_acceptor_variant", "splice_donor_variant", "stop_gained", "frameshift_variant"),
+    *("stop_lost", "start_lost", "inframe_insertion", "inframe_deletion", "missense_variant"),
+    *CLASSES["synonymous"],
+    *("coding_sequence_variant", "5_prime_UTR_variant", "3_prime_UTR_variant", "intron_variant"),
+}
+"""The terms that are worked out without an annotator."""
+
+_CLASS_OF = {word: name for name, terms in CLASSES.items() for word in [name, *terms]}
 _FROM_BCFTOOLS = {term.lower().removesuffix("_variant"): term for term in TERMS} | {
     "inframe_altering": "protein_altering_variant",
     "non_coding": "non_coding_transcript_variant",
 }
 
 
-def rank(term: str) -> int:
-    return _RANKS.get(term, len(TERMS))
+def worst_first(terms: str) -> str:
+    """Spell and sort an annotator's terms, which are joined by &."""
+    spelled = (_FROM_BCFTOOLS.get(term, term) for term in terms.lstrip("*").split("&"))
+    return "&".join(sorted(spelled, key=severity))
 
 
-def most_severe(per_transcript: Iterable[list[str]]) -> list[str]:
-    """The terms of the worst affected transcript, the worst first."""
-    spelled = ([_FROM_BCFTOOLS.get(term, term) for term in terms] for terms in per_transcript)
-    ordered = (sorted(terms, key=rank) for terms in spelled)
-    return min(ordered, key=lambda terms: [*map(rank, terms), len(TERMS)], default=[])
+def severity(terms: str) -> list[int]:
+    """A key that sorts the worst first."""
+    return [*(RANKS.get(term, len(TERMS)) for term in terms.split("&")), len(TERMS)]
+
+
+def class_of(terms: str) -> str:
+    """The class of the first term, or of a label like pLoF or UK Biobank's missense(5/5)."""
+    word = re.split(r"[&(]", terms.lower())[0]
+    word = "lof" if word == "plof" else _FROM_BCFTOOLS.get(word, word)
+    return _CLASS_OF.get(word, "other")

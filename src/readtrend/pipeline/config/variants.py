@@ -1,16 +1,20 @@
 """Settings that choose and group variants."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Field,
+    ValidatorFunctionWrapHandler,
+    field_validator,
     model_validator,
 )
 
 from readtrend.pipeline.config.section import File, Names, Section
 
 MAX_MASKS = 100
+SINGLETON = "singleton"
 
 
 def _mask_name(name: str) -> str:
@@ -20,28 +24,86 @@ def _mask_name(name: str) -> str:
 
 
 MaskName = Annotated[str, AfterValidator(_mask_name)]
+Maf = Annotated[float, Field(gt=0, le=0.5)]
 
 
-class Mask(Section):
-    max_maf: float | None = Field(default=None, gt=0, le=0.5)
-    """Highest minor allele frequency. By default 0.01, or 0.05 with fewer than 250 people."""
+class Bounds(Section):
+    min: float | None = None
+    max: float | None = None
+
+
+def _wanted(given: Any) -> Bounds | list[str]:
+    """What `where` asks of one field: bounds, or any of some values."""
+    if isinstance(given, dict):
+        if not given or set(given) - {"min", "max"}:
+            raise ValueError("give a value, a list of values, or `min` and `max`")
+        return Bounds(**given)
+    values = given if isinstance(given, list) else [given]
+    if not values or any(isinstance(value, list | dict) for value in values):
+        raise ValueError("give a value, a list of values, or `min` and `max`")
+    if any(str(value).startswith(("<", ">")) for value in values):
+        raise ValueError("write a bound like {min: 20} or {max: 0.05}")
+    return ["" if value is None else str(value) for value in values]
+
+
+class Conditions(Section):
+    max_maf: Maf | None = None
     consequences: Names = []
     """Classes (`lof`, `missense`, `inframe`, `synonymous`), Sequence Ontology terms, or a group
     file's annotations. By default any consequence."""
     frequency: str | None = None
-    """INFO or CSQ field that holds the allele frequency. By default it is the cohort's."""
+    """Field that holds the allele frequency. By default it is the cohort's."""
     score: str | None = None
-    """INFO or CSQ field that `min_score` and `max_score` apply to."""
+    """Field that `min_score` and `max_score` apply to."""
     min_score: float | None = None
     """Lowest score that enters the mask."""
     max_score: float | None = None
     """Highest score that enters the mask."""
+    where: dict[str, Annotated[Bounds | list[str], BeforeValidator(_wanted)]] = {}
+    """For each field, a value, a list of values, or bounds like `{min: 20}`."""
 
     @model_validator(mode="after")
     def _score_has_threshold(self) -> Self:
         if (self.score is None) != (self.min_score is None and self.max_score is None):
             raise ValueError("give `score` together with `min_score` or `max_score`")
         return self
+
+
+class Mask(Conditions):
+    max_maf: Maf | list[Maf | Literal["singleton"]] | None = None  # type: ignore[assignment]
+    """Highest minor allele frequency, or a list of them and `singleton`, each of which makes a
+    mask. By default 0.01, or 0.05 with fewer than 250 people or recessive inheritance."""
+    any_of: list[Conditions] = Field(default=[], max_length=MAX_MASKS)
+    """Further sets of the conditions above, of which a site must meet one."""
+    max_mac: int | None = Field(default=None, ge=1)
+    """Most copies of the minor allele in the cohort. 1 takes singletons."""
+    inheritance: Literal["additive", "recessive"] = "additive"
+    """`additive`, or `recessive` to count only people with no unaffected copy of the gene."""
+
+    @field_validator("max_maf", mode="wrap")
+    @classmethod
+    def _cut_offs(cls, given: Any, parse: ValidatorFunctionWrapHandler) -> Any:
+        """One message in place of one for each member of the union."""
+        given = [given] if given in (SINGLETON, "singletons") else given
+        if isinstance(given, list):
+            given = [SINGLETON if each == "singletons" else each for each in given] or None
+        try:
+            return parse(given)
+        except ValueError:
+            raise ValueError(
+                f"'{given!s:.80}' should be a number above 0 and up to 0.5, with a decimal point, "
+                "or a list of such numbers and `singleton`"
+            ) from None
+
+
+def named_fields(masks: dict[str, dict[str, Any]]) -> dict[str, str]:
+    """The fields that dumped masks use, each with a mask that uses it."""
+    return {
+        field: name
+        for name, mask in masks.items()
+        for part in [mask, *mask["any_of"]]
+        for field in filter(None, [part["frequency"], part["score"], *part["where"]])
+    }
 
 
 class Groups(Section):

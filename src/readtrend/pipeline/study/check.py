@@ -11,22 +11,16 @@ from readtrend.formats.ids import read_ids
 from readtrend.formats.problems import Problems
 from readtrend.formats.text import refuse_unreadable, some, suggest
 from readtrend.pipeline.config.schema import Config
+from readtrend.pipeline.genes import read_genes
 from readtrend.pipeline.index_sites import listing_of
 from readtrend.pipeline.study.check_alignments import check_alignments
+from readtrend.pipeline.study.check_masks import check_masks
 from readtrend.pipeline.study.check_traits import counted, left_out, trait_problems
 from readtrend.pipeline.study.check_vcf import vcf_problems
 from readtrend.pipeline.study.cohort import read_cohort
 from readtrend.pipeline.study.sheet import sample_sheet
 from readtrend.pipeline.study.traits import STATUS, Trait, read_phenotypes, traits_of
-from readtrend.variants.genes import GeneModel, read_genes
-from readtrend.variants.masks import (
-    admits,
-    consequence_source,
-    group_labels,
-    mask_problems,
-    resolve_masks,
-)
-from readtrend.variants.terms import CLASSES
+from readtrend.variants.gene_model import GeneModel
 
 
 class CheckedStudy(NamedTuple):
@@ -38,7 +32,10 @@ class CheckedStudy(NamedTuple):
 
 def check(config: Config) -> str:
     """Describe the study, or raise one InputError that holds every problem."""
-    return check_study(config).summary
+    from readtrend.pipeline.study.preview import preview_masks  # a run does without it
+
+    cohort, _, genes, summary = check_study(config)
+    return "\n".join([summary, *preview_masks(config, genes, (cohort["excluded"] == "").sum())])
 
 
 def check_study(config: Config) -> CheckedStudy:
@@ -59,7 +56,8 @@ def check_study(config: Config) -> CheckedStudy:
     with problems.noted():
         genes = read_genes(config)
         problems += _gene_name_problems(config, genes)
-        problems += mask_problems(config, genes)
+        n_people = None if cohort is None else (cohort["excluded"] == "").sum()
+        about_masks = check_masks(config, genes, n_people)
     if config.vcfs:
         with problems.noted():
             problems += vcf_problems(listing_of(config), genes, cohort)
@@ -71,7 +69,8 @@ def check_study(config: Config) -> CheckedStudy:
         problems.append(f"`outdir`: {nearest} is not a folder that you can write to. Name one.")
     problems.raise_any()
     assert cohort is not None and traits and genes is not None
-    summary = "\n".join([*_about_people(config, cohort, traits), *_summary(config, cohort, genes)])
+    lines = [*_about_people(config, cohort, traits), *_summary(config, genes), *about_masks]
+    summary = "\n".join(lines)
     return CheckedStudy(_with_covariates(cohort, traits[0]), traits, genes, summary)
 
 
@@ -121,24 +120,9 @@ def _sizes(trait: Trait) -> str:
     return f"{len(values):,} people, from {values.min():g} to {values.max():g}"
 
 
-def _summary(config: Config, cohort: pd.DataFrame, genes: GeneModel) -> Iterator[str]:
-    people = cohort[cohort["excluded"] == ""]
+def _summary(config: Config, genes: GeneModel) -> Iterator[str]:
     bases = (genes.regions["end"] - genes.regions["start"]).sum()
     tested = (genes.genes["excluded"] == "").sum()
     yield f"Genes: {tested:,}, of {bases:,} bases{left_out(genes.genes)}"
     listed_in = some((path.name for path in config.vcfs), 3)
     yield f"Sites: {f'from {listed_in}' if listed_in else 'discovered from the reads'}"
-    source = consequence_source(config, genes)
-    yield f"Consequences: {f'from {source}' if source else 'unknown'}"
-    masks = resolve_masks(config, genes, len(people))
-    capped = (f"{name} (MAF up to {mask.max_maf})" for name, mask in masks.items())
-    yield f"Masks: {some(capped, 30)}"
-    if labels := group_labels(genes):
-        words = {word for mask in masks.values() for word in mask.consequences}
-        if unused := sorted(word for word in words - set(CLASSES) if word.lower() not in labels):
-            yield f"Named in a mask, but the annotation of no variant: {some(unused)}"
-        untested = (
-            label for label in labels if not any(admits(m, [label], labels) for m in masks.values())
-        )
-        if listed := some(sorted(untested), 12):
-            yield f"Annotations in no mask: {listed}"

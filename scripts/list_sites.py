@@ -1,0 +1,5 @@
+from readtrend.pipeline.annotate_sites import list_sites
+from readtrend.workflow.job import running
+
+with running(snakemake) as job:
+    list_sites(job.input.genes, job.input.sites, job.output.vcf)

@@ -1,0 +1,224 @@
+"""Files of annotations as their makers publish them: VCFs, and tables with a header."""
+
+import csv
+import gzip
+import io
+import re
+import struct
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.csv
+import pysam
+
+from readtrend.errors import InputError
+from readtrend.formats.annotations import Layout
+from readtrend.formats.builds import build_named_in, build_of
+from readtrend.formats.contigs import match_contigs
+from readtrend.formats.text import MEGABYTE, open_bytes, some
+from readtrend.formats.vcf import read_header
+
+Placing = tuple[int, int]
+"""The columns of contig and position."""
+Window = tuple[str, int, int]
+
+_CHUNK = 16 * MEGABYTE
+_BUILD = r"(?:(?:hg19|hg38|grch37|grch38)[_ ]?)?"
+_NAMES = {
+    "chrom": rf"{_BUILD}(chr|chrom|chromosome|contig)[_ ]?{_BUILD}",
+    "pos": rf"{_BUILD}(pos|position|start|bp)(\(1-\w+\))?[_ ]?{_BUILD}",
+    "ref": r"(ref|reference)([_ ]?allele)?(_vcf)?",
+    "alt": r"(alt|alternate|alternative)([_ ]?allele)?(_vcf)?",
+    "gene": r"gene[_ ]?(name|symbol)?|symbol",
+}
+_VCF_COLUMNS = {"ID": 2, "ref": 3, "alt": 4, "FILTER": 6, "info": 7}
+_OTHER_BUILD = {"GRCh37": "GRCh38", "GRCh38": "GRCh37"}
+
+
+@dataclass(frozen=True)
+class AnnotationFile:
+    path: Path
+    kind: str
+    """One of "vcf", "bcf" and "table"."""
+    layout: Layout
+    placings: dict[str, Placing]
+    """By genome build, which is "" where the file does not say."""
+    columns: dict[str, int]
+    """Where ref, alt, any gene, and a VCF's info or a table's "field:NAME" are."""
+    width: int
+    header_lines: int = 0
+    separator: str = "\t"
+    quoted: bool = False
+
+    def read(
+        self, placing: Placing, wanted: Iterable[str], windows: Sequence[Window] | None = None
+    ) -> Iterator[pa.Table]:
+        """Batches of chrom, pos and the wanted columns. An index spares all but the windows."""
+        places = dict(zip(["chrom", "pos"], placing, strict=True))
+        places |= {name: self.columns[name] for name in wanted}
+        try:
+            for chunk in self._chunks(placing, windows):
+                yield self._parse(chunk, places)
+        except pa.ArrowInvalid as error:
+            raise InputError(
+                f"{self.path}: {error!s:.200}. Every row needs the columns of the header, and "
+                "its position in plain digits."
+            ) from None
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"{self.path} or its index is damaged ({error}). Copy both again."
+            ) from None
+
+    def _parse(self, chunk: bytes, places: dict[str, int]) -> pa.Table:
+        short = []
+
+        def odd_row(row: Any) -> str:
+            """Spreadsheets leave out the empty cells at the end of a row."""
+            text = row.text.rstrip(f" {self.separator}")
+            if text and not text.startswith("#"):
+                missing = self.width - len(next(csv.reader([text], delimiter=self.separator)))
+                if not 0 <= missing < self.width - self.columns["alt"]:
+                    return "error"
+                short.append(text + self.separator * missing)
+            return "skip"
+
+        types = {str(place): pa.large_string() for place in places.values()}
+        types[str(places["pos"])] = pa.int64()
+        table = pa.csv.read_csv(
+            pa.py_buffer(chunk),
+            pa.csv.ReadOptions(
+                False, len(chunk) + 1, column_names=list(map(str, range(self.width)))
+            ),
+            pa.csv.ParseOptions(self.separator, self.quoted and '"', invalid_row_handler=odd_row),
+            pa.csv.ConvertOptions(
+                column_types=types, include_columns=list(types), null_values=["", ".", "NA"]
+            ),
+        )
+        table = pa.table({name: table[str(place)] for name, place in places.items()})
+        if short:
+            return pa.concat_tables([table, self._parse("\n".join(short).encode(), places)])
+        return table
+
+    def _chunks(self, placing: Placing, windows: Sequence[Window] | None) -> Iterator[bytes]:
+        index = _index_of(self.path) if windows is not None else None
+        pysam.set_verbosity(0)
+        if self.kind == "bcf":
+            with pysam.VariantFile(str(self.path), drop_samples=True) as bcf:
+                records = _fetch(bcf, bcf.header.contigs, windows) if index else bcf
+                yield from _joined(str(record).rstrip("\n") for record in records)
+        elif index and _indexed_columns(index) == placing:
+            with pysam.TabixFile(str(self.path), index=str(index), encoding="latin-1") as tabix:
+                yield from _joined(_fetch(tabix, tabix.contigs, windows), "latin-1")
+        else:
+            with _open(self.path) as stream:
+                for _ in range(self.header_lines):
+                    stream.readline()
+                while chunk := stream.read(_CHUNK):
+                    yield chunk + stream.readline(_CHUNK)
+
+
+def open_annotation_file(path: Path) -> AnnotationFile:
+    with _open(path) as stream:
+        top = stream.read(4 * MEGABYTE).decode(errors="replace").lstrip("\ufeff")
+    lines = [line.rstrip("\r") for line in top.split("\n")]
+    if not top.startswith(("##fileformat=VCF", "BCF")):
+        return _table(path, lines)
+    header = read_header(path)
+    about = (line for line in lines if re.match("##(reference|assembly|contig|VEP)=", line))
+    build = build_of(header.lengths) or build_named_in("".join(about))
+    layout = Layout.of_vcf(header)
+    layout = Layout({"ID": "", "FILTER": ""} | layout.fields, layout.nested, layout.keys)
+    if top.startswith("BCF"):
+        return AnnotationFile(path, "bcf", layout, {build: (0, 1)}, _VCF_COLUMNS, 8)
+    last = next((n for n, line in enumerate(lines) if line.startswith("#CHROM")), None)
+    width = 9 + len(header.samples) if header.samples else 8
+    skipped = 0 if last is None else last + 1
+    return AnnotationFile(path, "vcf", layout, {build: (0, 1)}, _VCF_COLUMNS, width, skipped)
+
+
+def _table(path: Path, lines: list[str]) -> AnnotationFile:
+    for number, line in enumerate(lines[:1000]):
+        for separator in "\t,;| ":
+            cells = next(csv.reader([line[:100_000].replace("\r", " ")], delimiter=separator), [])
+            names = [cell.strip("# ") for cell in cells]
+            found = {
+                role: [n for n, name in enumerate(names) if re.fullmatch(pattern, name.lower())]
+                for role, pattern in _NAMES.items()
+            }
+            if not all(found[role] for role in ["chrom", "pos", "ref", "alt"]):
+                continue
+            first_row = "".join(lines[number + 1 : number + 2])
+            genome = dict(zip(names, first_row.split(separator), strict=False)).get("genome", "")
+            stated = build_named_in(genome) or build_named_in("".join(lines[:number]))
+            columns = {role: found[role][0] for role in ["ref", "alt", "gene"] if found[role]}
+            columns |= {f"field:{name}": names.index(name) for name in names}
+            layout = Layout(dict.fromkeys(filter(None, names), ""))
+            placings = _placings(names, found["chrom"], found["pos"], stated)
+            quoted = separator != "\t" or '"' in line + first_row
+            shape = len(names), number + 1, separator, quoted
+            return AnnotationFile(path, "table", layout, placings, columns, *shape)
+    raise InputError(
+        f"{path} is neither a VCF nor a table with the columns chrom, pos, ref and alt. "
+        "Name them in a header, and save it as UTF-8 text."
+    )
+
+
+def _placings(
+    names: list[str], chroms: list[int], positions: list[int], stated: str
+) -> dict[str, Placing]:
+    """REVEL and dbNSFP give positions in two builds. dbNSFP names only the second."""
+    chrom_of = {build_named_in(names[n]): n for n in reversed(chroms)}
+    pos_of = {build_named_in(names[n]): n for n in reversed(positions)}
+    unnamed = stated or (_OTHER_BUILD.get(max(pos_of), "") if len(pos_of) == 2 else "")
+    return {
+        build or unnamed: (chrom_of.get(build, chroms[0]), pos)
+        for build, pos in reversed(pos_of.items())
+    }
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[IO[bytes]]:
+    with open_bytes(path) as stream:
+        if not zipfile.is_zipfile(path):
+            yield stream
+            return
+        with zipfile.ZipFile(path) as archive:
+            names = [name for name in archive.namelist() if not re.search("/$|^__MACOSX", name)]
+            if len(names) != 1:
+                raise InputError(
+                    f"{path} holds several files ({some(names, 3)}). Unpack it, or save it as "
+                    "CSV, and list those with the annotations."
+                )
+            yield io.BufferedReader(archive.open(names[0]), MEGABYTE)  # type: ignore[type-var]
+
+
+def _index_of(path: Path) -> Path | None:
+    return next(filter(Path.exists, (Path(f"{path}.{kind}") for kind in ("tbi", "csi"))), None)
+
+
+def _indexed_columns(index: Path) -> Placing:
+    with gzip.open(index) as file:
+        top = file.read(28)
+    chrom, pos = struct.unpack_from("<2i", top, 12 if top.startswith(b"TBI") else 20)
+    return chrom - 1, pos - 1
+
+
+def _fetch(file: Any, contigs: Iterable[str], windows: Sequence[Window] | None) -> Iterator[Any]:
+    spelling = match_contigs({window[0] for window in windows or []}, contigs)
+    for chrom, start, end in windows or []:
+        if chrom in spelling:
+            yield from file.fetch(spelling[chrom], start, end)
+
+
+def _joined(lines: Iterator[str], encoding: str = "utf-8") -> Iterator[bytes]:
+    """Chunks of lines, as many at a time as came to about `_CHUNK` bytes the last time."""
+    count = 100
+    while chunk := "\n".join(islice(lines, count)).encode(encoding):
+        yield chunk
+        count = max(1, min(4 * count, count * _CHUNK // len(chunk)))

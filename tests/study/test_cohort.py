@@ -242,7 +242,8 @@ NUMBERED = "id,status,bam\n" + "".join(
         ("1 2\n1 3\n", ["2", "3"]),
         ("Withdrawn\nreason;Sample ID\nsame as 1;04\n", ["04"]),
         ("2,moved away\n3,\n", ["2", "3"]),
-        (b"", []),
+        ("IID,reason\n", []),
+        ("# nobody so far\n", []),
     ],
 )
 def test_lists_of_people_to_exclude(tmp_path, listed, excluded):

@@ -62,7 +62,7 @@ def read_sex(table: Table, column: str) -> "pd.Series[str]":
 
 def read_labels(table: Table, column: str) -> "pd.Series[str]":
     """Names of groups, NaN where blank. Those that differ only in case get one spelling."""
-    labels = table.cells[column]
+    labels = table.cells[column].str.normalize("NFC").str.replace(r"\s+", " ", regex=True)
     return labels.groupby(labels.str.casefold()).transform("min").where(labels != "")
 
 

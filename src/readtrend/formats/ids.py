@@ -1,10 +1,11 @@
 """People's ids: lists of them, and what spreadsheets do to them."""
 
 from collections.abc import Collection, Iterable
+from itertools import product
 from pathlib import Path
 
 from readtrend.errors import InputError
-from readtrend.formats.rows import Layout, layouts_of
+from readtrend.formats.rows import MAX_LINES_ABOVE_HEADER, Layout, layouts_of
 from readtrend.formats.tables import Table, header_key
 from readtrend.formats.text import some
 
@@ -50,37 +51,29 @@ def read_ids(path: Path, known: Collection[str]) -> set[str]:
 
     Without a header, the column of ids is the one that holds most of the `known` ones.
     """
-    if path.is_file() and not path.stat().st_size:
-        return set()
-    tables = [_columns(layout) for layout in layouts_of(path).values()]
-    plain = set(map(_plain, known))
-    columns = [column for table in tables for column in table]
-    found = [frozenset(plain.intersection(map(_plain, column))) for column in columns]
-    best = max(range(len(columns)), key=lambda number: len(found[number]), default=None)
-    if best is None:
-        return set()
-    if len({ids for ids in found if len(ids) == len(found[best])}) > 1:
-        raise InputError(f"{path}: several columns hold ids. Write one id on each line.")
-    return set(columns[best])
-
-
-def _columns(layout: Layout) -> list[list[str]]:
-    """The column under a header of ids, or else every column."""
-    try:
-        rows = [cells for _, cells in layout() if any(cells)]
-    except InputError:
-        return []
-    for header in map(header_key, ID_HEADERS):
-        for number, cells in enumerate(rows):
+    tables = list(map(_rows, layouts_of(path).values()))
+    for header, rows in product(map(header_key, ID_HEADERS), tables):
+        for number, cells in enumerate(rows[:MAX_LINES_ABOVE_HEADER]):
             if header in (keys := list(map(header_key, cells))):
-                return [_column(rows[number + 1 :], keys.index(header))]
-    width = max(map(len, rows), default=0)
-    return [_column(rows, place) for place in range(width)]
+                return _column(rows[number + 1 :], keys.index(header))
+    columns = [
+        _column(rows, place) for rows in tables for place in range(max(map(len, rows), default=1))
+    ]
+    plain = set(map(_plain, known))
+    found = [frozenset(plain.intersection(map(_plain, column))) for column in columns]
+    most = max(found, key=len)
+    if any(len(ids) == len(most) and ids != most for ids in found):
+        raise InputError(f"{path}: several columns hold ids. Write one id on each line.")
+    return columns[found.index(most)]
 
 
-def _column(rows: list[list[str]], place: int) -> list[str]:
+def _rows(layout: Layout) -> list[list[str]]:
+    return [cells for _, cells in layout() if any(cells)]
+
+
+def _column(rows: list[list[str]], place: int) -> set[str]:
     given = (cells for cells in rows if not cells[0].startswith("#"))
-    return [cells[place] for cells in given if any(cells[place : place + 1])]
+    return {cells[place] for cells in given if any(cells[place : place + 1])}
 
 
 def _plain(name: str) -> str:

@@ -135,7 +135,7 @@ def _table(
 def _is_remark(cells: list[str]) -> bool:
     """An empty row or a comment, but not a row whose first cell is like #12 or #N/A."""
     first, *others = cells or [""]
-    return first.split()[:1] == ["#"] or (first[:1] in ("", "#") and not any(others))
+    return first.split()[:1] == ["#"] or (first[:1] in ("", "#", "`") and not any(others))
 
 
 def header_key(header: str) -> str:

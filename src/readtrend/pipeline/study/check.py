@@ -44,8 +44,7 @@ def check_study(config: Config) -> CheckedStudy:
     cohort = traits = genes = None
     for path in config.input_files():
         with problems.noted():
-            if path != config.people.exclude:  # which may well be empty
-                refuse_unreadable(path)
+            refuse_unreadable(path)
     with problems.noted():
         cohort = read_cohort(config)
     with problems.noted():

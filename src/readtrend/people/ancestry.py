@@ -17,7 +17,7 @@ MOST_ROUNDS = 6
 KRYLOV_STEPS = 7
 STRETCH = 0.05
 """A component must stand without the stretch of this share of the markers that gives it most."""
-TECHNICAL_FST = 0.001
+TECHNICAL_FST = 0.002
 """Batches that differ by less, in a way that is not seen within them, differ by technique."""
 
 
@@ -37,10 +37,18 @@ class Ancestry(NamedTuple):
     """The number of unlinked markers that would leave as much chance likeness between people."""
     reliability: Floats
     """Each person's mean weight."""
+    unrelated: Bools
+    """The people whom it was learnt from."""
 
     def expected(self, rows: slice, people: Ints | slice = slice(None)) -> Floats:
         """Twice the allele frequency that suits each person, markers by people."""
         return self.mean[rows, None] + self.loadings[rows] @ self.scores[:, people]
+
+    def leverage(self) -> Floats:
+        """The share of each person's expectation that comes from their own reads."""
+        design = np.vstack([np.ones_like(self.reliability), self.scores])
+        basis = np.linalg.qr((design * np.sqrt(self.reliability * self.unrelated)).T)[0]
+        return np.asarray((basis**2).sum(axis=1).clip(max=0.5))
 
 
 def one_population(markers: Markers) -> Ancestry:
@@ -55,16 +63,17 @@ def one_population(markers: Markers) -> Ancestry:
         edge=1.0,
         independent=n_markers / 2,
         reliability=np.asarray(weight) / max(n_markers, 1),
+        unrelated=np.ones(n_people, bool),
     )
 
 
 def fit_ancestry(markers: Markers, start: Ancestry, unrelated: Bools, fewest: int = 0) -> Ancestry:
     """Learn the components that stand out, or at least `fewest`, from the `unrelated` people."""
-    model, n_people = start, unrelated.sum()
+    model, n_people = start._replace(unrelated=unrelated), unrelated.sum()
     spread = _spread(markers)[:, None]
     working = np.empty(markers.calls.cells.shape, np.float32)
     for round_ in range(MOST_ROUNDS):
-        mean, gain = _fill_with_residuals(working, markers, model, unrelated)
+        mean, gain = _fill_with_residuals(working, markers, model)
         independent = _independent_markers(working, unrelated)
         for rows in markers.calls.blocks():
             working[rows] += (model.loadings[rows] / spread[rows]) @ (model.scores * gain)
@@ -79,19 +88,20 @@ def fit_ancestry(markers: Markers, start: Ancestry, unrelated: Bools, fewest: in
         size = np.float32(np.sqrt(len(axes)))
         loadings, scores = axes * spread * size, axes.T @ working / (gain * size)
         model = Ancestry(
-            mean, loadings, scores, variance[kept], edge, independent, start.reliability
+            mean, loadings, scores, variance[kept], edge, independent, start.reliability, unrelated
         )
         if settled and (round_ or not len(kept)):
             break
     return model
 
 
-def components(markers: Markers, model: Ancestry, unrelated: Bools) -> tuple[Floats, Floats]:
+def components(markers: Markers, model: Ancestry) -> tuple[Floats, Floats]:
     """Scores, people by components, less those of technique; and the share of each that is real.
 
     The scores are turned to the axes of their variation within batches. An axis that varies only
     between batches is ancestry if most markers differ along it, and by enough.
     """
+    unrelated = model.unrelated
     group, scores = markers.calls.group[unrelated], model.scores[:, unrelated].T
     scaled = scores * np.sqrt(model.variance / (scores**2).sum(axis=0))
     within = scaled - _group_means(scaled, group)
@@ -121,9 +131,10 @@ def _group_means(values: Floats, group: Ints) -> Floats:
 
 
 def _fill_with_residuals(
-    working: Floats, markers: Markers, model: Ancestry, unrelated: Bools
+    working: Floats, markers: Markers, model: Ancestry
 ) -> tuple[Floats, Floats]:
     """Write weighted residuals of unit length. Return better means, and each person's gain."""
+    unrelated = model.unrelated
     mean, spread, counted = model.mean.copy(), _spread(markers), unrelated.astype(np.float32)
     squares = np.zeros(len(unrelated))
     for rows in markers.calls.blocks():
@@ -134,8 +145,7 @@ def _fill_with_residuals(
         working[rows] = weight * (residual - shift[:, None]) / spread[rows, None]
         squares += np.einsum("ij,ij->j", working[rows], working[rows])
     # A fit takes up some of the noise of the people whom it was learnt from.
-    basis = np.linalg.qr(np.vstack([counted, model.scores * counted]).T)[0]
-    length = np.sqrt(squares / (1 - (basis**2).sum(axis=1).clip(max=0.5)))
+    length = np.sqrt(squares / (1 - model.leverage()))
     # Somebody with next to no reads would otherwise be placed far out, by noise.
     length = np.maximum(length, 0.2 * np.median(length[unrelated]) + 1e-6)
     working /= length.astype(np.float32)

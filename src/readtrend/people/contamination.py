@@ -1,25 +1,26 @@
 """The share of a person's reads that come from somebody else.
 
 Each marker's reads are a mixture of two unknown genotypes, drawn at the allele frequency that
-suits the person. Errors fall alike at every frequency and a stranger's alleles do not, which
-tells the two apart. The likelihood is summed on a grid of both.
+suits the person. Errors and paralogues fall alike at every frequency and a stranger's alleles do
+not, which tells them apart. The likelihood is summed on a grid of all three.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from readtrend.arrays import Bools, Floats, Ints, blocks
+from readtrend.arrays import Bools, Floats, blocks
+from readtrend.people.ancestry import Ancestry
 from readtrend.people.calls import DEPTH, GENOTYPES, Calls, hardy_weinberg, pattern_chances
 
-SHARES = np.concatenate([np.arange(0, 20, 2), np.arange(20, 100, 5), np.arange(100, 501, 20)]) / 1e3
-ERRORS = np.geomspace(1e-4, 0.03, 10)
+SHARES = np.r_[0:20:2, 20:80:5, 80:160:10, 160:501:40] / 1000
+ERRORS = np.geomspace(1e-4, 0.03, 8)
+PARALOGOUS = np.array([0.003, 0.03, 0.1])
+"""Shares of a person's markers at which a paralogue gives one of `PARALOGUE_READS`."""
+PARALOGUE_READS = np.array([0.02, 0.04, 0.08, 0.15, 0.25, 0.4, 0.75])
 CLEAN = 0.95
 """The prior chance that a person has no contamination. The rest is spread over `SHARES`."""
-ODD_CELLS = 0.005
-"""The share of cells, as at paralogues, whose reads follow no genotype."""
-FREQUENCY_STEPS, RAREST = 21, 0.01
+FREQUENCIES = 1 / (1 + np.geomspace(99, 1 / 99, 21))
 
 
 class Contamination(NamedTuple):
@@ -35,35 +36,42 @@ class Contamination(NamedTuple):
         return (self.quantile(0.5) > limit) & (self.quantile(1e-4) > limit / 2)
 
 
-def estimate_contamination(calls: Calls, frequency: Callable[[Ints], Floats]) -> Contamination:
-    """`frequency` gives the allele frequencies of some people, markers by people."""
-    log_odds = np.linspace(1, -1, FREQUENCY_STEPS) * np.log(RAREST / (1 - RAREST))
-    steps = 1 / (1 + np.exp(-log_odds))
-    # A thousand even steps of frequency lead to the nearest of those in log odds.
-    nearest = np.searchsorted((steps[1:] + steps[:-1]) / 2, np.linspace(0, 1, 1001))
-    log_likelihood = np.empty((len(calls.group), len(SHARES), len(ERRORS)))
-    for group, balance in enumerate(calls.balance):
-        table, members = _log_chances(steps, balance), np.flatnonzero(calls.group == group)
-        for block in blocks(len(members), max(len(calls.cells), len(table))):
+def estimate_contamination(calls: Calls, ancestry: Ancestry) -> Contamination:
+    """Of everybody, at allele frequencies that owe nothing to their own reads."""
+    leverage = ancestry.leverage()
+    own_pull = (leverage / (1 - leverage) / (ancestry.reliability + 1e-9)).astype(np.float32)
+    nearest = np.searchsorted((FREQUENCIES[1:] + FREQUENCIES[:-1]) / 2, np.linspace(0, 1, 1001))
+    posterior = np.empty((len(calls.group), len(SHARES)))
+    balances = calls.balance.round(2)[calls.group]
+    for balance in np.unique(balances):
+        table, members = _log_chances(balance), np.flatnonzero(balances == balance)
+        for block in blocks(len(members), max(len(calls.cells), len(table)) // 4):
             people = members[block]
-            step = nearest[(1000 * frequency(people).clip(0, 1) + 0.5).astype(np.intp)]
-            kind = (np.arange(len(people)) * len(steps) + step - group) * len(DEPTH)
-            kind += calls.cells[:, people]
+            cells, mean = (
+                calls.cells[:, people].astype(np.intp),
+                ancestry.expected(slice(None), people),
+            )
+            mean -= own_pull[people] * calls.weight.take(cells) * (calls.dosage.take(cells) - mean)
+            kind = nearest.take((500 * mean.clip(0, 2) + 0.5).astype(np.intp))
+            kind += np.arange(len(people)) * len(FREQUENCIES) - calls.group[people]
+            kind = kind * len(DEPTH) + cells
             seen = np.bincount(kind.ravel(), minlength=len(people) * len(table))
-            summed = seen.reshape(len(people), -1).astype(np.float32) @ table
-            log_likelihood[people] = summed.reshape(-1, len(SHARES), len(ERRORS))
-    prior = np.where(SHARES > 0, (1 - CLEAN) / (len(SHARES) - 1), CLEAN)
-    posterior = prior * np.exp(log_likelihood - log_likelihood.max((1, 2), keepdims=True)).sum(2)
+            log_likelihood = seen.reshape(len(people), -1).astype(np.float32) @ table
+            likelihood = np.exp(log_likelihood - log_likelihood.max(axis=1, keepdims=True))
+            posterior[people] = likelihood.reshape(len(people), -1, len(SHARES)).sum(axis=1)
+    posterior *= np.where(SHARES > 0, (1 - CLEAN) / (len(SHARES) - 1), CLEAN)
     return Contamination(posterior / posterior.sum(axis=1, keepdims=True))
 
 
-def _log_chances(frequency: Floats, balance: float) -> Floats:
-    """Of each (frequency, pattern), by (share, error)."""
-    own, stranger, share, error = np.ix_(GENOTYPES, GENOTYPES, SHARES, ERRORS)
+def _log_chances(balance: float) -> Floats:
+    """Of each (frequency, pattern), by (paralogous, error, share)."""
+    own, stranger, error, share = np.ix_(GENOTYPES, GENOTYPES, ERRORS, SHARES)
     copies = own + share * (stranger - own)
     alternate = copies * balance / (copies * balance + (2 - copies) * (1 - balance))
-    chances = pattern_chances(error + alternate * (1 - 2 * error))
-    genotypes = hardy_weinberg(frequency)
-    mixed = np.tensordot(genotypes[:, :, None] * genotypes[:, None], chances, 2)
-    logs = np.log((1 - ODD_CELLS) * mixed + ODD_CELLS / (DEPTH + 1), dtype=np.float32)
-    return np.moveaxis(logs, -1, 1).reshape(len(frequency) * len(DEPTH), -1)
+    chances = pattern_chances(error + alternate * (1 - 2 * error)).reshape(9, -1, len(DEPTH))
+    genotypes = hardy_weinberg(FREQUENCIES)
+    both = (genotypes[:, :, None] * genotypes[:, None]).reshape(-1, 9)
+    mixed = np.tensordot(both, chances.swapaxes(1, 2), 1).astype(np.float32)
+    odd = pattern_chances(PARALOGUE_READS).mean(axis=0).astype(np.float32)[:, None]
+    logs = [np.log((1 - part) * mixed + part * odd) for part in PARALOGOUS.tolist()]
+    return np.concatenate(logs, axis=2).reshape(len(FREQUENCIES) * len(DEPTH), -1)

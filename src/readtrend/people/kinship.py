@@ -13,6 +13,8 @@ DEGREES = {"duplicate": 2**-1.5, "first degree": 2**-2.5, "second degree": 2**-3
 """The least kinship of each: the geometric midpoints between 1/2, 1/4, 1/8 and 1/16."""
 FALSE_PAIRS = 0.001
 """Expected in a whole study, by chance."""
+HEAVY_TAILS = 1.5
+"""Shared haplotypes give chance likeness longer tails than its variance implies."""
 INBRED = 0.03
 """So much inbreeding is not held against a pair."""
 MARKERS_FOR_OVERLAP = 2000
@@ -40,7 +42,7 @@ class Pairs(NamedTuple):
 
 def related_pairs(markers: Markers, ancestry: Ancestry) -> Pairs:
     """Every pair that is close enough, and more alike than chance makes any of the pairs."""
-    residual, reliability, homozygosity = _residuals(markers, ancestry)
+    residual, reliability, spread, true_spread = _residuals(markers, ancestry)
     calls, n_people = markers.calls, len(reliability)
     some = slice(None, None, len(residual) // MARKERS_FOR_OVERLAP + 1)
     variance = (markers.frequency * (1 - markers.frequency))[some, None]
@@ -58,10 +60,14 @@ def related_pairs(markers: Markers, ancestry: Ancestry) -> Pairs:
         # 1 if the two have reads at independent sets of markers, and more if at the same few.
         overlap = _products(cover, person, other).clip(0.25)
         kinship = correlation / (2 * overlap * np.sqrt(reliability[person] * reliability[other]))
-        # People of an ancestry that the components miss look alike too, but unlike relatives they
-        # look inbred in step. Their distance, over their heterozygosity, is that of strangers.
-        drift = (homozygosity[person] + homozygosity[other]) / 2 - 2 * INBRED
-        kinship = 0.5 - (0.5 - kinship).clip(0) * drift.clip(1)
+        # People of an ancestry that the components miss look alike too. But they differ as much
+        # as their heterozygosity leads one to expect of strangers, and relatives differ less.
+        unlike = (
+            true_spread[person]
+            + true_spread[other]
+            - 2 * kinship * (spread[person] + spread[other])
+        )
+        kinship = np.minimum(kinship, 0.5 - unlike / 4 + INBRED)
         close = kinship > DEGREES["second degree"]
         pairs, shared = take(Pairs(person, other, kinship), close), overlap[close].clip(1)
         sure = correlation[close] > chance_correlation(ancestry.independent / shared, n_people)
@@ -78,28 +84,28 @@ def chance_correlation(independent: Floats | float, n_people: int) -> Floats:
     return np.asarray(t / np.sqrt(markers + t**2))
 
 
-HEAVY_TAILS = 1.5
+def _residuals(markers: Markers, ancestry: Ancestry) -> tuple[Floats, Floats, Floats, Floats]:
+    """Weighted residuals of unit length, and for each person their reliability and two spreads.
 
-
-def _residuals(markers: Markers, ancestry: Ancestry) -> tuple[Floats, Floats, Floats]:
-    """Weighted residuals of unit length, and each person's reliability and homozygosity.
-
-    The last is the variance of the genotypes over their heterozygosity: (1 + F) / (1 - F).
+    A spread is the residuals' variance over heterozygosity: as the weights expect it, and free of
+    the reads' noise. Both are 1 for somebody who is not inbred and whose ancestry is fitted.
     """
     calls, variance = markers.calls, 2 * markers.frequency * (1 - markers.frequency)
     residual = np.empty(calls.cells.shape, np.float32)
-    squares, weights, heterozygous, seen = np.full((4, len(calls.group)), 1e-9)
+    squares, weights, squared_weights, heterozygous, seen = np.full((5, len(calls.group)), 1e-9)
     for rows in calls.blocks():
         dosage, weight = calls.weighted(rows)
         residual[rows] = weight * (dosage - ancestry.expected(rows))
         squares += np.einsum("ij,ij->j", residual[rows], residual[rows])
         usual = variance[rows].astype(np.float32)
         weights += usual @ weight
+        squared_weights += usual @ weight**2
         is_heterozygous = calls.heterozygous.take(calls.cells[rows])
         heterozygous += np.nansum(weight * is_heterozygous, axis=0)
         seen += usual @ (weight * ~np.isnan(is_heterozygous))
     residual /= np.sqrt(squares, dtype=np.float32)
-    return residual, weights / variance.sum(), squares / weights / (heterozygous / seen).clip(0.01)
+    spread = squares / weights / (heterozygous / seen).clip(0.01)
+    return residual, weights / variance.sum(), spread, 1 + (spread - 1) * weights / squared_weights
 
 
 def _products(columns: Floats, person: Ints, other: Ints) -> Floats:

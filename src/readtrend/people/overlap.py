@@ -5,8 +5,8 @@ from scipy.spatial import KDTree
 
 from readtrend.arrays import Bools, Floats
 
-ALIKE_FST = 0.005
-"""People this close are counterparts: about as far as southern from northern Europeans."""
+ALIKE_FST = 0.01
+"""People this close are counterparts: about as far as Finns from Italians."""
 
 
 def without_counterpart(place: Floats, noise: Floats, case: Bools) -> Bools:

@@ -49,6 +49,9 @@ class Survey:
     def kept(self) -> Bools:
         return np.asarray(self.excluded == "")
 
+    def too_few(self) -> str:
+        return f"{self.n_markers:,} common, unlinked sites in {len(self.kept):,} people are too few"
+
     def leave_out(self, people: Bools, reason: str) -> None:
         self.excluded[people & self.kept] = reason
 
@@ -61,9 +64,7 @@ def survey(sites: Sites, batch: Ints, case: Bools, control: Bools, policy: Polic
         np.full(n, "", object), np.zeros((n, 0)), np.full(n, np.nan), len(markers.frequency)
     )
     if n < FEWEST_PEOPLE or found.n_markers < FEWEST_MARKERS:
-        few_people = f"{n} people are too few to learn allele frequencies from"
-        why = few_people if n < FEWEST_PEOPLE else _too_few(found.n_markers)
-        found.unchecked = dict.fromkeys(CHECKS, why)
+        found.unchecked = dict.fromkeys(CHECKS, found.too_few())
         return found
 
     # Families would make components of their own, so plain relatives are set aside first.
@@ -77,7 +78,7 @@ def survey(sites: Sites, batch: Ints, case: Bools, control: Bools, policy: Polic
         if policy.components or (final != unrelated).any():
             # One more than is asked for, in case one of them is technical.
             model = fit_ancestry(markers, model, final, (policy.components or -1) + 1)
-        _check_ancestry(found, markers, model, final, case, control, policy)
+        _check_ancestry(found, markers, model, case, control, policy)
     return found
 
 
@@ -88,11 +89,9 @@ def _to_learn_from(pairs: Pairs, among: Bools, case: Bools, markers: Markers) ->
 
 def _check_contamination(found: Survey, markers: Markers, model: Ancestry, policy: Policy) -> None:
     if found.n_markers < MARKERS_FOR_CONTAMINATION:
-        found.unchecked["contamination"] = _too_few(found.n_markers)
+        found.unchecked["contamination"] = found.too_few()
         return
-    share = estimate_contamination(
-        markers.calls, lambda people: model.expected(slice(None), people) / 2
-    )
+    share = estimate_contamination(markers.calls, model)
     found.contamination = np.where(model.reliability > 0, share.quantile(0.5), np.nan)
     found.leave_out(share.above(policy.max_contamination), "contaminated")
 
@@ -107,7 +106,7 @@ def _check_relatives(
     if reach > DEGREES["second degree"] * 1.2:
         missed = "duplicates and relatives" if reach > 0.4 else "relatives"
         missed = missed if reach > 0.2 else "relatives of the second degree"
-        found.unchecked["relatives"] = f"{_too_few(found.n_markers)} to be sure of finding {missed}"
+        found.unchecked["relatives"] = f"{found.too_few()} to be sure of finding {missed}"
     if not policy.drop_relatives:
         return
 
@@ -122,18 +121,12 @@ def _check_relatives(
 
 
 def _check_ancestry(
-    found: Survey,
-    markers: Markers,
-    model: Ancestry,
-    unrelated: Bools,
-    case: Bools,
-    control: Bools,
-    policy: Policy,
+    found: Survey, markers: Markers, model: Ancestry, case: Bools, control: Bools, policy: Policy
 ) -> None:
-    scores, real = components(markers, model, unrelated)
+    scores, real = components(markers, model)
     found.components = scores[:, : policy.components]
     if model.independent < MARKERS_FOR_FINE_ANCESTRY:
-        found.unchecked["ancestry"] = f"{_too_few(found.n_markers)} to see fine differences"
+        found.unchecked["ancestry"] = f"{found.too_few()} to see fine differences"
     compared = found.kept & (case | control)
     if not (real.any() and case[compared].any() and control[compared].any()):
         return
@@ -154,7 +147,3 @@ def _paired_with(pairs: Pairs, people: Bools) -> Bools:
     paired = np.zeros_like(people)
     paired[pairs.person[people[pairs.other]]] = paired[pairs.other[people[pairs.person]]] = True
     return paired
-
-
-def _too_few(n_markers: int) -> str:
-    return f"{n_markers:,} common, unlinked sites are too few"

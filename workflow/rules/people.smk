@@ -1,0 +1,20 @@
+rule find_people:
+    """Learn ancestry, kinship, contamination and sex, and decide whom to leave out."""
+    input:
+        cohort=FILES.cohort,
+        sites=every_shard(rules.select_sites.output.sites),
+        matrices=every_shard(rules.assemble_matrices.output.matrices),
+    output:
+        people=WORK / "people.parquet",
+        relatives=WORK / "relatives.parquet",
+        checks=WORK / "people.json",
+    log:
+        LOGS / "find_people.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **costs(1500, per_1000_people=150, per_1000_genes=20, minutes=0.2),
+    params:
+        **settings("model", "people"),
+    script:
+        "../../scripts/find_people.py"

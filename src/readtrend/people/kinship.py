@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from readtrend.arrays import Floats, Ints, stack, take
-from readtrend.people.ancestry import Ancestry
 from readtrend.people.markers import Markers
+from readtrend.people.residuals import Residuals
 
 DEGREES = {"duplicate": 2**-1.5, "first degree": 2**-2.5, "second degree": 2**-3.5}
 """The least kinship of each: the geometric midpoints between 1/2, 1/4, 1/8 and 1/16."""
@@ -40,20 +40,20 @@ class Pairs(NamedTuple):
         return [next(name for name, least in DEGREES.items() if k > least) for k in self.kinship]
 
 
-def related_pairs(markers: Markers, ancestry: Ancestry) -> Pairs:
+def related_pairs(markers: Markers, residuals: Residuals, independent: float) -> Pairs:
     """Every pair that is close enough, and more alike than chance makes any of the pairs."""
-    residual, reliability, spread, true_spread = _residuals(markers, ancestry)
+    profile, reliability, spread, true_spread, _ = residuals
     calls, n_people = markers.calls, len(reliability)
-    some = slice(None, None, len(residual) // MARKERS_FOR_OVERLAP + 1)
+    some = slice(None, None, len(profile) // MARKERS_FOR_OVERLAP + 1)
     variance = (markers.frequency * (1 - markers.frequency))[some, None]
     share = (variance / variance.sum()).astype(np.float32)
     cover = calls.weighted(some)[1]
     cover *= np.sqrt(share) / ((share * cover).sum(axis=0) + 1e-9)
 
     found, step = [Pairs.none()], max(1, BLOCK_PAIRS // n_people)
-    least = chance_correlation(ancestry.independent, n_people)
+    least = chance_correlation(independent, n_people)
     for first in range(0, n_people, step):
-        block = residual[:, first : first + step].T @ residual[:, first:]
+        block = profile[:, first : first + step].T @ profile[:, first:]
         row, column = np.nonzero(block > least)
         row, column = row[row < column], column[row < column]
         correlation, person, other = block[row, column], first + row, first + column
@@ -70,7 +70,7 @@ def related_pairs(markers: Markers, ancestry: Ancestry) -> Pairs:
         kinship = np.minimum(kinship, 0.5 - unlike / 4 + INBRED)
         close = kinship > DEGREES["second degree"]
         pairs, shared = take(Pairs(person, other, kinship), close), overlap[close].clip(1)
-        sure = correlation[close] > chance_correlation(ancestry.independent / shared, n_people)
+        sure = correlation[close] > chance_correlation(independent / shared, n_people)
         found.append(take(pairs, sure))
     return stack(found)
 
@@ -82,30 +82,6 @@ def chance_correlation(independent: Floats | float, n_people: int) -> Floats:
     # The number of markers is itself estimated, from the pairs.
     t = -stdtrit(np.minimum(markers, n_pairs), FALSE_PAIRS / n_pairs)
     return np.asarray(t / np.sqrt(markers + t**2))
-
-
-def _residuals(markers: Markers, ancestry: Ancestry) -> tuple[Floats, Floats, Floats, Floats]:
-    """Weighted residuals of unit length, and for each person their reliability and two spreads.
-
-    A spread is the residuals' variance over heterozygosity: as the weights expect it, and free of
-    the reads' noise. Both are 1 for somebody who is not inbred and whose ancestry is fitted.
-    """
-    calls, variance = markers.calls, 2 * markers.frequency * (1 - markers.frequency)
-    residual = np.empty(calls.cells.shape, np.float32)
-    squares, weights, squared_weights, heterozygous, seen = np.full((5, len(calls.group)), 1e-9)
-    for rows in calls.blocks():
-        dosage, weight = calls.weighted(rows)
-        residual[rows] = weight * (dosage - ancestry.expected(rows))
-        squares += np.einsum("ij,ij->j", residual[rows], residual[rows])
-        usual = variance[rows].astype(np.float32)
-        weights += usual @ weight
-        squared_weights += usual @ weight**2
-        is_heterozygous = calls.heterozygous.take(calls.cells[rows])
-        heterozygous += np.nansum(weight * is_heterozygous, axis=0)
-        seen += usual @ (weight * ~np.isnan(is_heterozygous))
-    residual /= np.sqrt(squares, dtype=np.float32)
-    spread = squares / weights / (heterozygous / seen).clip(0.01)
-    return residual, weights / variance.sum(), spread, 1 + (spread - 1) * weights / squared_weights
 
 
 def _products(columns: Floats, person: Ints, other: Ints) -> Floats:

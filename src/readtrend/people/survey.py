@@ -12,11 +12,12 @@ from readtrend.people.contamination import estimate_contamination
 from readtrend.people.kinship import DEGREES, Pairs, chance_correlation, related_pairs
 from readtrend.people.markers import Markers, Sites, choose_markers
 from readtrend.people.overlap import arms_are_apart, without_counterpart
+from readtrend.people.residuals import residuals_of
 from readtrend.people.unrelated import largest_unrelated_set
 
 FEWEST_PEOPLE, FEWEST_MARKERS = 10, 20
 RAREST, FEWEST_ALLELES = 0.02, 5
-MARKERS_FOR_CONTAMINATION, MARKERS_FOR_FINE_ANCESTRY = 200, 2000
+MARKERS_FOR_ONE_PERSON, MARKERS_FOR_FINE_ANCESTRY = 200, 2000
 CHECKS = "ancestry", "relatives", "contamination"
 
 
@@ -39,6 +40,7 @@ class Survey:
     components: Floats
     """People by components of ancestry."""
     contamination: Floats
+    inbreeding: Floats
     n_markers: int
     pairs: Pairs = field(default_factory=Pairs.none)
     finds_duplicates: bool = False
@@ -60,8 +62,9 @@ def survey(sites: Sites, batch: Ints, case: Bools, control: Bools, policy: Polic
     """A person may be neither `case` nor `control`. The same input gives the same findings."""
     n = len(batch)
     markers = choose_markers(sites, ~sites.on_x, batch, max(RAREST, FEWEST_ALLELES / (2 * n)))
+    unknown = np.full(n, np.nan)
     found = Survey(
-        np.full(n, "", object), np.zeros((n, 0)), np.full(n, np.nan), len(markers.frequency)
+        np.full(n, "", object), np.zeros((n, 0)), unknown, unknown, len(markers.frequency)
     )
     if n < FEWEST_PEOPLE or found.n_markers < FEWEST_MARKERS:
         found.unchecked = dict.fromkeys(CHECKS, found.too_few())
@@ -69,13 +72,13 @@ def survey(sites: Sites, batch: Ints, case: Bools, control: Bools, policy: Polic
 
     # Families would make components of their own, so plain relatives are set aside first.
     start = one_population(markers)
-    unrelated = _to_learn_from(related_pairs(markers, start), found.kept, case, markers)
-    model = fit_ancestry(markers, start, unrelated)
+    plain = related_pairs(markers, residuals_of(markers, start), start.independent)
+    model = fit_ancestry(markers, start, _to_learn_from(plain, found.kept, case, markers))
     _check_contamination(found, markers, model, policy)
     _check_relatives(found, markers, model, case, control, policy)
     if policy.components != 0:
         final = _to_learn_from(found.pairs, found.kept, case, markers)
-        if policy.components or (final != unrelated).any():
+        if policy.components or (final != model.unrelated).any():
             # One more than is asked for, in case one of them is technical.
             model = fit_ancestry(markers, model, final, (policy.components or -1) + 1)
         _check_ancestry(found, markers, model, case, control, policy)
@@ -88,7 +91,7 @@ def _to_learn_from(pairs: Pairs, among: Bools, case: Bools, markers: Markers) ->
 
 
 def _check_contamination(found: Survey, markers: Markers, model: Ancestry, policy: Policy) -> None:
-    if found.n_markers < MARKERS_FOR_CONTAMINATION:
+    if found.n_markers < MARKERS_FOR_ONE_PERSON:
         found.unchecked["contamination"] = found.too_few()
         return
     share = estimate_contamination(markers.calls, model)
@@ -99,7 +102,10 @@ def _check_contamination(found: Survey, markers: Markers, model: Ancestry, polic
 def _check_relatives(
     found: Survey, markers: Markers, model: Ancestry, case: Bools, control: Bools, policy: Policy
 ) -> None:
-    found.pairs = related_pairs(markers, model)
+    residuals = residuals_of(markers, model)
+    found.pairs = related_pairs(markers, residuals, model.independent)
+    if found.n_markers >= MARKERS_FOR_ONE_PERSON:
+        found.inbreeding = residuals.inbreeding
     shallow = np.quantile(model.reliability, 0.25)
     reach = chance_correlation(model.independent, len(case)) / (2 * shallow + 1e-9)
     found.finds_duplicates = bool(reach < 0.5)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from readtrend.arrays import Ints, Reads, blocks, stack, take
+from readtrend.arrays import Ints, Reads, stack, take
 from readtrend.files import atomic, write_table
 from readtrend.matrices.file import MatrixFile
 from readtrend.people.markers import Sites, minor_share
@@ -44,6 +44,7 @@ def find_people(
         sex_from_reads=from_reads,
         duplicate_of=_duplicate_of(found, sample),
         contamination=found.contamination,
+        inbreeding=found.inbreeding,
         **{f"pc{number}": score for number, score in enumerate(found.components.T, 1)},
     )
     write_table(table, people_out)
@@ -110,7 +111,7 @@ def _common_sites(sites: list[Path], matrices: list[Path]) -> Sites:
 def _common_in_shard(sites: Path, matrices: Path) -> pd.DataFrame:
     table = pd.read_parquet(sites, columns=["chrom", "pos", "ref", "alt", "copies"])
     with MatrixFile(matrices) as file:
-        totals = stack([Sites.of(file.reads(rows)).totals for rows in blocks(*file.shape)])
+        totals = file.totals()
     substitution = (table["ref"].str.len() == 1) & (table["alt"].str.len() == 1)
     usable = substitution & table["copies"].isin(["two", "male one"])
     return table.assign(alt_reads=totals.alt, reads=totals.depth)[

@@ -1,7 +1,6 @@
 """The whole numbers in the FORMAT fields of a record, from text and from BCF alike."""
 
-from functools import cache
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -39,15 +38,10 @@ class TextCalls:
         self.starts = np.flatnonzero(self._text == ord("\t"))[:-1] + 1
 
     def numbers(self, key: str, width: int, people: slice | Ints = EVERYBODY) -> Numbers:
+        from readtrend.formats.call_text import parse_field  # numba is slow to load
+
         place = self._keys.index(key)
-        return Numbers(*_parser()(self._text, self.starts[people], place, width, MAX_NUMBER))
-
-
-@cache
-def _parser() -> Any:
-    from readtrend.formats.call_text import parse_field  # numba is slow to load
-
-    return parse_field
+        return Numbers(*parse_field(self._text, self.starts[people], place, width, MAX_NUMBER))
 
 
 class BinaryCalls:
@@ -60,15 +54,15 @@ class BinaryCalls:
             stored = np.select([alleles == _GT_END, alleles < 0], [_END, _MISSING], alleles)
         else:
             stored = self._record.format(key)[people]
-        found = Numbers.none(width, len(stored))
         if stored.dtype.kind != "i":
-            return found._replace(given=found.given + width + 1)
-        stored = np.ascontiguousarray(stored.T)
-        np.clip(stored[:width], 0, MAX_NUMBER, out=found.values[: len(stored)])
-        found.given[:] = len(stored)
-        if stored.min(initial=0) < 0:
-            odd = np.flatnonzero(stored.min(axis=0) < 0)
-            stored = stored.take(odd, axis=1)
-            lengths = (stored != _END).sum(axis=0) * (stored >= 0).any(axis=0)
-            found.given[odd] = lengths + (width + 1) * ((stored < 0) & (stored > _END)).any(axis=0)
-        return found
+            return Numbers(Numbers.none(width, len(stored)).values, np.full(len(stored), width + 1))
+        values, given = stored.T.copy(), np.full(len(stored), stored.shape[1], dtype=np.int32)
+        if values.view(np.uint32).max(initial=0) > MAX_NUMBER:  # as all negative numbers are
+            odd = np.flatnonzero(values.min(axis=0) < 0)
+            lists = values.take(odd, axis=1)
+            lengths = (lists != _END).sum(axis=0) * (lists >= 0).any(axis=0)
+            given[odd] = lengths + (width + 1) * ((lists < 0) & (lists > _END)).any(axis=0)
+            values.clip(0, MAX_NUMBER, out=values)
+        if len(values) < width:
+            values = np.vstack([values, Numbers.none(width - len(values), len(given)).values])
+        return Numbers(values[:width], given)

@@ -87,7 +87,8 @@ class DepthReader:
     def depths(self, record: Record) -> Ints | str:
         """Reads of each allele, alleles by people, or the reason why they cannot be told."""
         calls, n_alleles = self._calls(record), 1 + len(record.alts)
-        readers = [SOURCES[keys] for keys in self.sources if all(k in record.format for k in keys)]
+        fields = set(record.format)
+        readers = [SOURCES[keys] for keys in self.sources if fields.issuperset(keys)]
         if not readers:
             return NO_DEPTHS
         found = readers[0](calls, n_alleles, EVERYBODY)
@@ -161,7 +162,9 @@ def _counts_by_alternate(records: list[Record], depths: list[Ints]) -> list[Ints
     counts = []
     for each, total, reference in zip(depths, totals, references, strict=True):
         block = np.empty((len(each) - 1, 3, len(total)), dtype=np.min_scalar_type(total.max()))
-        block[:, 0], block[:, 1], block[:, 2] = each[1:], total, total - reference - each[1:]
+        is_alone = len(depths) == 1 and len(each) == 2
+        block[:, 0], block[:, 1] = each[1:], total
+        block[:, 2] = 0 if is_alone else total - reference - each[1:]
         counts.append(block)
     return counts
 

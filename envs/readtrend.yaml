@@ -12,6 +12,7 @@ dependencies:
   - openpyxl>=3.1
   - pandas>=2.2
   - plotly>=6
+  - psutil>=5.9
   - pyarrow>=17
   - pydantic>=2.8
   - pyyaml>=6
@@ -19,6 +20,7 @@ dependencies:
   - xopen>=2
   - pip
   - pip:
+      - cyvcf2>=0.31
       - deflate>=0.8
       - pysam>=0.23
       - snakemake>=9,<10

@@ -106,8 +106,8 @@ def _run(args: argparse.Namespace) -> None:
 
     from readtrend.workflow.run import run_workflow
 
-    if not run_workflow(args.config, [*options, *args.snakemake_options]):
-        sys.exit(1)
+    if status := run_workflow(args.config, [*options, *args.snakemake_options]):
+        sys.exit(status)
 
 
 def _profile(name: str) -> str:

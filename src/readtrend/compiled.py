@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
+from readtrend.files import ensure_cache_home
 from readtrend.sources import files_digest, imported_sources
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -16,24 +18,43 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, and keep the machine code for later processes.
 
-    The code is kept beside the source or, if that is read-only, in the user's cache folder. Of
-    many jobs that start at once, one compiles while the others wait and then load its work.
+    The code is kept beside the source or, if that is read-only, in the user's cache folder.
     """
     # numba sees a change to the kernel's own file, but not to kernels and constants it imports.
     sources = imported_sources(Path(function.__code__.co_filename))
     function.__qualname__ += f"_{files_digest(sources)}"
-    dispatcher: Any = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
-    if dispatcher is function:  # NUMBA_DISABLE_JIT is set.
-        return function
-    load_or_compile = dispatcher.compile
-    lock = Path(dispatcher.stats.cache_path, f"{function.__module__}.{function.__name__}.lock")
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
-    def one_job_at_a_time(signature: Any) -> Any:
-        dispatcher.targetctx.refresh()  # The slow part of loading, which needs no lock.
-        with ExitStack() as held:
+
+ensure_cache_home()
+
+
+@kernel
+def start_numba() -> None:
+    """Most of the time that a process takes to load its first kernel is numba's own start-up."""
+
+
+class _OneAtATime(event.Listener):
+    """Of many jobs that start at once, one compiles while the others wait and then load its work.
+
+    numba's cache has no lock of its own, and can mix up a kernel's versions without one.
+    """
+
+    def __init__(self) -> None:
+        self._depth, self._held = 0, ExitStack()
+
+    def on_start(self, _: object) -> None:
+        self._depth += 1
+        if self._depth == 1:
+            start_numba()  # Needs no lock.
+            lock = Path(cast(Any, start_numba).stats.cache_path, "kernels.lock")
             with suppress(OSError):  # Some cluster file systems have no locks.
-                fcntl.lockf(held.enter_context(lock.open("w")), fcntl.LOCK_EX)
-            return load_or_compile(signature)
+                fcntl.lockf(self._held.enter_context(lock.open("w")), fcntl.LOCK_EX)
 
-    dispatcher.compile = one_job_at_a_time
-    return cast(Function, dispatcher)
+    def on_end(self, _: object) -> None:
+        self._depth -= 1
+        if not self._depth:
+            self._held.close()
+
+
+event.register("numba:compiler_lock", _OneAtATime())

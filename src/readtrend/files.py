@@ -2,8 +2,9 @@
 
 import glob
 import os
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,14 +16,28 @@ if TYPE_CHECKING:
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    for left_by_a_killed_job in path.parent.glob(f".[0-9]*.{glob.escape(path.name)}"):
+    for left_by_a_killed_job in path.parent.glob(f".partial-[0-9]*.{glob.escape(path.name)}"):
         left_by_a_killed_job.unlink(missing_ok=True)
-    partial = path.with_name(f".{os.getpid()}.{path.name}")
+    partial = path.with_name(f".partial-{os.getpid()}.{path.name}")
     try:
         yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def ensure_cache_home() -> None:
+    """numba and Snakemake both need the user's cache folder, which a container may lack."""
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
+    with suppress(OSError):
+        usual.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=usual).close()
+        return
+    private = Path(tempfile.gettempdir(), f"readtrend-{os.getuid()}")
+    private.mkdir(mode=0o700, exist_ok=True)
+    # Machine code is loaded from it, so it must be nobody else's.
+    is_ours = private.lstat().st_uid == os.getuid()
+    os.environ["XDG_CACHE_HOME"] = str(private) if is_ours else tempfile.mkdtemp()
 
 
 def write_table(table: "pd.DataFrame", path: Path) -> None:

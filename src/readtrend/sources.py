@@ -8,8 +8,8 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
 IMPORT = re.compile(r"^ *from readtrend([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
-PLUMBING = ("compiled", "errors", "files", "workflow")
-"""Modules that never shape a result, so that a change to them is no reason to recount."""
+PLUMBING = ("compiled", "digests", "errors", "files", "ownership", "workflow")
+"""Modules that never shape a result, so that a change to them is no reason to redo one."""
 
 
 @cache

@@ -7,6 +7,9 @@ from contextlib import contextmanager
 
 from readtrend.errors import InputError, explain
 
+INTERRUPTED = 130
+"""The exit status after Ctrl-C."""
+
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
@@ -19,4 +22,4 @@ def plain_errors() -> Iterator[None]:
     except (InputError, OSError) as error:
         sys.exit(explain(error))
     except KeyboardInterrupt:
-        sys.exit(130)
+        sys.exit(INTERRUPTED)

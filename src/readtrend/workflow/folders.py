@@ -52,6 +52,19 @@ class RunFiles:
         """The digests of large files, as last read."""
         return self.work / "digests"
 
+    @property
+    def outdated(self) -> Path:
+        """The folder in which the last run's results wait until this run has succeeded."""
+        return self.work / "outdated"
+
+    @property
+    def to_withdraw(self) -> Path:
+        """The list of the results that are to go there."""
+        return self.work / "outdated.json"
+
+    def is_result(self, output: Path) -> bool:
+        return not output.is_relative_to(self.work)
+
     def recipe(self, output: Path) -> Path:
         """What the job with this first output is to be made from."""
         return self.work / "recipes" / f"{output.relative_to(self.outdir)}.json"

@@ -10,10 +10,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from readtrend.digests import content, read_json, write_json
+from readtrend.ownership import OwnFiles
 from readtrend.workflow.exits import plain_errors
-from readtrend.workflow.fingerprints import content, read_json, write_json
 from readtrend.workflow.folders import RunFiles
 from readtrend.workflow.plan import Plan
+from readtrend.workflow.results import withdraw_outdated
 
 if TYPE_CHECKING:
     from readtrend.pipeline.config.schema import Config
@@ -65,20 +67,20 @@ def running(snakemake: Any) -> Iterator[Job]:
     with Path(snakemake.log[0]).open("w") as log:
         os.dup2(log.fileno(), sys.stdout.fileno())
         os.dup2(log.fileno(), sys.stderr.fileno())
+    job, outputs = Job(snakemake), [Path(output) for output in snakemake.output]
+    seconds_before = sum(os.times()[:4])
     with plain_errors():
-        job = Job(snakemake)
-        yield job
+        withdraw_outdated(job.files)
+        with OwnFiles(job.files.outdir).writing([*filter(job.files.is_result, outputs)]):
+            yield job
         if recipe := snakemake.input.get("recipe"):
-            outputs = [Path(output) for output in snakemake.output]
             receipt = {"key": read_json(Path(recipe))["key"], "outputs": [*map(content, outputs)]}
             write_json(job.files.receipt(outputs[0]), receipt)
-    print(_cost())
+    seconds = sum(os.times()[:4]) - seconds_before
+    print(f"Finished: {seconds:.2f} CPU seconds, {peak_megabytes()} MB at most", flush=True)
     gc.freeze()
 
 
-def _cost() -> str:
+def peak_megabytes() -> int:
     used = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
-    seconds = sum(usage.ru_utime + usage.ru_stime for usage in used)
-    per_megabyte = 2**20 if sys.platform == "darwin" else 2**10
-    megabytes = max(usage.ru_maxrss for usage in used) // per_megabyte
-    return f"Finished: {seconds:.2f} CPU seconds, {megabytes} MB at most"
+    return max(usage.ru_maxrss for usage in used) // (2**20 if sys.platform == "darwin" else 2**10)

@@ -5,6 +5,7 @@ Every job on a cluster parses the Snakefile again, so this module imports nothin
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 from readtrend.workflow.counting import Counting
@@ -32,6 +33,11 @@ class Plan:
     target_bases: int
     genes_per_job: int
     counting: Counting
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that the config names."""
+        return [Path(path) for path in self.fingerprints]
 
     @property
     def shards(self) -> list[str]:

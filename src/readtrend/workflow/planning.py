@@ -6,27 +6,33 @@ from dataclasses import asdict
 from math import ceil, sqrt
 from pathlib import Path
 
+from readtrend.digests import content, read_json, write_json
 from readtrend.pipeline.config.schema import Config
 from readtrend.workflow.counting import plan_counting
 from readtrend.workflow.exits import plain_errors
-from readtrend.workflow.fingerprints import (
-    content,
-    fingerprint,
-    package_digest,
-    read_json,
-    write_json,
-)
+from readtrend.workflow.fingerprints import fingerprint, package_digest
 from readtrend.workflow.folders import RunFiles
 from readtrend.workflow.plan import Plan
+from readtrend.workflow.results import note_outdated, withdraw_outdated
 
 MOST_GENES_PER_JOB = 1000
 SMALL_COHORT = 2000
 
 
 @plain_errors()
-def current_plan(config: Config) -> Plan:
-    """The last run's plan if no input, setting or code has changed; otherwise a new one."""
-    return last_plan_if_valid(config) or _new_plan(config, RunFiles(config.outdir))
+def current_plan(config: Config, withdraw: bool) -> Plan:
+    """The last run's plan if no input, setting or code has changed; otherwise a new one.
+
+    With `withdraw`, no old results stay to pass for those of a study that is refused.
+    """
+    files = RunFiles(config.outdir)
+    try:
+        return last_plan_if_valid(config) or _new_plan(config, files)
+    except Exception:
+        if withdraw:
+            note_outdated(files, config.input_files(), current=set())
+            withdraw_outdated(files)
+        raise
 
 
 def automatic_genes_per_job(genes: int, people: int) -> int:

@@ -10,32 +10,34 @@ LOG_LINES = 40
 
 
 class Progress(logging.Filter):
-    """A filter for Snakemake's logger. It lets all through until jobs begin to run."""
+    """A filter for Snakemake's logger, which goes by the events that logger plugins get."""
 
     def __init__(self, terse: bool) -> None:
         super().__init__()
         self.terse = terse
-        self.started = False
+        self.started = self.interrupted = False
+        self.rules: dict[int, str] = {}
+        """Of the jobs that have begun, by number."""
         self._finished = ""
 
     def filter(self, record: logging.LogRecord) -> bool:
         event, fields = getattr(record, "event", None), vars(record)
         self.started |= event == LogEvent.WORKFLOW_STARTED
-        if not self.terse:
+        if self.interrupted:
+            return False
+        if not self.terse or fields.get("for_everybody"):
             return True
-        if not self.started:
-            return not str(record.msg).startswith("Assuming unrestricted")
-        if event == LogEvent.JOB_FINISHED:
-            self._finished = record.msg.rpartition("Rule: ")[2].rstrip(")")
+        if event == LogEvent.JOB_INFO:
+            self.rules[fields["jobid"]] = fields["rule_name"]
+        elif event == LogEvent.JOB_FINISHED:
+            self._finished = self.rules.get(fields["job_id"], "")
         elif event == LogEvent.PROGRESS:
             _say(f"[{fields['done']}/{fields['total']}] {self._finished}")
         elif event == LogEvent.JOB_ERROR:
             _say(_failure(fields["rule_name"], Path(fields["log"][0])))
-        elif str(record.msg).startswith(("Nothing to be done", "Trying to restart", "Terminating")):
-            return True
         # All that Snakemake knows of a failed script is its exit status.
-        repeats = event == LogEvent.JOB_ERROR or "CalledProcessError" in str(record.msg)
-        return record.levelno >= logging.WARNING and not repeats
+        repeats = self.rules and fields.get("exception") == "RuleException"
+        return record.levelno >= logging.WARNING and event != LogEvent.JOB_ERROR and not repeats
 
 
 def _failure(rule: str, log: Path) -> str:

@@ -19,18 +19,12 @@ from typing import Any, NamedTuple
 
 from snakemake.io import ancient, apply_wildcards, unpack
 
-from readtrend.workflow.fingerprints import (
-    FOLDER_STAMP,
-    content,
-    digest,
-    fingerprint,
-    read_json,
-    stage_digest,
-    write_json,
-)
+from readtrend.digests import FOLDER_STAMP, content, digest, read_json, write_json
+from readtrend.workflow.fingerprints import fingerprint, stage_digest
 from readtrend.workflow.folders import RunFiles
 from readtrend.workflow.location import SCRIPTS
 from readtrend.workflow.plan import Plan
+from readtrend.workflow.results import note_outdated, refuse_overwriting
 
 CLOCK_STEP = 2 * 10**9
 """Nanoseconds that any file system can tell apart."""
@@ -79,21 +73,25 @@ class Recipes:
     def __init__(self, workflow: Any, files: RunFiles, plan: Plan) -> None:
         self.workflow, self.files, self.plan = workflow, files, plan
         self._earlier_rules = set(workflow.rules)
+        self._stale: set[Path] = set()
         self._verdict, self._input = cache(self._judge), cache(self._identify)
 
-    def track(self, results: Iterable[str]) -> None:
+    def track(self, targets: Iterable[str]) -> None:
         """Give the rules defined since `__init__` their recipes, as inputs."""
+        results = [Path(target) for target in targets]
         for rule in set(self.workflow.rules) - self._earlier_rules:
             if rule.script:
                 rule.set_params(outdir=str(self.files.outdir))
                 if not _never_stale(rule):
                     rule.set_input(unpack(partial(self._further_inputs, rule)))
         if self.workflow.is_main_process:
+            refuse_overwriting(self.files, results, self.plan.inputs)
             for path in self.files.plan, *self.files.frozen.rglob("*"):
                 _redate(path, latest=0)
             # Snakemake lists a folder once, so the recipes must be there before it looks.
             for result in results:
-                self._input(Path(result))
+                self._input(result)
+            note_outdated(self.files, self.plan.inputs, current=set(results) - self._stale)
 
     def _further_inputs(self, rule: Any, wildcards: Any) -> dict[str, Any]:
         task = Task(rule, frozenset(wildcards.items()))
@@ -137,9 +135,10 @@ class Recipes:
             or any(
                 content(path, self.files.digests) != receipt["outputs"][place]
                 for place, path in made.items()
-                if path.is_relative_to(self.files.work)
+                if not self.files.is_result(path)
             )
         )
+        self._stale.update(outputs if due else [])
 
         # Snakemake overlooks a newer input if it has seen the same content, hence the time.
         file, now = self.files.recipe(outputs[0]), time.time_ns()

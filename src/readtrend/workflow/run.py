@@ -1,5 +1,6 @@
 """Run the workflow on a config, in the study's own output folder."""
 
+import signal
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stderr
@@ -11,47 +12,78 @@ from snakemake.cli import args_to_api, parse_args, parse_config
 from snakemake.exceptions import print_exception
 from snakemake.logging import logger
 
-from readtrend.files import atomic
+from readtrend.files import atomic, ensure_cache_home
+from readtrend.workflow.claim import claim
+from readtrend.workflow.exits import INTERRUPTED
+from readtrend.workflow.folders import RunFiles
 from readtrend.workflow.location import PROFILES, SNAKEFILE
 from readtrend.workflow.planning import current_plan, last_plan_if_valid
 from readtrend.workflow.progress import Progress
-from readtrend.workflow.study import claim, read_config
-from readtrend.workflow.warm import forking_jobs, in_fork
+from readtrend.workflow.results import withdraw_outdated
+from readtrend.workflow.study import read_config
+from readtrend.workflow.warm import warm_jobs
 
 
-def run_workflow(config_file: Path, options: Sequence[str]) -> bool:
-    """Run Snakemake with its command-line `options`, and tell whether it succeeded."""
+def run_workflow(config_file: Path, options: Sequence[str]) -> int:
+    """Run Snakemake with its command-line `options`, and return the exit status."""
+    ensure_cache_home()
     own = ["--snakefile", str(SNAKEFILE), "--workflow-profile", str(PROFILES / "default")]
     parser, args = _parse([*own, *options])
-    config = read_config([*(args.configfile or []), config_file], parse_config(args.config))
+    sources = [*map(Path, args.configfile or []), config_file]
+    config = read_config(sources, parse_config(args.config))
+    files = RunFiles(config.outdir.resolve())
+    claim(config, sources)
 
     # Cluster jobs read this copy, so the user's file may be edited while they wait.
-    outdir = config.outdir.resolve()
-    claim(outdir)
-    resolved = outdir / "work" / "config.json"
+    resolved = files.work / "config.json"
     with atomic(resolved) as partial:
         partial.write_text(config.model_dump_json(indent=1))
-    args.configfile, args.config, args.directory = [resolved], None, outdir
+    args.configfile, args.config, args.directory = [resolved], None, files.outdir
 
     wants_detail = args.dryrun or args.verbose or args.printshellcmds or args.quiet is not None
     progress = Progress(terse=not wants_detail)
     logger.addFilter(progress)
-    with forking_jobs():
-        # Planning imports much of what the jobs do, so it too is left to a fork.
-        if not last_plan_if_valid(config) and in_fork(current_plan, config) != 0:
-            return False
-        try:
-            succeeded = bool(args_to_api(args, parser))
-        except Exception as error:
-            print_exception(error)
-            succeeded = False
+    with warm_jobs() as workers:
+        _note_interrupts(progress)
+        # Planning imports much of what the jobs do, so it too is left to a worker.
+        planned = last_plan_if_valid(config) or not workers.call(
+            current_plan, config, not args.dryrun
+        )
+        status = _snakemake(args, parser) if planned else 1
 
-    partial = args.dryrun or args.targets or args.until or args.omit_from
-    if progress.started and not succeeded:
+    if progress.interrupted:
+        print("Interrupted. The same command carries on from here.", file=sys.stderr)
+        return INTERRUPTED
+    if progress.started and status and not args.dryrun:
+        withdraw_outdated(files)  # In case no job got as far as to do it.
         print("The run stopped. The same command carries on from here.", file=sys.stderr)
-    elif progress.started and not partial:
-        print(f"Report: {config.outdir / 'report.html'}")
-    return succeeded
+    elif progress.started and not (args.dryrun or args.targets or args.until or args.omit_from):
+        if progress.terse and not progress.rules:
+            print("Nothing to be done: the results are up to date.", file=sys.stderr)
+        page = "report.html" if (files.outdir / "report.html").exists() else "traits/index.html"
+        print(f"Report: {config.outdir / page}")
+    if status and files.outdated.exists():
+        print(f"The last run's results are set aside in {files.outdated}", file=sys.stderr)
+    return status
+
+
+def _snakemake(args: Any, parser: Any) -> int:
+    try:
+        return 0 if args_to_api(args, parser) else 1
+    except Exception as error:
+        print_exception(error)
+        return 1
+
+
+def _note_interrupts(progress: Progress) -> None:
+    """Snakemake treats Ctrl-C as a failure like any other."""
+
+    def interrupt(*_: object) -> None:
+        progress.interrupted = True
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, interrupt)
 
 
 def _parse(options: list[str]) -> Any:

@@ -1,21 +1,19 @@
 """What the Snakefiles call: find the config, claim the output folder and load the plan."""
 
-import fcntl
 import os
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from functools import cache
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from snakemake.logging import logger
 from snakemake.utils import update_config
 
+from readtrend.digests import read_json
 from readtrend.errors import InputError
 from readtrend.pipeline.config.loading import read_settings, validate_config
 from readtrend.pipeline.config.schema import Config
-from readtrend.workflow.fingerprints import read_json
+from readtrend.workflow.claim import claim
 from readtrend.workflow.folders import RunFiles
 from readtrend.workflow.plan import Plan
 from readtrend.workflow.planning import current_plan
@@ -45,28 +43,10 @@ def open_study(workflow: Any, given: dict[str, Any]) -> tuple[Path, Plan]:
         raise InputError(f"{outdir}: Snakemake reads {{}} and <> as patterns. Rename the folder.")
     if not workflow.is_main_process:
         return outdir, Plan.from_record(read_json(RunFiles(outdir).plan))
-    claim(config.outdir.resolve())
-    plan = current_plan(config)
-    logger.info(plan.summary)
+    claim(config, [Path(source)])
+    plan = current_plan(config, withdraw=not workflow.output_settings.dryrun)
+    logger.info(plan.summary, extra={"for_everybody": True})
     return outdir, plan
-
-
-@cache
-def claim(outdir: Path) -> IO[str]:
-    """Keep other runs out of the folder while this process lives.
-
-    Unlike Snakemake's lock, this one ends with a killed run, and holds from before planning.
-    """
-    (outdir / "work").mkdir(parents=True, exist_ok=True)
-    lock = (outdir / "work" / "lock").open("w")
-    with suppress(OSError):  # Some cluster file systems have no locks.
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(
-                f"{outdir}: another run is using this folder. Wait for it, or change `outdir`."
-            ) from None
-    return lock
 
 
 def refuse_unquotable_folder(workflow: Any) -> None:

@@ -1,0 +1,99 @@
+"""Single variants as GWAS-SSF, the GWAS Catalog's format of summary statistics."""
+
+import hashlib
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import yaml
+from xopen import xopen
+
+from readtrend.files import atomic
+from readtrend.formats.contigs import plain_name
+from readtrend.formats.tsv import write_tsv
+
+ALLELE = ["chrom", "pos", "ref", "alt"]
+FIGURES = ["beta", "standard_error", "frequency", "ltt_p", "n"]
+SMALLEST_P = 1e-300
+"""The Catalog takes no p-value of 0."""
+
+_CHROMOSOMES = {str(name): code for code, name in enumerate([*range(1, 23), "X", "Y", "MT"], 1)}
+
+
+class Description(NamedTuple):
+    """What the metadata says of the analysis."""
+
+    trait: str
+    people: int
+    cases: int | None
+    """None for a quantitative trait."""
+    covariates: list[str]
+    build: str
+
+
+def write_gwas_ssf(variants: pd.DataFrame, about: Description, data: Path, metadata: Path) -> None:
+    """Write each tested allele once. `variants` has ALLELE, id, minor_allele and FIGURES."""
+    tested = variants.dropna(subset="ltt_p").drop_duplicates(ALLELE)
+    codes = {name: _CHROMOSOMES.get(plain_name(name)) for name in tested["chrom"].unique()}
+    tested = tested.assign(chrom=tested["chrom"].map(codes).astype(float))
+    usable = tested[np.isfinite(tested[["chrom", *FIGURES]].astype(float)).all(axis="columns")]
+    with atomic(data) as partial, xopen(partial, "wt", threads=0, format="gz") as stream:
+        write_tsv(_table(usable.astype({"chrom": int}).sort_values(ALLELE)), stream)
+    with atomic(metadata) as partial:
+        fields = _metadata(about, data, len(tested) - len(usable))
+        partial.write_text(yaml.safe_dump(fields, sort_keys=False))
+
+
+def _table(sites: pd.DataFrame) -> pd.DataFrame:
+    chrom, pos, ref, alt = (sites[column].astype(str) for column in ALLELE)
+    of_alt = sites["minor_allele"] == "alt"
+    columns = {
+        "chromosome": sites["chrom"],
+        "base_pair_location": sites["pos"],
+        "effect_allele": alt.where(of_alt, ref),
+        "other_allele": ref.where(of_alt, alt),
+        "beta": sites["beta"],
+        "standard_error": sites["standard_error"],
+        "effect_allele_frequency": sites["frequency"].where(of_alt, 1 - sites["frequency"]),
+        "p_value": sites["ltt_p"].clip(lower=SMALLEST_P),
+        "variant_id": chrom + "_" + pos + "_" + ref + "_" + alt,
+        "rsid": sites["id"].str.extract(r"(?:^|;)(rs\d+)(?:;|$)", expand=False).fillna("#NA"),
+        "ref_allele": of_alt.map({True: "OA", False: "EA"}),
+        "n": sites["n"].round().astype(int),
+    }
+    return pd.DataFrame(columns)
+
+
+def _metadata(about: Description, data: Path, n_left_out: int) -> dict[str, object]:
+    sample = {"sample_ancestry_category": ["NR"], "sample_size": about.people}
+    sample["case_control_study"] = about.cases is not None
+    if about.cases is not None:
+        sample |= {"case_count": about.cases, "control_count": about.people - about.cases}
+    scale = "in the trait's units" if about.cases is None else "a log odds ratio"
+    notes = f"beta is {scale}, for the minor allele, from read counts without genotype calls."
+    if n_left_out:
+        notes += (
+            f" Tested variants left out: {n_left_out}, with no finite effect or on a contig "
+            "other than 1 to 22, X, Y and MT."
+        )
+    with data.open("rb") as file:
+        checksum = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False))
+    return {
+        "author_notes": notes,
+        "date_metadata_last_modified": datetime.now(UTC).date(),
+        "trait_description": [about.trait],
+        "genome_assembly": about.build or "NR",
+        "coordinate_system": "1-based",
+        "genotyping_technology": ["Sequencing"],
+        "samples": [sample],
+        "data_file_name": data.name,
+        "file_type": "GWAS-SSF v1.0",
+        "data_file_md5sum": checksum.hexdigest(),
+        "analysis_software": f"readtrend {version('readtrend')}",
+        "adjusted_covariates": about.covariates,
+        "is_harmonised": False,
+        "is_sorted": True,
+    }

@@ -1,17 +1,14 @@
 from pathlib import Path
 
-from readtrend.counts.count import count_person
-from readtrend.counts.header import Filters
+from readtrend.counts.header import Header
 from readtrend.counts.layout import read_layout
+from readtrend.pipeline.count_reads import make_store
 from readtrend.workflow.job import running
 
 with running(snakemake) as job:
-    reference, counting = Path(job.params.reference), job.plan.counting
-    layout, filters = read_layout(job.input.targets), Filters(**job.params.reads)
-    for sample, paths in counting.bundles[job.wildcards.bundle].items():
-        store = job.files.counts / counting.stores[sample]
-        if not store.exists():
-            print(f"Counting {sample}", flush=True)
-            alignments = [Path(path) for path in paths]
-            count_person(sample, alignments, reference, layout, filters, store)
+    reference, layout = Path(job.params.reference), read_layout(job.input.targets)
+    for sample, order in job.plan.counting.bundles[job.wildcards.bundle].items():
+        store = job.files.counts / job.plan.counting.stores[sample]
+        header, inputs = Header.from_json(order["header"]), [*map(Path, order["inputs"])]
+        make_store(header, inputs, order["is_counted"], reference, layout, store)
     job.output.counted.touch()

@@ -1,8 +1,7 @@
-from readtrend.counts.container import read_header
-from readtrend.counts.gather import write_manifest
+from readtrend.pipeline.gather_counts import gather_counts
 from readtrend.workflow.job import running
 
 with running(snakemake) as job:
     stores = {sample: job.files.counts / name for sample, name in job.plan.counting.stores.items()}
-    headers = {sample: read_header(path) for sample, path in stores.items()}
-    write_manifest(stores, headers, job.output.manifest)
+    gather_counts(stores, job.input.cohort, job.output.manifest, job.output.dropped)
+    job.plan.counting.vouch_for_stores(job.files)

@@ -101,4 +101,4 @@ def assembled(alleles, stores, reference, targets, directory):
         sites, regions_of(targets), stores, batch, reference, directory / "matrices.arrow"
     )
     with MatrixFile(directory / "matrices.arrow") as matrices:
-        return *matrices.reads(slice(None)), matrices.other(slice(None))
+        return matrices.counts(slice(None))

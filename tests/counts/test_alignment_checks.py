@@ -1,11 +1,13 @@
+import gzip
 import os
 import shutil
+import struct
 from pathlib import Path
 
 import numpy as np
 import pysam
 import pytest
-from pileups import as_cram, sort_and_index, write_bam, write_fasta
+from pileups import as_cram, count, sort_and_index, stored_bases, write_bam, write_fasta
 
 from readtrend.counts.alignment import inspect_alignment
 from readtrend.counts.bgzf import END_MARKER
@@ -139,7 +141,7 @@ def test_all_problems_come_at_once(bam, reference, tmp_path):
     (tmp_path / "link.bai").symlink_to(f"{bam}.bai")
     files = {"a": [bam], "twin": [tmp_path / "link.bam"], "b": [pooled]}
     files |= {f"lost{number}": [tmp_path / f"lost{number}.bam"] for number in range(30)}
-    twice, several, missing = check_alignments(files, reference)
+    twice, several, missing = check_alignments(files, reference, check_names=False)
     assert "Listed more than once" in twice
     assert "twin" in twice
     assert "several samples" in several
@@ -163,3 +165,87 @@ def test_a_header_need_not_be_utf8(reference, tmp_path):
 def test_files_are_checked_also_without_a_reference(bam, tmp_path):
     problems = check_alignments({"a": [bam], "b": [tmp_path / "lost.bam"]}, tmp_path / "lost.fa")
     assert [Path(problem.split(":")[0]).name for problem in problems] == ["lost.fa", "lost.bam"]
+
+
+def depth_of(path, reference):
+    store = count([path], reference, [("chr2", 500, 501)], path.parent)
+    return stored_bases(store)["chr2", 501, "depth"]
+
+
+@pytest.mark.parametrize("ends_at_the_start_of", ["its contig", "the first contig"])
+def test_an_index_is_good_whatever_its_last_summary_says(bam, reference, ends_at_the_start_of):
+    """samtools 0.1 wrote the first of these for the 1000 Genomes Project."""
+    index = bam.with_suffix(".bam.bai")
+    data, summary = bytearray(index.read_bytes()), struct.pack("<II", 37450, 2)
+    at = data.rfind(summary) + 8
+    source = at if ends_at_the_start_of == "its contig" else data.find(summary) + 8
+    data[at + 8 : at + 16] = data[source : source + 8]
+    index.write_bytes(data)
+    assert pysam.AlignmentFile(str(bam)).count("chr2", 500, 501) == 50
+    assert check_alignments({"a": [bam]}, reference) == []
+    assert depth_of(bam, reference) == 50
+
+
+def test_the_index_of_an_empty_file_fits_no_other(bam, reference, tmp_path):
+    empty = write_bam(tmp_path / "empty.bam", CONTIGS, [])
+    assert check_alignments({"a": [empty]}, reference) == []
+    shutil.copy(f"{empty}.bai", f"{bam}.bai")
+    assert "index is stale" in problem(bam, reference)
+
+
+@pytest.mark.parametrize("version", ["2.1", "3.0", "3.1"])
+def test_a_cram_may_have_many_slices_in_a_container(bam, reference, version):
+    cram, options = bam.with_suffix(".cram"), ["-C", "-T", str(reference)]
+    for option in "seqs_per_slice=3", "slices_per_container=300", f"version={version}":
+        options += ["--output-fmt-option", option]
+    pysam.view(*options, "-o", str(cram), str(bam), catch_stdout=False)
+    pysam.index(str(cram))
+    index = cram.with_suffix(".cram.crai")
+    lines = gzip.decompress(index.read_bytes()).splitlines(keepends=True)
+    assert sum(line.split()[3] == lines[-1].split()[3] for line in lines) >= 100
+    assert check_alignments({"a": [cram]}, reference) == []
+    assert depth_of(cram, reference) == 50
+    index.write_bytes(gzip.compress(b"".join(line for line in lines if line.startswith(b"0"))))
+    assert "index is stale" in problem(cram, reference)
+
+
+@pytest.fixture
+def named(tmp_path):
+    """Makes a file of its own reads for each of the given SM names."""
+
+    def files(*names):
+        return [
+            write_bam(tmp_path / f"{n}.bam", CONTIGS, reads(n + 1), f"@RG\tID:1\tSM:{name}")
+            for n, name in enumerate(names)
+        ]
+
+    return files
+
+
+def test_files_swapped_between_rows_are_refused(named, reference):
+    ann, bob, other = named("ann", "bob", "lab7")
+    files = {"ann": [bob], "bob": [ann], "cyril": [other]}
+    (only,) = check_alignments(files, reference)
+    assert f"{bob} (listed for ann, but of bob)" in only and "cyril" not in only
+    assert check_alignments(files, reference, check_names=False) == []
+
+
+def test_two_people_under_one_id_are_refused(named, reference):
+    first, second, third = named("lab1", "lab1", "lab2")
+    assert check_alignments({"ann": [first, second], "bob": [third]}, reference) == []
+    (only,) = check_alignments({"ann": [first, second, third]}, reference)
+    assert "several samples (lab1, lab2)" in only
+
+
+def test_a_name_that_every_file_has_says_nothing(named, reference):
+    files = {str(row): [path] for row, path in enumerate(named("1", "1", "1"))}
+    assert check_alignments(files, reference) == []
+
+
+def test_a_copy_under_another_id_is_refused_and_so_is_its_store(named, reference, tmp_path):
+    (bam,) = named("lab1")
+    copy = Path(shutil.copy(bam, tmp_path / "copy.bam"))
+    shutil.copy(f"{bam}.bai", f"{copy}.bai")
+    for second in copy, count([bam], reference, [("chr1", 0, 9)], tmp_path, "bob"):
+        (only,) = check_alignments({"ann": [bam], "bob": [second]}, reference)
+        assert "Listed more than once, for ann, bob" in only

@@ -237,3 +237,48 @@ def test_a_cram_is_counted_with_a_reference_that_lacks_its_other_contigs(tmp_pat
     reference = write_fasta(tmp_path / "one.fa", {"c6": contigs["c6"]})
     found = stored_bases(count([cram], reference, [("c6", 0, 500)], tmp_path))
     assert found == {("c6", position, "depth"): 1 for position in range(401, 451)}
+
+
+@pytest.mark.parametrize("suffix", [".bam", ".cram"])
+def test_a_cigar_too_long_for_its_field_is_read_from_the_cg_tag(tmp_path, suffix):
+    rng = np.random.default_rng(1)
+    contigs = {"c": random_bases(140_000, rng)}
+    bases = "".join(contigs["c"][at : at + 3] for at in range(0, 136_000, 4))
+    read = pysam.AlignedSegment(header := pysam.AlignmentHeader.from_references(["c"], [140_000]))
+    read.query_name, read.reference_id, read.reference_start, read.mapping_quality = "r", 0, 0, 60
+    read.query_sequence, read.cigarstring = bases, ("3M1D" * 34_000)[:-2]
+    read.query_qualities = [40] * len(bases)
+    read.set_tags([("XZ", "CGBI"), ("XB", [1, 2, 300]), ("XI", 7)])
+    with pysam.AlignmentFile(str(tmp_path / "long.bam"), "wb", header=header) as file:
+        file.write(read)
+    path, reference = tmp_path / "long.bam", write_fasta(tmp_path / "g.fa", contigs)
+    pysam.index(str(path))
+    path = path if suffix == ".bam" else as_cram(path, reference, path.with_suffix(suffix))
+    found = stored_bases(count([path], reference, [("c", 100_000, 100_008)], tmp_path))
+    assert found == {("c", 100_000 + at, "depth"): 1 for at in (1, 2, 3, 5, 6, 7)}
+
+
+@pytest.mark.parametrize("suffix", [".bam", ".cram"])
+def test_every_read_is_accounted_for_and_two_filters_can_be_turned_off(tmp_path, suffix):
+    contigs = {"c": random_bases(3000, np.random.default_rng(1))}
+    flags = [0] * 2 + [512] + [1024] * 3 + [256, 2048]
+    reads = [
+        (n, flag, "c", 100, "50M", contigs["c"][100:150], None) for n, flag in enumerate(flags)
+    ]
+    reads += [("far", 1024, "c", 2000, "50M", contigs["c"][2000:2050], None)]
+    for flag, start, mate in (97, 100, 110), (145, 110, 100):
+        reads.append(("improper", flag, "c", start, "50M", contigs["c"][start : start + 50], mate))
+    path, reference = write_bam(tmp_path / "a.bam", contigs, reads), tmp_path / "g.fa"
+    write_fasta(reference, contigs)
+    path = path if suffix == ".bam" else as_cram(path, reference, path.with_suffix(suffix))
+
+    def fates(**filters):
+        header = read_header(count([path], reference, [("c", 120, 130)], tmp_path, **filters))
+        return {fate: n for fate, n in header.fates.items() if n}
+
+    dropped = {"failed": 1, "duplicate": 3, "improper_pair": 2}
+    assert fates() == {"kept": 2, "kept_bases": 20, **dropped}
+    assert fates(base=41) == {"kept": 2, "base_quality": 20, **dropped}
+    assert fates(mapping=61) == {"mapping_quality": 2, **dropped}
+    everything = fates(keep_duplicates=True, keep_improper_pairs=True)
+    assert everything == {"kept": 7, "kept_bases": 60, "failed": 1}

@@ -4,7 +4,7 @@ from readtrend.workflow.counting import counted
 rule count_reads:
     """Read each person's alignments, once, into a store of counts at every target base."""
     input:
-        alignments=lambda wildcards: users_files(PLAN.counting.alignments(wildcards.bundle)),
+        alignments=lambda wildcards: users_files(PLAN.counting.inputs(wildcards.bundle)),
         reference=users_files(PLAN.named_files["reference"]),
         targets=FILES.targets,
     output:
@@ -15,10 +15,10 @@ rule count_reads:
         ENVIRONMENT
     resources:
         **costs(
-            600,
+            800,
             per_1000_genes=30,
             minutes=2,
-            per_gigabyte_of=lambda wildcards: PLAN.counting.alignments(wildcards.bundle),
+            per_gigabyte_of=lambda wildcards: PLAN.counting.inputs(wildcards.bundle),
         ),
     params:
         **settings("reference", "reads"),
@@ -31,8 +31,10 @@ rule gather_counts:
     """List the stores in one file, so that each shard has one input, not one for each person."""
     input:
         counted=lambda wildcards: [counted(FILES, bundle) for bundle in PLAN.counting.bundles],
+        cohort=FILES.cohort,
     output:
         manifest=FILES.manifest,
+        dropped=FILES.counts / "dropped.parquet",
     log:
         LOGS / "gather_counts.log",
     localrule: True

@@ -9,10 +9,11 @@ from typing import BinaryIO
 import pysam
 
 from readtrend.counts.bgzf import END_MARKER
-from readtrend.counts.indexes import CRAM_END_BYTES, index_fits
+from readtrend.counts.indexes import index_fits
 from readtrend.errors import InputError
 
 STALE_INDEX = "The index is stale or damaged. Run `samtools index` again."
+_CRAM_END_BYTES = 38
 _CRAM_WITHOUT_END = b"CRAM\2\0"
 """Version 2.0 has no end marker. Its index still shows whether it is whole."""
 
@@ -72,7 +73,7 @@ def inspect_alignment(path: Path) -> Alignment:
     if not indexes:
         raise UnusableAlignment(path, f"No {suffixes[0]} index beside it. Run `samtools index`.")
     for index in indexes:
-        if index_fits(path, index, len(lengths)):
+        if index_fits(path, index):
             return Alignment(path, index, is_cram, header, lengths)
     raise UnusableAlignment(path, STALE_INDEX)
 
@@ -80,7 +81,7 @@ def inspect_alignment(path: Path) -> Alignment:
 def _check_both_ends(path: Path, stream: BinaryIO) -> bool:
     """Whether the file is a CRAM. One that is cut between blocks would read without an error."""
     start = stream.read(len(_CRAM_WITHOUT_END))
-    stream.seek(max(path.stat().st_size - CRAM_END_BYTES, 0))
+    stream.seek(max(path.stat().st_size - _CRAM_END_BYTES, 0))
     end = stream.read()
     is_cram = start.startswith(b"CRAM")
     if start and not is_cram and not END_MARKER.startswith(start[:4]):

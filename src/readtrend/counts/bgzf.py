@@ -42,6 +42,26 @@ def inflate_from(stream: BinaryIO, virtual_offset: int) -> Iterator[bytearray]:
         yield content
 
 
+def after_header(blocks: Iterator[bytearray]) -> Iterator[bytearray]:
+    """The records of a BAM stream."""
+    pending = bytearray()
+
+    def take(size: int) -> int:
+        while len(pending) < size:
+            if not (block := next(blocks, b"")):
+                raise ValueError("the header is cut short")
+            pending.extend(block)
+        last_int32 = int.from_bytes(pending[size - 4 : size], "little")
+        del pending[:size]
+        return last_int32
+
+    text_size = take(8)
+    for _ in range(take(text_size + 4)):
+        take(take(4) + 4)
+    yield pending
+    yield from blocks
+
+
 def in_chunks(blocks: Iterator[bytearray]) -> Chunks:
     """Group blocks. The groups start small, since the reader may soon have enough."""
     taken = 0

@@ -19,7 +19,6 @@ from readtrend.counts.layout import Stretch, layout_digest
 from readtrend.errors import InputError
 from readtrend.files import atomic
 
-SUFFIX = ".counts"
 VERSION, LAYOUT = b"readtrend counts version", b"layout digest"
 FORMAT = b"2"
 COLUMNS = (
@@ -40,10 +39,9 @@ _CRC_BYTES = 4
 class DamagedStore(InputError):
     def __init__(self, path: Path) -> None:
         super().__init__(
-            f"{path} is damaged, or is not a store of counts. Copy it again, or count this person "
-            "again."
+            f"{path} is damaged, or is not a store of counts. Copy it again or, if it lies in a "
+            "results folder, delete it and run again."
         )
-        self.path = path
 
 
 @contextmanager
@@ -87,6 +85,14 @@ def read_rows(
 def read_header(path: Path) -> Header:
     ((text,),) = read_rows(path, [-1], "header")
     return Header.from_json(text.tobytes())
+
+
+def is_whole(path: Path) -> bool:
+    """Whether all of a store passes its checks."""
+    try:
+        return bool(read_header(path) and sum(1 for _ in read_rows(path, None, *COLUMNS)))
+    except InputError:
+        return False
 
 
 def read_blocks(path: Path) -> list[Stretch]:

@@ -7,13 +7,14 @@ from contextlib import closing
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
 import pysam
 
 from readtrend.counts.alignment import STALE_INDEX, UnusableAlignment, inspect_alignment
 from readtrend.counts.bam import read_bam
 from readtrend.counts.block import Counts, cut
 from readtrend.counts.cram import read_with_samtools
-from readtrend.counts.header import Filters, Header, fingerprint
+from readtrend.counts.header import Filters, Header, describe
 from readtrend.counts.indexes import read_bai
 from readtrend.counts.layout import Stretch, joined
 from readtrend.counts.reference import checksums, zone_bases
@@ -35,6 +36,7 @@ def count_person(
     layout: Sequence[Stretch],
     filters: Filters,
     output: Path,
+    known_checksums: dict[str, str] | None = None,
 ) -> None:
     """Write one store with the reads of all of a person's BAM and CRAM files."""
     fates: Counter[str] = Counter()
@@ -52,8 +54,8 @@ def count_person(
             yield from (cut(counts, stretch, block) for block in blocks)
 
     def header() -> Header:
-        files = sorted((path.name, fingerprint(path)) for path in alignments)
-        return Header(sample, files, filters, checksums(fasta, layout), dict(fates))
+        contigs = known_checksums or checksums(fasta, layout)
+        return Header(sample, describe(alignments), filters, contigs, dict(fates))
 
     with pysam.FastaFile(str(reference)) as fasta:
         write_store(output, layout, count(fasta), header)
@@ -75,8 +77,9 @@ class _Source:
         self._reference = reference
         self._names = match_contigs(lengths, file.lengths)
         self._numbers = {name: number for number, name in enumerate(file.lengths)}
+        is_bai = file.index.suffix == ".bai"
         try:
-            self._bai = list(read_bai(file.index)) if file.index.suffix == ".bai" else None
+            self._bai = dict(enumerate(read_bai(file.index))) if is_bai else None
         except (struct.error, ValueError):
             raise UnusableAlignment(path, STALE_INDEX) from None
         for contig, name in self._names.items():
@@ -93,7 +96,7 @@ class _Source:
         if self._bai is None:
             runs = read_with_samtools(self._file, name, stretch, self._reference)
         else:
-            runs = read_bam(self._file.path, self._bai[number], stretch)
+            runs = read_bam(self._file.path, self._bai.get(number, np.empty(0, int)), stretch)
         try:
             with closing(runs):
                 for zones, chunks in runs:

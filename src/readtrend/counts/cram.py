@@ -3,14 +3,13 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO, cast
 
 from readtrend.counts.alignment import Alignment
 from readtrend.counts.bam import Runs
-from readtrend.counts.bgzf import Chunks, in_chunks, inflate
+from readtrend.counts.bgzf import after_header, in_chunks, inflate
 from readtrend.counts.layout import Stretch
 from readtrend.counts.records import NOT_PRIMARY
 from readtrend.formats.contigs import match_contigs
@@ -58,7 +57,7 @@ def read_with_samtools(file: Alignment, contig: str, stretch: Stretch, reference
         ):
             output = cast(BinaryIO, view.stdout)
             try:
-                yield slice(None), _after_header(inflate(output))
+                yield slice(None), in_chunks(after_header(inflate(output)))
             finally:
                 output.read()
                 if view.wait():
@@ -84,22 +83,3 @@ def _link_reference(reference: Path, file: Alignment, directory: Path) -> Path:
         )
     )
     return link
-
-
-def _after_header(blocks: Iterator[bytearray]) -> Chunks:
-    pending = bytearray()
-
-    def take(size: int) -> int:
-        while len(pending) < size:
-            if not (block := next(blocks, b"")):
-                raise ValueError("samtools wrote no header")
-            pending.extend(block)
-        last_int32 = int.from_bytes(pending[size - 4 : size], "little")
-        del pending[:size]
-        return last_int32
-
-    text_size = take(8)
-    for _ in range(take(text_size + 4)):
-        take(take(4) + 4)
-    yield [pending]
-    yield from in_chunks(blocks)

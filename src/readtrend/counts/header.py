@@ -2,13 +2,15 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
 
+SUFFIX = ".counts"
 COUNTING = 2
 """The version of the counting. It goes up when the same reads would give other counts."""
-LACKING = {1: "has no marks to tell artefacts from carriers, and no phase"}
+LACKING = {1: "keep no marks to tell artefacts from carriers, and no phase"}
 """What each earlier version lacks."""
 
 _HASHED_BYTES = 1 << 20
@@ -45,18 +47,30 @@ class Header:
         return json.dumps(asdict(self) | {"filters": self.filters._asdict()})
 
     @classmethod
-    def from_json(cls, text: bytes) -> Self:
+    def from_json(cls, text: str | bytes) -> Self:
         given = json.loads(text)
         files = [tuple(file) for file in given["files"]]
         return cls(**given | {"files": files, "filters": Filters(**given["filters"])})
 
 
+def is_store(path: Path) -> bool:
+    return path.suffix.lower() == SUFFIX
+
+
+def describe(files: Iterable[Path]) -> list[tuple[str, str]]:
+    """Files as a header lists them."""
+    return sorted((path.name, fingerprint(path)) for path in files)
+
+
 def fingerprint(path: Path) -> str:
-    """A small file's digest, or the size of a large one and the digest of its two ends."""
-    with path.open("rb") as file:
-        size = path.stat().st_size
-        if size <= _HASHED_BYTES:
-            return f"sha256 {hashlib.sha256(file.read()).hexdigest()}"
-        start = file.read(_END_BYTES)
-        file.seek(size - _END_BYTES)
-        return f"{size} bytes, ends {hashlib.sha256(start + file.read()).hexdigest()}"
+    """A small file's digest, or a large one's size and the digest of its ends; "" if it is gone."""
+    try:
+        with path.open("rb") as file:
+            size = path.stat().st_size
+            if size <= _HASHED_BYTES:
+                return f"sha256 {hashlib.sha256(file.read()).hexdigest()}"
+            start = file.read(_END_BYTES)
+            file.seek(size - _END_BYTES)
+            return f"{size} bytes, ends {hashlib.sha256(start + file.read()).hexdigest()}"
+    except OSError:
+        return ""

@@ -15,64 +15,50 @@ from typing import BinaryIO
 import numpy as np
 
 from readtrend.arrays import Ints
-from readtrend.counts.bgzf import MAX_BLOCK, inflate_from
+from readtrend.counts.bgzf import MAX_BLOCK, after_header, inflate, inflate_from
 
-CRAM_END_BYTES = 38
-_CRAM_CONTAINER_HEADER = 200
-"""More than the header of a container takes."""
 _BAI_DEPTH = 5
 _NO_CONTIG = -1
+_INT32 = struct.Struct("<i").unpack_from
 
 
 def read_bai(path: Path) -> Iterator[Ints]:
     """For each contig, the virtual offset of the first read that overlaps each window of 16 kb."""
-    index = path.read_bytes()
-    int32 = struct.Struct("<i").unpack_from
-    at = 8
-    for _ in range(int32(index, 4)[0]):
-        n_bins, at = int32(index, at)[0], at + 4
-        for _ in range(n_bins):
-            at += 8 + 16 * int32(index, at + 4)[0]
-        offsets = np.frombuffer(index, "<i8", int32(index, at)[0], at + 4)
-        at += 4 + offsets.nbytes
+    for _, offsets in _contigs(path.read_bytes()):
         # Some indexers leave 0 for a window without reads.
         known = offsets[offsets > 0]
         yield np.maximum.accumulate(offsets).clip(known[0]) if len(known) else known
 
 
-def index_fits(alignment: Path, index: Path, n_contigs: int) -> bool:
+def _contigs(index: bytes) -> Iterator[tuple[list[int], Ints]]:
+    """For each contig of a BAI or CSI: where each bin's count of chunks is, and the windows."""
+    is_csi = index.startswith(b"CSI\1")
+    at = 16 + _INT32(index, 12)[0] if is_csi else 4
+    summary = _summary_bin(_INT32(index, 8)[0] if is_csi else _BAI_DEPTH)
+    n_contigs, at = _INT32(index, at)[0], at + 4
+    for _ in range(n_contigs):
+        bins, n_bins, at = [], _INT32(index, at)[0], at + 4
+        for _ in range(n_bins):
+            number, at = _INT32(index, at)[0], at + (12 if is_csi else 4)
+            if number != summary:
+                bins.append(at)
+            at += 4 + 16 * abs(_INT32(index, at)[0])
+        n_windows, at = (0, at) if is_csi else (abs(_INT32(index, at)[0]), at + 4)
+        yield bins, np.frombuffer(index, "<i8", n_windows, at)
+        at += 8 * n_windows
+
+
+def index_fits(alignment: Path, index: Path) -> bool:
     """Whether the aligned reads end where the index says that they do."""
     try:
         with alignment.open("rb") as stream:
             if index.suffix == ".crai":
-                return _crai_fits(stream, index)
-            return (_bai_fits if index.suffix == ".bai" else _csi_fits)(stream, index, n_contigs)
-    except (OSError, EOFError, ValueError, struct.error, zlib.error):
+                return _crai_fits(stream, index.read_bytes())
+            if index.suffix == ".csi":
+                return _last_chunk_fits(stream, gzip.decompress(index.read_bytes()))
+            return _summary_fits(stream, index) or _last_chunk_fits(stream, index.read_bytes())
+    except (OSError, EOFError, ValueError, IndexError, struct.error, zlib.error):
         return False
-
-
-def _bai_fits(stream: BinaryIO, index: Path, n_contigs: int) -> bool:
-    summary = struct.pack("<II", _summary_bin(_BAI_DEPTH), 2)
-    with index.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        if data[:8] != struct.pack("<4si", b"BAI\1", n_contigs):
-            return False
-        # Searching from the end is a thousand times quicker than parsing from the start.
-        if (at := data.rfind(summary)) > 0:
-            return _is_last_contig(stream, *struct.unpack_from("<QQ", data, at + len(summary)))
-    return all(
-        _contig_at(stream, int(windows[-1])) == number
-        for number, windows in enumerate(read_bai(index))
-        if len(windows)
-    )
-
-
-def _csi_fits(stream: BinaryIO, index: Path, n_contigs: int) -> bool:
-    data = gzip.decompress(index.read_bytes())
-    magic, _, depth, _, contigs = struct.unpack_from("<4s4i", data)
-    if (magic, contigs) != (b"CSI\1", n_contigs):
-        return False
-    _, found, rest = data.rpartition(struct.pack("<IQI", _summary_bin(depth), 0, 2))
-    return not found or _is_last_contig(stream, *struct.unpack_from("<QQ", rest))
 
 
 def _summary_bin(depth: int) -> int:
@@ -80,27 +66,74 @@ def _summary_bin(depth: int) -> int:
     return (1 << 3 * (depth + 1)) // 7 + 1
 
 
-def _is_last_contig(stream: BinaryIO, start: int, end: int) -> bool:
+def _summary_fits(stream: BinaryIO, index: Path) -> bool:
+    """A thousand times quicker than parsing a BAI. But some indexers wrote it wrongly, or not."""
+    summary = struct.pack("<II", _summary_bin(_BAI_DEPTH), 2)
+    with index.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        at = data.rfind(summary)
+        return at > 0 and _ends_the_reads(stream, *struct.unpack_from("<QQ", data, at + 8))
+
+
+def _last_chunk_fits(stream: BinaryIO, index: bytes) -> bool:
+    if index[:4] not in (b"BAI\1", b"CSI\1"):
+        return False
+    last = [[], *(bins for bins, _ in _contigs(index) if bins)][-1]
+    chunks = [
+        chunk
+        for at in last
+        for chunk in struct.iter_unpack("<QQ", index[at + 4 : at + 4 + 16 * _INT32(index, at)[0]])
+    ]
+    if chunks:
+        return _ends_the_reads(stream, *max(chunks))
+    stream.seek(0)
+    return _first_contig(after_header(inflate(stream))) == _NO_CONTIG
+
+
+def _ends_the_reads(stream: BinaryIO, start: int, end: int) -> bool:
     return (
         end // MAX_BLOCK <= stream.seek(0, 2)
-        and _contig_at(stream, start) != _NO_CONTIG
-        and _contig_at(stream, end) == _NO_CONTIG
+        and _first_contig(inflate_from(stream, start)) != _NO_CONTIG
+        and _first_contig(inflate_from(stream, end)) == _NO_CONTIG
     )
 
 
-def _contig_at(stream: BinaryIO, virtual_offset: int) -> int:
-    record = bytes(islice(chain.from_iterable(inflate_from(stream, virtual_offset)), 8))
+def _first_contig(records: Iterator[bytearray]) -> int:
+    record = bytes(islice(chain.from_iterable(records), 8))
     return int.from_bytes(record[4:], "little", signed=True) if record else _NO_CONTIG
 
 
-def _crai_fits(stream: BinaryIO, index: Path) -> bool:
-    """Whether the last slice of the index ends the last container of the file."""
-    compressed = index.read_bytes()
-    last = gzip.decompress(compressed).rsplit(maxsplit=3)[1:]
-    if not last:
-        return bool(compressed)
-    container, slice_start, slice_size = map(int, last)
+def _crai_fits(stream: BinaryIO, index: bytes) -> bool:
+    """Whether the last slice of the index ends its container, and no aligned reads follow."""
+    slices = np.array(gzip.decompress(index).split(), dtype=np.int64).reshape(-1, 6)[:, 3:]
+    if not len(slices):
+        return bool(index)
+    container, start, size = max(slices.tolist())
+    has_crc = stream.read(5)[4] >= 3
     stream.seek(container)
-    size = int.from_bytes(stream.read(4), "little")
-    spare = stream.seek(0, 2) - container - size
-    return size == slice_start + slice_size and 0 < spare < CRAM_END_BYTES + _CRAM_CONTAINER_HEADER
+    length, _, starts = _container_header(stream)
+    # Any file has a first container, so there its length has to tell.
+    if starts[-1:] != [start] or (container == slices[:, 0].min() and length != start + size):
+        return False
+    after = stream.tell() + 4 * has_crc + length
+    if after == stream.seek(0, 2):
+        return True
+    stream.seek(after)
+    return _container_header(stream)[1] == _NO_CONTIG & 0xFFFFFFFF
+
+
+def _container_header(stream: BinaryIO) -> tuple[int, int, list[int]]:
+    """A CRAM container's length, its contig, and where its slices start."""
+    length, contig = _INT32(stream.read(4))[0], _cram_number(stream)
+    for is_long in False, False, False, True, True, False:
+        _cram_number(stream, is_long)
+    return length, contig, [_cram_number(stream) for _ in range(_cram_number(stream) & 0xFFFF)]
+
+
+def _cram_number(stream: BinaryIO, is_long: bool = False) -> int:
+    """ITF-8 or LTF-8: the leading ones of the first byte say how many more there are."""
+    first = stream.read(1)[0]
+    more = 8 - (first ^ 0xFF).bit_length()
+    if more >= 4 and not is_long:
+        rest = int.from_bytes(stream.read(4), "big")
+        return (first & 15) << 28 | rest >> 8 << 4 | rest & 15
+    return (first & 0xFF >> more) << 8 * more | int.from_bytes(stream.read(more), "big")

@@ -82,6 +82,12 @@ def joined(blocks: Sequence[Stretch], padding: int = PADDING) -> Stretch:
     return Stretch(blocks[0].contig, np.concatenate([block.targets for block in blocks]), padding)
 
 
+def by_contig(layout: Iterable[Stretch]) -> dict[str, Ints]:
+    """The targets on each contig."""
+    contigs = groupby(layout, key=lambda block: block.contig)
+    return {contig: np.concatenate([b.targets for b in blocks]) for contig, blocks in contigs}
+
+
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """All numbers of some ranges, end to end."""
     numbers: Ints = np.repeat(starts + lengths - np.cumsum(lengths), lengths)

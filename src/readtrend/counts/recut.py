@@ -1,16 +1,12 @@
 """Make a store over the study's targets out of one that was counted over others."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import pysam
-
 from readtrend.counts.block import Counts, cut, join, no_reads
-from readtrend.counts.header import Header
+from readtrend.counts.header import Header, is_store
 from readtrend.counts.layout import Stretch, joined
-from readtrend.counts.reference import checksums
 from readtrend.counts.store import Stores, write_store
 from readtrend.counts.version1 import Version1
 from readtrend.formats.contigs import match_contigs
@@ -18,18 +14,14 @@ from readtrend.formats.contigs import match_contigs
 Reader = Callable[[Sequence[int]], Iterator[Counts]]
 
 
-def recut_store(
-    source: Path, header: Header, reference: Path, layout: Sequence[Stretch], output: Path
-) -> None:
+def recut_store(source: Path, header: Header, layout: Sequence[Stretch], output: Path) -> None:
     """Write the source's counts where it has any, and no reads elsewhere."""
-    if header.layout:
+    if is_store(source):
         stores = Stores([source])
         counts = _recut(stores.layout, partial(stores.counts, 0), layout)
     else:
         old = Version1(source)
         counts = _recut(old.layout, old.counts, layout)
-    with pysam.FastaFile(str(reference)) as fasta:
-        header = replace(header, reference=checksums(fasta, layout))
     write_store(output, layout, counts, lambda: header)
 
 

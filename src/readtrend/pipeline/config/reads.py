@@ -15,6 +15,8 @@ class ReadFilters(Section):
     """Also count reads that are marked as duplicates, as those of amplicons all are."""
     keep_improper_pairs: bool = False
     """Also count paired reads that are not in a proper pair."""
+    check_sample_names: bool = True
+    """Refuse a file whose SM tag is another row's id, or differs from the person's other files'."""
 
     @property
     def filters(self) -> Filters:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
@@ -13,7 +12,7 @@ from readtrend.formats.text import refuse_unreadable, some, suggest
 from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.genes import read_genes
 from readtrend.pipeline.index_sites import listing_of
-from readtrend.pipeline.study.check_alignments import check_alignments
+from readtrend.pipeline.study.check_alignments import check_files
 from readtrend.pipeline.study.check_masks import check_masks
 from readtrend.pipeline.study.check_traits import counted, left_out, trait_problems
 from readtrend.pipeline.study.check_vcf import vcf_problems
@@ -42,6 +41,7 @@ def check_study(config: Config) -> CheckedStudy:
     """Read all that a study's jobs share, or raise one InputError that holds every problem."""
     problems = Problems()
     cohort = traits = genes = None
+    about_counts = []
     for path in config.input_files():
         with problems.noted():
             refuse_unreadable(path)
@@ -62,14 +62,14 @@ def check_study(config: Config) -> CheckedStudy:
             problems += vcf_problems(listing_of(config), genes, cohort)
     if config.reference and not config.allele_depths:
         with problems.noted():
-            problems += check_alignments(_alignments(config, cohort), config.reference)
+            about_counts = check_files(config, _alignments(config, cohort), genes)
     nearest = next(path for path in [config.outdir, *config.outdir.parents] if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         problems.append(f"`outdir`: {nearest} is not a folder that you can write to. Name one.")
     problems.raise_any()
     assert cohort is not None and traits and genes is not None
     lines = [*_about_people(config, cohort, traits), *_summary(config, genes), *about_masks]
-    summary = "\n".join(lines)
+    summary = "\n".join(lines + about_counts)
     return CheckedStudy(_with_covariates(cohort, traits[0]), traits, genes, summary)
 
 
@@ -79,13 +79,13 @@ def _with_covariates(cohort: pd.DataFrame, trait: Trait) -> pd.DataFrame:
     return joined.assign(excluded=joined.pop("excluded_").fillna(joined["excluded"]))
 
 
-def _alignments(config: Config, cohort: pd.DataFrame | None) -> dict[str, list[Path]]:
+def _alignments(config: Config, cohort: pd.DataFrame | None) -> dict[str, list[str]]:
     """The analysed people's files, or everybody's if the sheet has other problems."""
     if cohort is None:
         files = sample_sheet(config).files()
     else:
         files = dict(cohort.loc[cohort["excluded"] == "", ["sample", "alignments"]].to_numpy())
-    return {sample: list(map(Path, paths)) for sample, paths in files.items() if paths}
+    return {sample: list(paths) for sample, paths in files.items() if paths}
 
 
 def _gene_name_problems(config: Config, genes: GeneModel) -> Iterator[str]:

@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 INSTALL = -m pip install --quiet --constraint requirements.lock --editable
 
-.PHONY: demo test lint test-cluster lock
+.PHONY: demo test lint test-cluster test-lowest lock
 
 demo: .venv/.installed
 	$(BIN)/readtrend demo demo
@@ -15,12 +15,20 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 
 # Needs root, Slurm and munge.
 test-cluster: .venv/slurm/.installed
 	tests/cluster/run.sh .venv/slurm/bin/readtrend
+
+# Needs uv. Every dependency is at the lowest version that pyproject.toml allows.
+test-lowest:
+	uv venv --quiet --clear --python 3.11 .venv/lowest
+	uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[cluster]'
+	uv pip install --quiet --python .venv/lowest hypothesis mpmath playwright pytest
+	.venv/lowest/bin/pytest -W ignore $(TESTS)
 
 # Needs uv.
 lock:

@@ -10,7 +10,7 @@ dependencies:
   - numba>=0.61
   - numpy>=2.0
   - openpyxl>=3.1
-  - pandas>=2.2
+  - pandas>=3
   - plotly>=6
   - psutil>=5.9
   - pyarrow>=17
@@ -23,4 +23,4 @@ dependencies:
       - cyvcf2>=0.31
       - deflate>=0.8
       - pysam>=0.23
-      - snakemake>=9,<10
+      - snakemake>=9.16,<9.28

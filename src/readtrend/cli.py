@@ -8,15 +8,7 @@ from pathlib import Path
 from readtrend.errors import InputError
 from readtrend.pipeline import ps4_command as ps4
 from readtrend.workflow.exits import plain_errors
-from readtrend.workflow.location import PROFILES
-
-CLUSTERS = {
-    "slurm": ("snakemake_executor_plugin_slurm", "slurm"),
-    "sge": ("snakemake_executor_plugin_cluster_generic", "cluster"),
-    "pbs": ("snakemake_executor_plugin_cluster_generic", "cluster"),
-    "lsf": ("snakemake_executor_plugin_cluster_generic", "cluster"),
-}
-"""The shipped profiles, each with its Snakemake plugin and the extra that installs it."""
+from readtrend.workflow.profiles import CLUSTERS, profile_options
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -100,7 +92,7 @@ def _check(args: argparse.Namespace) -> None:
 
 
 def _run(args: argparse.Namespace) -> None:
-    options = [f"--profile={_profile(name)}" for name in args.profile]
+    options = [option for name in args.profile for option in profile_options(name)]
     if args.cores:
         options.append(f"--cores={args.cores}")
 
@@ -108,17 +100,3 @@ def _run(args: argparse.Namespace) -> None:
 
     if status := run_workflow(args.config, [*options, *args.snakemake_options]):
         sys.exit(status)
-
-
-def _profile(name: str) -> str:
-    from importlib.util import find_spec
-
-    if name not in CLUSTERS:
-        return name
-    plugin, extra = CLUSTERS[name]
-    if not find_spec(plugin):
-        raise InputError(
-            f"The {name} profile needs a Snakemake plugin. Install readtrend with its `{extra}` "
-            f"extra, or run: pip install {plugin.replace('_', '-')}"
-        )
-    return str(PROFILES / name)

@@ -1,15 +1,21 @@
 """Null case-control studies of real people, confounded in the ways that real studies are."""
 
+import inspect
+import zlib
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from real_genotypes import Panel, coding_snps, exons
+import pandas as pd
+from real_genotypes import WORK, Panel, coding_snps, exons
 
+from readtrend.files import write_table
 from readtrend.people.markers import Sites
 from readtrend.people.survey import Policy, survey
 from readtrend.simulate.breeding import Breeder
 from readtrend.simulate.kit import Kit, Sequencer
+from readtrend.sources import PACKAGE, files_digest, imported_sources
 
 ARM = 250
 
@@ -119,3 +125,15 @@ def sequencer(case, depths, rng):
 
 def surveyed(reads, case, **policy):
     return survey(Sites.of(reads), case, case, ~case, Policy(**policy))
+
+
+def resumed(study, number, *arguments):
+    """The table that `study(rng, *arguments)` gives, kept until the code that it runs changes."""
+    sources = [*PACKAGE.glob("people/*.py"), Path(__file__), Path(inspect.getfile(study))]
+    code = files_digest({file for source in sources for file in imported_sources(source)})
+    name = "-".join(map(str, [study.__name__, *arguments, number]))
+    path = WORK / f"people-{code}" / f"{name}.parquet"
+    if not path.exists():
+        rng = np.random.default_rng(zlib.crc32(name.encode()))
+        write_table(pd.DataFrame(study(rng, *arguments)), path)
+    return pd.read_parquet(path)

@@ -158,7 +158,9 @@ def _independent_markers(residuals: Floats, unrelated: Bools) -> float:
     people = np.flatnonzero(unrelated)
     some = residuals[:, people[:: len(people) // 400 + 1]]
     correlation = (some.T @ some)[np.triu_indices(some.shape[1], 1)]
-    return float(1 / max(correlation.var(), 1 / len(residuals)))
+    distance = np.abs(correlation - np.median(correlation))
+    strangers = correlation[distance <= 6 * np.median(distance)]  # Four standard deviations.
+    return float(1 / max(strangers.var(), 1 / len(residuals)))
 
 
 def _leading_axes(working: Floats, people: Bools, number: int) -> tuple[Floats, Floats]:

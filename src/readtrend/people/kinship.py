@@ -13,8 +13,10 @@ DEGREES = {"duplicate": 2**-1.5, "first degree": 2**-2.5, "second degree": 2**-3
 """The least kinship of each: the geometric midpoints between 1/2, 1/4, 1/8 and 1/16."""
 FALSE_PAIRS = 0.001
 """Expected in a whole study, by chance."""
-HEAVY_TAILS = 1.5
+HEAVY_TAILS = 2
 """Shared haplotypes give chance likeness longer tails than its variance implies."""
+FEWEST_INDEPENDENT = 40
+"""With fewer markers, strangers with common haplotypes can match at all of them."""
 INBRED = 0.03
 """So much inbreeding is not held against a pair."""
 MARKERS_FOR_OVERLAP = 2000
@@ -81,7 +83,7 @@ def chance_correlation(independent: Floats | float, n_people: int) -> Floats:
     markers = np.maximum(independent / HEAVY_TAILS - 2, 1)
     # The number of markers is itself estimated, from the pairs.
     t = -stdtrit(np.minimum(markers, n_pairs), FALSE_PAIRS / n_pairs)
-    return np.asarray(t / np.sqrt(markers + t**2))
+    return np.where(independent < FEWEST_INDEPENDENT, np.inf, t / np.sqrt(markers + t**2))
 
 
 def _products(columns: Floats, person: Ints, other: Ints) -> Floats:

@@ -162,8 +162,9 @@ def test_hallmark_sets_among_the_genes_of_chromosome_20(tmp_path, shared_data):
     gmt, genes = shared_data / "variant-resources/hallmark.gmt", "1kg-chr20/refFlat.chr20.txt"
     model = read_genes(configure(tmp_path, genes=shared_data / genes))
     sets = read_gene_sets(gmt, model)
-    assert (sets["set"].nunique(), len(sets)) == (50, 7321)
+    assert sets["set"].nunique() == 50
     tested = set(model.genes["gene"][model.genes["excluded"] == ""])
     for name, _, *members in map(str.split, gmt.read_text().splitlines()):
+        assert list(sets["member"][sets["set"] == name]) == members
         assert set(sets["gene"][sets["set"] == name]) - {""} == tested.intersection(members)
     assert ("HALLMARK_TGF_BETA_SIGNALING", "BMP2") in rows(sets, "set gene")

@@ -65,8 +65,9 @@ def test_no_allele_gets_another_ones_value_after_bcftools_norm(tmp_path, minimal
     split = pysam.bcftools.norm("-m-", "-f", f"{tmp_path}/g.fa", f"{tmp_path}/joint.vcf")
     split = "".join(x for x in split.splitlines(True) if x[0] == "#" or rng.random() < kept)
     settings = {"genes": f"1\t0\t{len(genome)}\tG\n", "reference": tmp_path / "g.fa"}
+    settings["samples"] = "id status bam\nA 1 a\nB 0 b\n"
     settings["masks"] = {"x": {"score": "X", "min_score": 0}}
-    for text in [tmp_path / "joint.vcf", split]:
+    for text in [split, *[tmp_path / "joint.vcf"] * (kept == 1)]:
         sites = select(configure(tmp_path, sites=text, **settings))
         told = sites[sites["field:X"].notna()]
         assert list(told["field:X"]) == [truth[allele] for allele in rows(told, "pos ref alt")]
@@ -145,7 +146,9 @@ def test_a_list_that_a_splitter_left_whole_is_nobodys(tmp_path):
 def test_a_field_in_both_info_and_csq_must_be_told_apart(tmp_path):
     head = ['##INFO=<ID=AF,Number=A,Type=Float,Description="">', *header("Allele|SYMBOL|AF")]
     record = "5 A T AF=0.008;CSQ=T|G|0.2"
-    config = configure(tmp_path, allele_depths=depths(head, record), masks={"m": {"frequency": "AF"}})
+    config = configure(
+        tmp_path, allele_depths=depths(head, record), masks={"m": {"frequency": "AF"}}
+    )
     with pytest.raises(InputError, match="Write INFO/AF or CSQ/AF"):
         check(config)
     masks = {name: {"frequency": f"{name}/AF"} for name in ["INFO", "CSQ"]}

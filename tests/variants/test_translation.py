@@ -25,7 +25,9 @@ def effects(tmp_path, strand, bases, genes, alleles):
         alt = forward[start - 1] + (new if strand == "+" else reverse_complement(new))
         records.append(f"1 {start} {name} {forward[start - 1 : end]} {alt} . . . AD 1,1 1,1 1,1")
     text = vcf(*sorted(records, key=lambda record: int(record.split()[1])))
-    config = configure(tmp_path, reference=f">1\n{forward}\n", genes=genes(place), allele_depths=text)
+    config = configure(
+        tmp_path, reference=f">1\n{forward}\n", genes=genes(place), allele_depths=text
+    )
     return rows(select(config).sort_values("id", key=pd.to_numeric), "consequence protein_change")
 
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import pyarrow as pa
 import pyarrow.csv
@@ -88,14 +88,17 @@ class AnnotationFile:
                 short.append(text + self.separator * missing)
             return "skip"
 
+        names = list(map(str, range(self.width)))
         types = {str(place): pa.large_string() for place in places.values()}
         types[str(places["pos"])] = pa.int64()
         table = pa.csv.read_csv(
             pa.py_buffer(chunk),
-            pa.csv.ReadOptions(
-                False, len(chunk) + 1, column_names=list(map(str, range(self.width)))
+            pa.csv.ReadOptions(use_threads=False, block_size=len(chunk) + 1, column_names=names),
+            pa.csv.ParseOptions(
+                delimiter=self.separator,
+                quote_char=self.quoted and '"',
+                invalid_row_handler=odd_row,
             ),
-            pa.csv.ParseOptions(self.separator, self.quoted and '"', invalid_row_handler=odd_row),
             pa.csv.ConvertOptions(
                 column_types=types, include_columns=list(types), null_values=["", ".", "NA"]
             ),
@@ -184,8 +187,9 @@ def _placings(
 
 @contextmanager
 def _open(path: Path) -> Iterator[IO[bytes]]:
-    with open_bytes(path) as stream:
-        if not zipfile.is_zipfile(path):
+    with open_bytes(path) as unpacked:
+        stream = io.BufferedReader(cast(io.RawIOBase, unpacked), MEGABYTE)
+        if not stream.peek(4).startswith(b"PK\x03\x04"):
             yield stream
             return
         with zipfile.ZipFile(path) as archive:
@@ -195,7 +199,7 @@ def _open(path: Path) -> Iterator[IO[bytes]]:
                     f"{path} holds several files ({some(names, 3)}). Unpack it, or save it as "
                     "CSV, and list those with the annotations."
                 )
-            yield io.BufferedReader(archive.open(names[0]), MEGABYTE)  # type: ignore[type-var]
+            yield archive.open(names[0])
 
 
 def _index_of(path: Path) -> Path | None:

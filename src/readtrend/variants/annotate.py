@@ -1,6 +1,6 @@
 """Give each site of each gene its consequence, its fields and its masks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from readtrend.variants.described import EFFECT, Described, worst_effects
 from readtrend.variants.effects import consequence, joint_consequence
 from readtrend.variants.entries import UNCLEAR, Field
 from readtrend.variants.gene_model import GeneModel
-from readtrend.variants.masks import Consequences, Mask, OneOf
+from readtrend.variants.masks import Mask, OneOf
 from readtrend.variants.members import match_members
 from readtrend.variants.terms import class_of
 from readtrend.variants.transcripts import read_transcripts
@@ -84,15 +84,25 @@ def annotate(
     if grouped:
         eligible &= members["label"].notna()
     caps = {f"mask:{n}": np.where(eligible, m.caps(described), np.nan) for n, m in masks.items()}
-    unclear = np.any([described.unclear(label) for label in described.fields], axis=0)
-    if any(isinstance(each, Consequences) for each in conditions):
-        for entries in described.entries.values():
-            lost = sites.index.isin(entries.index[entries["terms"] == UNCLEAR])
-            unclear = unclear | (lost & (terms == ""))
-    barred = np.where(eligible & unclear, UNCLEAR_ALLELE, NO_MASK)
-    barred[np.isfinite(list(caps.values())).any(axis=0)] = ""
-    reasons = sites["excluded"].where(sites["excluded"] != "", barred)
-    return sites.join(pd.DataFrame(columns | caps | {"barred": reasons}, sites.index))
+    barred = _why_barred(described, masks.values()).where(eligible, NO_MASK)
+    barred = barred.mask(np.isfinite(list(caps.values())).any(axis=0), "")
+    columns["barred"] = sites["excluded"].where(sites["excluded"] != "", barred)
+    return sites.join(pd.DataFrame(columns | caps, sites.index))
+
+
+def _why_barred(described: Described, masks: Collection[Mask]) -> "pd.Series[str]":
+    """The reason to give for each site, should it be in no mask."""
+    terms = described.effects["terms"]
+    reasons = pd.Series(NO_MASK, terms.index)
+    for mask in masks:
+        for label, lacking in mask.lacking(described):
+            reasons = reasons.mask(lacking, f"has no value of {label}")
+    for label in described.fields:
+        reasons = reasons.mask(described.unclear(label), UNCLEAR_ALLELE)
+    for entries in described.entries.values():
+        unclear = terms.index.isin(entries.index[entries["terms"] == UNCLEAR])
+        reasons = reasons.mask(unclear & (terms == ""), UNCLEAR_ALLELE)
+    return reasons
 
 
 def _from_gene_model(

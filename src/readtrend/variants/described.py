@@ -1,7 +1,7 @@
 """All that the sources say of a table of sites, which is what masks choose by."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+import dataclasses
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from readtrend.variants.terms import severity
 EFFECT = ["terms", "transcript", "protein_change"]
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Described:
     effects: pd.DataFrame
     """A row for each site: `EFFECT`, and the `source` whose entries gave it, or None."""
@@ -26,13 +26,15 @@ class Described:
     """By source, at least one under each site's row number: see `of_own_gene`."""
     fields: Mapping[str, Field]
     """By the names that masks give them."""
+    _numbers: dict[str, Floats] = dataclasses.field(default_factory=dict)
 
     def numbers(self, label: str) -> Floats:
         """The highest value of a field at each site; NaN if it has none."""
-        texts = self._texts(label)
-        highest = np.full(len(self.effects), np.nan)
-        np.fmax.at(highest, texts.index.to_numpy(), highest_numbers(texts))
-        return highest
+        if label not in self._numbers:
+            texts = self._texts(label)
+            self._numbers[label] = np.full(len(self.effects), np.nan)
+            np.fmax.at(self._numbers[label], texts.index.to_numpy(), highest_numbers(texts))
+        return self._numbers[label]
 
     def words(self, label: str) -> "pd.Series[str]":
         """The different values of a field at each site."""
@@ -42,6 +44,10 @@ class Described:
         lists = table.aggregate([("text", "distinct")])
         joined = pd.array(pc.binary_join(lists["text_distinct"], "&"), dtype="str")
         return pd.Series(joined, lists["row"].to_numpy()).reindex(self.effects.index, fill_value="")
+
+    def blank(self, label: str) -> Bools:
+        texts = self._texts(label)
+        return ~self.effects.index.isin(texts.index[texts != ""])
 
     def unclear(self, label: str) -> Bools:
         texts = self._texts(label)

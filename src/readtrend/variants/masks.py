@@ -1,6 +1,6 @@
 """What a mask asks of a site, and which sites may enter it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -101,6 +101,14 @@ class Mask:
             own = [each.max_maf for each in clause if isinstance(each, Rare) and not each.field]
             caps = np.fmax(caps, np.where(_meets(clause, sites), min([ANY_MAF, *own]), np.nan))
         return caps
+
+    def lacking(self, sites: Described) -> Iterator[tuple[str, Bools]]:
+        """Each field that it chooses by, and the sites that stay out only for want of a value."""
+        for clause in self.clauses:
+            for each in clause:
+                if isinstance(each, OneOf | Between):
+                    others = tuple(other for other in clause if other != each)
+                    yield each.field, _meets(others, sites) & sites.blank(each.field)
 
     def __str__(self) -> str:
         shared = [each for each in self.conditions if all(each in c for c in self.clauses)]

@@ -5,6 +5,7 @@ allele may now be spelled as its neighbour was. Nothing here guesses.
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from operator import add, sub
 from os.path import commonprefix
@@ -57,7 +58,7 @@ def own_entries(
     ways = [_as_vep, _minimal, _whole] if from_vep else [_whole]
     if len(own.alts) > 1 and all(_numbered_as_now(entry, own, ways) for entry in entries):
         return [entry for entry in entries if own.alts[int(entry.number) - 1] == own.alt]
-    spellings = {entry.allele for entry in entries if re.fullmatch("[ACGT]+|-", entry.allele)}
+    spellings = Counter(each.allele for each in entries if re.fullmatch("[ACGT]+|-", each.allele))
     if not spellings:
         return _by_dna_change(own, family, entries)
     spelling, rivals = _spelling(own, family, spellings, ways)
@@ -99,26 +100,43 @@ def _numbered_as_now(entry: Entry, own: Written, ways: list[Way]) -> bool:
 
 
 def _spelling(
-    own: Written, family: Collection[Written], spellings: set[str], ways: list[Way]
+    own: Written, family: Collection[Written], spellings: Counter[str], ways: list[Way]
 ) -> tuple[str | None, list[Written]]:
     """How the entries spell an allele, and the other alleles that they spell so."""
+
+    def spelled(way: Way) -> tuple[str, list[Written]]:
+        return way(own), [each for each in family if each != own and way(each) == way(own)]
+
     for explains in (set.__eq__, set.__le__):
         for way in ways:
-            if explains(spellings, set(map(way, family))):
-                return way(own), [each for each in family if each != own and way(each) == way(own)]
-    # The record has been rewritten. Its alleles were spelled as changes of one stretch of the
-    # reference, whose bases a spelling implies: those must give each allele a spelling too.
+            if explains(set(spellings), set(map(way, family))):
+                return spelled(way)
+    possible = _in_one_stretch(own, family, spellings) if len(spellings) > 1 else set()
+    if len({base_change("", spelling) for spelling in possible}) == 1 < len(possible):
+        possible &= {way(own) for way in ways}
+    # Or they are minimal, and some alleles have been dropped. Two of one spelling have more entries.
+    fewest = min(spellings.values())
+    minimal = Counter(map(_minimal, family)).items()
+    if _minimal in ways and all(spellings[each] >= fewest + (n > 1) for each, n in minimal):
+        return spelled(_minimal) if possible <= {_minimal(own)} else (None, [])
+    return possible.pop() if len(possible) == 1 else None, []
+
+
+def _in_one_stretch(own: Written, family: Collection[Written], spellings: Counter[str]) -> set[str]:
+    """The spellings that an allele may have had before its record was split and trimmed.
+
+    They all replaced one stretch of the reference. Each choice implies which bases it held, and
+    with those the other alleles must have a spelling too.
+    """
     bases = {spelling: base_change("", spelling) for spelling in spellings}
     replaced = base_change("", own.trimmed[1])
-    possible = []
-    for spelling in spellings if len(spellings) > 1 else []:
+    possible = set()
+    for spelling in spellings:
         stretch = tuple(map(sub, bases[spelling], own.change))
         fits = all(tuple(map(add, stretch, each.change)) in bases.values() for each in family)
         if fits and min(map(sub, stretch, replaced)) >= 0:
-            possible.append(spelling)
-    if len({bases[spelling] for spelling in possible}) == 1 < len(possible):
-        possible = [spelling for spelling in possible if spelling in (way(own) for way in ways)]
-    return possible[0] if len(possible) == 1 else None, []
+            possible.add(spelling)
+    return possible
 
 
 def _of_several(own: Written, entries: list[Entry]) -> bool:

@@ -1,0 +1,198 @@
+"""Files of annotations as their makers publish them, and as users save them."""
+
+import gzip
+import io
+import zipfile
+
+import numpy as np
+import pysam
+import pysam.bcftools
+import pytest
+from study_files import configure, rows, select, vcf
+
+from readtrend.errors import InputError
+from readtrend.pipeline.study.check import check
+
+GRCH37, GRCH38 = "##contig=<ID=2,length=243199373>", "##contig=<ID=2,length=242193529>"
+#            1234567890
+REFERENCE = ">chr1\nGGCAAAATCG" + "T" * 190 + "\n"
+SITES = ["1 3 CA C", "1 8 T A", "1 8 T G", "1 9 C G", "1 20 T C"]
+TABLE = "chrom\tpos\tref\talt\tscore\n1\t6\tAAT\tAT\t0.25\n1\t7\tAT\tAG\t0.5\n1\t20\tT\tC\t1\n"
+SCORES = [0.25, -1, 0.5, -1, 1]
+
+
+def study(tmp_path, file, fields, sites=SITES, gene="G", build=GRCH37, words=(), **settings):
+    cells = [site.split() for site in sites]
+    records = (f"{c} {pos} . {ref} {alt} . . . AD 1,1 1,1 1,1" for c, pos, ref, alt in cells)
+    end = max(int(site[1]) for site in cells) + 50
+    contigs = sorted({site[0] for site in cells})
+    header = [build, *(f"##contig=<ID={chrom},length={end}>" for chrom in contigs)]
+    masks = {name: {"score": f"db.{name}", "min_score": -99} for name in fields.split()}
+    masks |= {name: {"where": {f"db.{name}": "x"}} for name in words}
+    return configure(
+        tmp_path,
+        genes="".join(f"{chrom}\t0\t{end}\t{gene}\n" for chrom in contigs),
+        allele_depths=vcf(*records, header=header * ("reference" not in settings)),
+        annotations={"db": file},
+        **{"masks": masks} | settings,
+    )
+
+
+def values(*given, **settings):
+    table = select(study(*given, **settings)).filter(like="field:")
+    return list(table.astype(object).fillna(-1).itertuples(index=False, name=None))
+
+
+def test_gnomad_2(tmp_path, shared_data):
+    delta32 = "3 46414943 TACAGTCAGTATCAATTCTGGAAGAATTTCCAG T"
+    sites = ["3 46414443 C A", "3 46414443 C G", "3 46414443 C T", delta32]
+    file = shared_data / "variant-resources/gnomad-v2-ccr5.vcf.bgz"
+    mask = {"frequency": "db.AF", "max_maf": 0.001, "where": {"LoF": "HC", "CANONICAL": True}}
+    config = study(tmp_path, file, "", sites, "CCR5", masks={"m": mask})
+    table = select(config).fillna(-1)
+    assert rows(table, "field:db.AF field:LoF protein_change found:db mask:m") == [
+        (1.81152e-4, "HC", "p.Ser17Ter", True, 0.5),
+        (8.05121e-6, "", "p.Ser17Trp", True, -1),
+        (-1, "", "", False, -1),
+        (0.0742612, "HC", "p.Ser185IlefsTer32", True, -1),
+    ]
+    assert table["transcript"][0] == "ENST00000343801"
+    assert "Field db.AF: INFO/AF of db" in check(config)
+
+
+def test_gnomad_4_in_a_file_for_each_chromosome(tmp_path, shared_data):
+    files = [shared_data / f"variant-resources/gnomad-v4-chr{name}.vcf.bgz" for name in "1X"]
+    sites = ["1 55039893 T G", "1 55039903 C CTT", "X 253637 TC T"]
+    assert values(tmp_path, files, "AF", sites, "PCSK9", GRCH38, ["LoF", "FILTER"]) == [
+        (1.7243e-6, "", "PASS"),
+        (7.11713e-7, "HC", "PASS"),
+        (0, "", "AC0;AS_VQSR"),
+    ]
+
+
+def test_every_gnomad_frequency_is_the_one_that_bcftools_reads(tmp_path, shared_data):
+    file = shared_data / "variant-resources/gnomad-v4-chrX.vcf.bgz"
+    lines = pysam.bcftools.query("-f", "X %POS %REF %ALT\t%AF\n", str(file)).splitlines()[::3]
+    expected = dict(line.split("\t") for line in lines)
+    table = select(study(tmp_path, file, "AF", list(expected), build=GRCH38))
+    found = {f"X {p} {r} {a}": f for p, r, a, f in rows(table, "pos ref alt field:db.AF")}
+    wanted = {site: float("nan" if f == "." else f) for site, f in expected.items()}
+    assert found == pytest.approx(wanted, rel=1e-5, nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "build", "site", "numbers", "words", "expected"),
+    [
+        ("revel.csv.zip", GRCH38, "1 35143 T C", "REVEL", [], (0.034,)),
+        ("cadd.tsv.gz", GRCH37, "chr10 14981854 G C", "PHRED RawScore", [], (24, 4.338871)),
+        (
+            *("alphamissense.tsv", GRCH38, "1 69094 G A"),
+            *("am_pathogenicity", ["am_class"], (0.3296, "likely_benign")),
+        ),
+        (
+            *("dbnsfp.tsv.gz", GRCH38, "22 17072302 G T"),
+            *("SIFT_score Polyphen2_HDIV_score", ["SIFT_pred"], (0.004, 0.992, "D")),
+        ),
+        ("clinvar.vcf.gz", GRCH37, "1 879375 C T", "ID", ["CLNSIG"], (950448, "Pathogenic")),
+    ],
+)
+def test_published_scores(tmp_path, shared_data, name, build, site, numbers, words, expected):
+    file = shared_data / "variant-resources" / name
+    assert values(tmp_path, file, numbers, [site], build=build, words=words) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("name", "build"),
+    [("alphamissense.tsv", GRCH37), ("clinvar.vcf.gz", GRCH38), ("gnomad-v4-chr1.vcf.bgz", GRCH37)],
+)
+def test_published_files_of_another_build(tmp_path, shared_data, name, build):
+    with pytest.raises(InputError, match=r"is for the genome build GRCh3., but the study is"):
+        check(study(tmp_path, shared_data / "variant-resources" / name, "", build=build))
+
+
+def zipped(text):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        archive.writestr("scores", text)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        gzip.compress(TABLE.encode(), mtime=0),
+        zipped(TABLE.replace("\t", ",")),
+        "\ufeffScores\r\n\r\n" + TABLE.replace("\t", ";").replace(".", ",").replace("\n", "\r\n"),
+        '"Chr","Start","Ref","Alt","score","note"\nchr1,5,a,-,0.25,"a, b"\n,,,,,\n1,8,t,g,0.5\n'
+        "1,20,T,C,0.1;.;1,\n1,.,C,G,7,\n",
+        vcf(
+            *("1 6 . AAT AAG,AT . . score=0.5,0.25", "1 20 . T C . . score=1"),
+            samples="",
+            header=['##INFO=<ID=score,Number=A,Type=Float,Description="">'],
+        ),
+    ],
+    ids=["gzip", "zip", "spreadsheet", "annovar", "vcf"],
+)
+def test_alleles_match_however_they_are_written(tmp_path, content):
+    assert values(tmp_path, content, "score", reference=REFERENCE) == [(x,) for x in SCORES]
+
+
+@pytest.mark.parametrize(
+    ("header", "build", "score"),
+    [
+        ("chr,hg19_pos,grch38_pos", GRCH37, 1),
+        ("chr,hg19_pos,grch38_pos", GRCH38, 2),
+        ("#chr,pos(1-based),hg19_pos(1-based)", GRCH37, 2),
+        ("#chr,pos(1-based),hg19_pos(1-based)", GRCH38, 1),
+    ],
+)
+def test_the_positions_of_the_studys_build_are_taken(tmp_path, header, build, score):
+    table = f"{header},ref,alt,score\n1,8,30,T,A,1\n1,40,8,T,A,2\n"
+    assert values(tmp_path, table, "score", ["1 8 T A"], build=build) == [(score,)]
+
+
+def test_a_build_that_is_not_stated_shows_in_the_reference_bases(tmp_path):
+    table = "chr,pos,ref,alt,score\n" + "".join(f"1,{pos},G,A,1\n" for pos in (8, 9, 20))
+    with pytest.raises(InputError, match=r"differs from .*reference at 3 of 3 positions"):
+        check(study(tmp_path, table, "score", reference=REFERENCE))
+    with pytest.raises(InputError, match="differs from the study's sites at 3 of 3 positions"):
+        select(study(tmp_path, table, "score"))
+
+
+@pytest.mark.parametrize("csi", [False, True])
+def test_an_indexed_file_is_read_only_at_the_sites(tmp_path, csi):
+    """The rows far from them cannot be parsed."""
+    scores = np.random.default_rng(1).random(100_000).round(3)
+    lines = (f"1\t{n}\tA\tC\t{x}" + "\tx" * (n == 50_000) for n, x in enumerate(scores, 1))
+    (tmp_path / "scores").write_text("\n".join(["#Chrom\tPos\tRef\tAlt\tx", *lines]))
+    pysam.tabix_index(f"{tmp_path}/scores", seq_col=0, start_col=1, end_col=1, csi=csi)
+    places = [1, 16_384, 16_385, 19_000, 100_000]
+    given = tmp_path, tmp_path / "scores.gz", "x", [f"chr1 {pos} A C" for pos in places]
+    assert values(*given) == [(scores[pos - 1],) for pos in places]
+    next(tmp_path.glob("scores.gz.*")).unlink()
+    with pytest.raises(InputError, match="Every row needs the columns of the header"):
+        values(*given)
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+def test_bcf(tmp_path, indexed):
+    header = ["##contig=<ID=1>", '##INFO=<ID=x,Number=A,Type=Integer,Description="">']
+    (tmp_path / "a.vcf").write_text(vcf("1 8 . T G,A . . x=1,2", samples="", header=header))
+    options = ["-o", f"{tmp_path}/a.bcf", *["--write-index"] * indexed]
+    pysam.bcftools.view(*options, f"{tmp_path}/a.vcf", catch_stdout=False)
+    assert values(tmp_path, tmp_path / "a.bcf", "x", SITES[1:4]) == [(2,), (1,), (-1,)]
+
+
+@pytest.mark.parametrize(
+    ("content", "field", "message"),
+    [
+        ("gene\tscore\nG\t1\n", "score", "neither a VCF nor a table with the columns"),
+        (TABLE, "scores", "field 'db.scores'.* Did you mean 'db.score'"),
+        (TABLE.replace("\t20\t", "\t2E+01\t"), "score", "position in plain digits"),
+        (TABLE, "ref", "needs a number in db.ref, which holds text such as 'AAT'"),
+        (TABLE.splitlines(True)[0], "score", "has no rows"),
+        (gzip.compress(TABLE.encode(), mtime=0)[:-9], "score", "truncated or damaged"),
+    ],
+)
+def test_faulty_files(tmp_path, content, field, message):
+    with pytest.raises(InputError, match=message):
+        check(study(tmp_path, content, field))

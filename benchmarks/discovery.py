@@ -23,11 +23,11 @@ DISTINCT_PEOPLE = 5000
 
 def measure(stores, regions, work):
     """The sites found, and the CPU seconds of discovery and of assembly."""
-    reference, case = work / "genome.fa", np.arange(len(stores)) % 2 == 0
+    reference, batch = work / "genome.fa", np.arange(len(stores)) % 2
     start = time.process_time()
     sites = discover_sites(stores, regions, reference).assign(excluded="")
     discovered = time.process_time()
-    assemble_from_counts(sites, regions, stores, case, reference, work / "matrices.arrow")
+    assemble_from_counts(sites, regions, stores, batch, reference, work / "matrices.arrow")
     return sites, discovered - start, time.process_time() - discovered
 
 
@@ -37,17 +37,12 @@ def main():
     parser.add_argument("--people", type=int, default=20_000)
     parser.add_argument("--depth", type=float, default=30)
     args = parser.parse_args()
-    work = WORK / f"discovery-{args.genes}-{args.people}-{args.depth:g}"
-    exome = SimulatedExome(args.genes, args.people, args.depth)
+    work = WORK / f"discovery-{args.genes}-{args.depth:g}"
+    exome = SimulatedExome(args.genes, min(args.people, DISTINCT_PEOPLE), args.depth)
     exome.genome.write(work)
     regions = pd.read_table(work / "exons.bed", names=["chrom", "start", "end", "gene"])
     regions.iloc[:, :3].to_csv(work / "targets.bed", sep="\t", header=False, index=False)
-    stores = {
-        sample: work / "stores" / f"{sample}.arrow"
-        for sample in islice(exome.people, DISTINCT_PEOPLE)
-    }
-    exome.write_stores(work / "targets.bed", stores)
-    paths = list(islice(cycle(stores.values()), args.people))
+    paths = list(islice(cycle(exome.write_stores(work, work / "targets.bed")), args.people))
     true = {
         population.variant(index, exome.genome, contig)
         for contig, population in exome.populations.items()

@@ -81,9 +81,8 @@ def test_an_exome_of_counts_holds_the_variants_of_its_population(tmp_path):
     assert exome.write_study(tmp_path).exists()
     regions = exons(tmp_path)
     regions.iloc[:, :3].to_csv(tmp_path / "targets.bed", sep="\t", header=False, index=False)
-    stores = {sample: tmp_path / f"{sample}.arrow" for sample in exome.people}
-    exome.write_stores(tmp_path / "targets.bed", stores)
-    sites = discover_sites(list(stores.values()), regions, tmp_path / "genome.fa")
+    stores = exome.write_stores(tmp_path, tmp_path / "targets.bed")
+    sites = discover_sites(stores, regions, tmp_path / "genome.fa")
     found = set(zip(sites.chrom, sites.pos - 1, sites.ref, sites.alt, strict=True))
     population = exome.populations["chr1"]
     frequencies = {

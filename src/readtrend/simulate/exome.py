@@ -1,22 +1,17 @@
-"""A whole exome of many people, written straight as counts, for measuring scale.
+"""A whole exome of many people, written straight as counts, for measuring scale."""
 
-Each person has a placeholder of a BAM file, with a header and no reads. Once their store is where
-the workflow would write it, nothing is counted.
-"""
-
-import shutil
-from collections.abc import Mapping
 from functools import partial
-from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pysam
 
 from readtrend.arrays import Ints
 from readtrend.counts.alleles import BASES
 from readtrend.counts.block import Cells, Counts
-from readtrend.counts.header import Filters, Header
+from readtrend.counts.header import SUFFIX, Filters, Header
 from readtrend.counts.layout import BIN, Stretch, read_layout
+from readtrend.counts.reference import checksums
 from readtrend.counts.store import write_store
 from readtrend.simulate.bam import write_person
 from readtrend.simulate.genome import draw_genome
@@ -49,29 +44,36 @@ class SimulatedExome:
         reads = np.arange(256)[:, None, None]
         self._marks = rng.binomial(reads, _MARKED_SHARES, (256, 256, len(_MARKED_SHARES)))
 
-    def write_study(self, directory: Path) -> Path:
-        """Write all but the counts, unless it is there, and return the config's path."""
+    def write_study(self, directory: Path, placeholders: bool = False) -> Path:
+        """Write all but the counts, unless it is there, and return the config's path.
+
+        The sheet lists the stores of `write_stores` or, as `placeholders`, BAM files without reads.
+        """
         if (directory / "config.yaml").exists():
             return directory / "config.yaml"
         self.genome.write(directory)
         rng = np.random.default_rng(self._seed)
-        first, *others = (bam_path(directory, sample) for sample in self.people)
-        write_person(first, self.genome, [], Sequencing(depth=0), rng)
-        for other, suffix in product(others, ["", ".bai"]):
-            shutil.copyfile(f"{first}{suffix}", f"{other}{suffix}")
-        return write_sheet_and_config(directory, self.people)
+        for sample in self.people if placeholders else ():
+            write_person(bam_path(directory, sample), self.genome, [], Sequencing(depth=0), rng)
+        path = bam_path if placeholders else _store_path
+        return write_sheet_and_config(directory, self.people, path)
 
-    def write_stores(self, targets_bed: Path, stores: Mapping[str, Path]) -> None:
-        """Write each of the given samples' stores that does not exist yet."""
+    def write_stores(self, directory: Path, targets_bed: Path) -> list[Path]:
+        """Write each of the study's stores that does not exist yet, and return them all."""
         layout = read_layout(targets_bed)
+        with pysam.FastaFile(str(directory / "genome.fa")) as fasta:
+            reference = checksums(fasta, layout)
         bases = {contig: self.genome.bases(contig) for contig in self.genome.contigs}
         blocks = [_Block(b, bases[b.contig], self.populations[b.contig]) for b in layout]
-        for person, sample in enumerate(self.people):
-            if sample in stores and not stores[sample].exists():
+        stores = [_store_path(directory, sample) for sample in self.people]
+        for person, (sample, store) in enumerate(zip(self.people, stores, strict=True)):
+            if not store.exists():
                 rng = np.random.default_rng([self._seed, person])
                 counts = (self._draw(block, rng) for block in blocks)
-                header = partial(Header, sample, [], Filters(), {})
-                write_store(stores[sample], layout, counts, header)
+                write_store(
+                    store, layout, counts, partial(Header, sample, [], Filters(), reference)
+                )
+        return stores
 
     def _draw(self, block: "_Block", rng: np.random.Generator) -> Counts:
         n_bins = block.size // BIN
@@ -85,6 +87,10 @@ class SimulatedExome:
         reads = np.column_stack([cells.reads, cells.informative - cells.reads]).clip(max=255)
         lots = rng.integers(self._marks.shape[1], size=reads.shape)
         return Counts(depth, opened, closed, cells, self._marks[reads, lots])
+
+
+def _store_path(directory: Path, sample: str) -> Path:
+    return directory / "counts" / f"{sample}{SUFFIX}"
 
 
 class _Block:

@@ -1,6 +1,6 @@
 """The sample sheet and config of a simulated study."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from readtrend.files import atomic
@@ -17,10 +17,12 @@ def bam_path(directory: Path, sample: str) -> Path:
     return directory / "bams" / f"{sample}.bam"
 
 
-def write_sheet_and_config(directory: Path, people: Mapping[str, bool]) -> Path:
+def write_sheet_and_config(
+    directory: Path, people: Mapping[str, bool], path: Callable[[Path, str], Path] = bam_path
+) -> Path:
     """Write samples.tsv and then config.yaml, which therefore marks a finished study."""
     rows = [
-        f"{sample}\t{'case' if case else 'control'}\t{bam_path(Path(), sample)}\n"
+        f"{sample}\t{'case' if case else 'control'}\t{path(Path(), sample)}\n"
         for sample, case in people.items()
     ]
     (directory / "samples.tsv").write_text("".join(["sample\tstatus\talignment\n", *rows]))

@@ -17,7 +17,7 @@ from readtrend.errors import InputError
 PADDING = 40
 BIN = 8
 """Bases in a bin, the unit in which the extent of reads is kept."""
-BLOCK_BASES = 1 << 17
+BLOCK_BASES = 1 << 18
 MAX_BLOCK_BASES = 100_000_000
 PHASE_REACH = 500
 """How far apart two alleles may be for their phase to be kept. No such pair lies in two blocks."""

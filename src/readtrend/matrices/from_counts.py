@@ -43,24 +43,27 @@ def assemble_from_counts(
         blocks = [_Block(people.layout[number], usable, near[number], fasta) for number in near]
     covered = np.zeros((batch.max() + 1, len(genes)), dtype=np.int64)
 
-    def read(run: Sequence[int], covered: Ints) -> tuple[Ints, _Carriers]:
-        matrices, carriers = np.zeros((3, len(run), len(sites)), dtype=np.int32), _Carriers()
+    def read(run: Sequence[int], covered: Ints) -> tuple[Ints, Ints, Ints, _Carriers]:
+        # Depths are dense, so each person's lie together. The other reads are few and scattered.
+        depth, carriers = np.zeros((len(run), len(sites)), dtype=np.int32).T, _Carriers()
+        alt, other = np.zeros((2, *depth.shape), dtype=np.int32)
         for place, person in enumerate(run):
+            columns = alt[:, place], depth[:, place], other[:, place]
             for block, counts in zip(blocks, people.counts(person, list(near)), strict=True):
-                carriers.add(person, counts, *block.fill(counts, *matrices[:, place]))
+                carriers.add(person, counts, *block.fill(counts, *columns))
                 _count_covered(counts.depth, block.regions, covered[batch[person]])
-        return matrices, carriers
+        return alt, depth, other, carriers
 
     judged_alike = np.zeros(len(sites), dtype=bool)
     for run in _runs(unmarked):
-        (alt, depth, _), _ = read(run, covered.copy())
-        judged_alike |= likely(alt, depth).any(axis=0)
+        alt, depth, *_ = read(run, covered.copy())
+        judged_alike |= likely(alt, depth).any(axis=1)
     with write_matrices(output, len(sites), len(stores)) as writer:
         for run in _runs(range(len(stores))):
-            matrices, carriers = read(run, covered)
+            *matrices, carriers = read(run, covered)
             marks = carriers.marks()
             writer.write(
-                *matrices.transpose(0, 2, 1),
+                *matrices,
                 first_person=run[0],
                 marks=take(marks, ~judged_alike[marks.site]),
                 phase=carriers.phase(),
@@ -82,13 +85,15 @@ class _Block:
         sites = sites[sites["chrom"] == stretch.contig].sort_values("pos")
         sites = sites[stretch.offset_of(sites["pos"].to_numpy() - 1) >= 0]
         positions = sites["pos"].to_numpy(np.int64) - 1
-        alleles = np.array([*map(encode_allele, sites["ref"], sites["alt"])], dtype=np.int64)
+        alleles = np.array(
+            [*map(encode_allele, sites["ref"].tolist(), sites["alt"].tolist())], dtype=np.int64
+        )
         rows = sites.index.to_numpy(np.int64)
         self._sites = np.column_stack([rows, positions, alleles])
         indel = is_indel(alleles)
         substitution = ~indel & stretch.on_target(positions)
-        self._substitution_rows = rows[substitution]
-        self._substitution_bases = stretch.target_bases_before(positions[substitution])
+        bases = stretch.target_bases_before(positions[substitution])
+        self._substitutions = np.column_stack([rows[substitution], bases]).astype(np.uint32)
         self._indel_rows = rows[indel]
         anchors = stretch.offset_of(positions[indel])
         self._windows = windows(stretch, zone_bases(fasta, stretch), anchors, alleles[indel])
@@ -97,7 +102,7 @@ class _Block:
 
     def fill(self, counts: Counts, alt: Ints, depth: Ints, other: Ints) -> tuple[Ints, Ints]:
         """Fill in one person's reads. Returns the rows with alternate ones, and their cells."""
-        depth[self._substitution_rows] = counts.depth.take(self._substitution_bases)
+        _fill_depth(self._substitutions, counts.depth, depth)
         depth[self._indel_rows] = spanning(counts.opened, counts.closed, self._windows)
         return _fill_alleles(self._sites, *counts.cells, alt, depth, other)
 
@@ -140,6 +145,12 @@ def _table(parts: Sequence[tuple[Ints, ...]], names: Sequence[str]) -> pd.DataFr
 
 
 @kernel
+def _fill_depth(sites: Ints, at_bases: Ints, depth: Ints) -> None:
+    for site in range(len(sites)):
+        depth[sites[site, 0]] = at_bases[sites[site, 1]]
+
+
+@kernel
 def _count_covered(depth: Ints, regions: Ints, covered: Ints) -> None:
     for region in range(len(regions)):
         bases = 0
@@ -161,20 +172,23 @@ def _fill_alleles(
 ) -> tuple[Ints, Ints]:
     """Walk sites and cells side by side. Substitutions vie with each other, and so do indels."""
     shown = np.empty((2, len(sites)), dtype=np.int64)
-    first = n_shown = 0
-    for site in range(len(sites)):
-        row, position, allele = sites[site, 0], sites[site, 1], sites[site, 2]
-        while first < len(positions) and positions[first] < position:
-            first += 1
-        further, cell = 0, first
-        while cell < len(positions) and positions[cell] == position:
-            if alleles[cell] == allele:
-                alt[row], depth[row] = reads[cell], informative[cell]
-                shown[0, n_shown], shown[1, n_shown] = row, cell
-                n_shown += reads[cell] > 0
-            elif (0 <= alleles[cell] < 4) == (0 <= allele < 4):
-                further += reads[cell]
-            cell += 1
-        if further:
-            other[row] = min(further, depth[row] - alt[row])
+    site = end = n_shown = 0
+    while end < len(positions):
+        first, position = end, positions[end]
+        while end < len(positions) and positions[end] == position:
+            end += 1
+        while site < len(sites) and sites[site, 1] < position:
+            site += 1
+        while site < len(sites) and sites[site, 1] == position:
+            row, allele, further = sites[site, 0], sites[site, 2], 0
+            for cell in range(first, end):
+                if alleles[cell] == allele:
+                    alt[row], depth[row] = reads[cell], informative[cell]
+                    shown[0, n_shown], shown[1, n_shown] = row, cell
+                    n_shown += reads[cell] > 0
+                elif (0 <= alleles[cell] < 4) == (0 <= allele < 4):
+                    further += reads[cell]
+            if further:
+                other[row] = min(further, depth[row] - alt[row])
+            site += 1
     return shown[0, :n_shown].copy(), shown[1, :n_shown].copy()

@@ -45,7 +45,7 @@ def values(*given, **settings):
 
 def test_gnomad_2(tmp_path, shared_data):
     delta32 = "3 46414943 TACAGTCAGTATCAATTCTGGAAGAATTTCCAG T"
-    sites = ["3 46414443 C A", "3 46414443 C G", "3 46414443 C T", delta32]
+    sites = ["3 46414443 C A", "3 46414443 C G", "3 46414443 CGGGT C", delta32]
     file = shared_data / "variant-resources/gnomad-v2-ccr5.vcf.bgz"
     mask = {"frequency": "db.AF", "max_maf": 0.001, "where": {"LoF": "HC", "CANONICAL": True}}
     config = study(tmp_path, file, "", sites, "CCR5", masks={"m": mask})
@@ -62,6 +62,7 @@ def test_gnomad_2(tmp_path, shared_data):
 
 def test_gnomad_4_in_a_file_for_each_chromosome(tmp_path, shared_data):
     files = [shared_data / f"variant-resources/gnomad-v4-chr{name}.vcf.bgz" for name in "1X"]
+    # LoF stands two places further on in its entries than its header says.
     sites = ["1 55039893 T G", "1 55039903 C CTT", "X 253637 TC T"]
     assert values(tmp_path, files, "AF", sites, "PCSK9", GRCH38, ["LoF", "FILTER"]) == [
         (1.7243e-6, "", "PASS"),

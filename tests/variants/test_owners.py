@@ -76,7 +76,7 @@ def test_no_allele_gets_another_ones_value_after_bcftools_norm(tmp_path, minimal
 
 
 def test_a_frameshift_keeps_its_own_consequence_and_frequency_after_a_split(tmp_path):
-    csq = "CSQ=AA|frameshift_variant|G|1e-05,-|inframe_deletion|G|1e-05,AAAA|frameshift_variant|G|0.03"
+    csq = "CSQ=AA|frameshift_variant|G|0,-|inframe_deletion|G|0,AAAA|frameshift_variant|G|0.03"
     records = (f"20 {alleles} {csq}" for alleles in ["CA C", "CAAA C", "C CA"])
     sites = annotated(tmp_path, header("Allele|Consequence|SYMBOL|POP"), *records)
     assert rows(sites.fillna(0), "ref alt consequence mask:rare") == [
@@ -141,6 +141,11 @@ def test_a_list_that_a_splitter_left_whole_is_nobodys(tmp_path):
     head = ['##INFO=<ID=POP,Number=A,Type=Float,Description="">']
     sites = annotated(tmp_path, head, "5 A T POP=0,0.3", masks={"rare": RARE["rare"]})
     assert list(sites["barred"]) == [UNCLEAR_ALLELE]
+
+
+def test_entries_that_do_not_fit_their_header_are_refused(tmp_path):
+    with pytest.raises(InputError, match="have 5 values, but the VCF's header names 4"):
+        annotated(tmp_path, header("Allele|Consequence|SYMBOL|POP"), "5 A T CSQ=T|x|G|0|0.2")
 
 
 def test_a_field_in_both_info_and_csq_must_be_told_apart(tmp_path):

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from readtrend.errors import InputError
 from readtrend.formats.vcf import Header
 
 _NESTED = ["CSQ", "ANN", "BCSQ", "vep"]
@@ -69,22 +71,34 @@ def info_values(info: "pd.Series[str]", name: str) -> "pd.Series[str]":
 
 def split_entries(texts: "pd.Series[str]", layout: Layout, keys: Iterable[str]) -> pd.DataFrame:
     """A row for each entry of a nested field, under its text's index, with `ROLES` and `keys`."""
-    entries = pc.split_pattern(pa.array(texts, pa.large_string()), ",")
-    index, flat = texts.index[pc.list_parent_indices(entries).to_numpy()], pc.list_flatten(entries)
+    listed = pc.split_pattern(pa.array(texts, pa.large_string()), ",")
+    entries = pc.list_flatten(listed)
+    # A piece with no bar follows a stray comma in gnomAD, or is bcftools' pointer to a record.
+    bars = pc.count_substring(entries, "|").to_numpy()
+    index = texts.index[pc.list_parent_indices(listed).to_numpy()[bars > 0]]
     names = {role: layout.key_for(role) for role in ROLES} | {f"key:{key}": key for key in keys}
-    places = {key: layout.keys.index(key) for key in names.values() if key}
+    written = _keys_written(layout, 1 + int(np.median(bars[bars > 0])) if bars.any() else 0)
+    places = {key: written.index(key) for key in names.values() if key}
     width = max(places.values(), default=0) + 1
     # Some annotators end an entry early.
     padding, nothing = (pa.scalar(text, pa.large_string()) for text in ("|" * width, ""))
-    cells = pc.split_pattern(
-        pc.binary_join_element_wise(flat, padding, nothing), "|", max_splits=width
-    )
-    table = pd.DataFrame(
-        {
-            name: pd.array(pc.list_element(cells, places[key]), dtype="str") if key else ""
-            for name, key in names.items()
-        },
-        index=index,
-    )
-    # bcftools writes @POS for an allele whose consequence stands at another record.
-    return table[pc.match_substring_regex(flat, "^[^@.]").to_numpy(zero_copy_only=False)]
+    padded = pc.binary_join_element_wise(entries.filter(bars > 0), padding, nothing)
+    cells = pc.split_pattern(padded, "|", max_splits=width)
+    columns = {
+        name: pd.array(pc.list_element(cells, places[key]), dtype="str") if key else ""
+        for name, key in names.items()
+    }
+    return pd.DataFrame(columns, index)
+
+
+def _keys_written(layout: Layout, n_values: int) -> list[str]:
+    """gnomAD 4.0 has empty values of SIFT and PolyPhen that its header does not name."""
+    keys, surplus = layout.keys, n_values - len(layout.keys)
+    if surplus <= 0 or not layout.from_vep:
+        return keys
+    if surplus != 2 or "SIFT" in keys or "DOMAINS" not in keys:
+        raise InputError(
+            f"The entries of INFO/{layout.nested} have {n_values} values, but the VCF's header "
+            f"names {len(keys)}, so they cannot be told apart. Annotate the file again."
+        )
+    return [*keys[: keys.index("DOMAINS")], "SIFT", "PolyPhen", *keys[keys.index("DOMAINS") :]]

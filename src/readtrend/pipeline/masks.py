@@ -151,10 +151,10 @@ def _clause(
         if each.score:
             conditions.append(Between(each.score, each.min_score, each.max_score))
         for field, wanted in each.where.items():
-            is_list = isinstance(wanted, list)
-            conditions.append(
-                OneOf(field, tuple(wanted)) if is_list else Between(field, wanted.min, wanted.max)
-            )
+            if isinstance(wanted, list):
+                conditions.append(OneOf(field, tuple(wanted)))
+            else:
+                conditions.append(Between(field, wanted.min, wanted.max))
     frequency = part.frequency or mask.frequency or ""
     if max_maf and (mask.frequency or part.max_maf):
         conditions.append(Rare(mask.frequency or "", max_maf))

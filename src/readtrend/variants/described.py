@@ -1,7 +1,7 @@
 """All that the sources say of a table of sites, which is what masks choose by."""
 
-from collections.abc import Collection, Mapping
 import dataclasses
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd

@@ -114,7 +114,7 @@ def _spelling(
     possible = _in_one_stretch(own, family, spellings) if len(spellings) > 1 else set()
     if len({base_change("", spelling) for spelling in possible}) == 1 < len(possible):
         possible &= {way(own) for way in ways}
-    # Or they are minimal, and some alleles have been dropped. Two of one spelling have more entries.
+    # Or they are minimal, and alleles have been dropped. Two of one spelling have more entries.
     fewest = min(spellings.values())
     minimal = Counter(map(_minimal, family)).items()
     if _minimal in ways and all(spellings[each] >= fewest + (n > 1) for each, n in minimal):

@@ -129,7 +129,7 @@ def surveyed(reads, case, **policy):
 
 def resumed(study, number, *arguments):
     """The table that `study(rng, *arguments)` gives, kept until the code that it runs changes."""
-    sources = [*PACKAGE.glob("people/*.py"), Path(__file__), Path(inspect.getfile(study))]
+    sources = [PACKAGE / "api.py", Path(__file__), Path(inspect.getfile(study))]
     code = files_digest({file for source in sources for file in imported_sources(source)})
     name = "-".join(map(str, [study.__name__, *arguments, number]))
     path = WORK / f"people-{code}" / f"{name}.parquet"

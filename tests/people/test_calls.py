@@ -47,7 +47,9 @@ def test_markers_are_common_unlinked_covered_in_both_arms_and_no_paralogues():
     genotype[200:250] = 0
     depth = np.full(genotype.shape, 30)
     depth[250:, case] = 0
-    sites = Sites.of(Reads(world.rng.binomial(depth, genotype / 2), depth))
+    share = genotype / 2
+    share[200:225] = 0.13  # Enough for some people to look heterozygous.
+    sites = Sites.of(Reads(world.rng.binomial(depth, share), depth))
     frequency = genotype[:101].mean(axis=1) / 2
     expected = frequency[abs(frequency - 0.5) < 0.452]
     found = choose_markers(sites, ~sites.on_x, case, 0.048).frequency

@@ -5,6 +5,7 @@ import pytest
 from populations import World, alternating, genotypes, left_out, surveyed
 
 from readtrend.arrays import Reads
+from readtrend.errors import InputError
 from readtrend.people import kinship, unrelated
 from readtrend.people.kinship import Pairs
 from readtrend.people.unrelated import largest_unrelated_set
@@ -48,6 +49,17 @@ def test_whom_to_keep():
         1: "duplicate of somebody who is kept",
         62: "relative of somebody who is kept",
     }
+
+
+def test_a_study_whose_controls_are_its_cases_siblings_stops():
+    world = World(5)
+    parents = world.people(20), world.people(20)
+    genotype, case = (
+        genotypes(*(world.breeder.children(*parents) for _ in "ab")),
+        np.arange(40) < 20,
+    )
+    with pytest.raises(InputError, match=r"No control is left \(20 relative of"):
+        surveyed(world.reads(genotype, case), case)
 
 
 @pytest.mark.parametrize("seed", range(20))

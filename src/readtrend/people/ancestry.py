@@ -169,7 +169,7 @@ def _leading_axes(working: Floats, people: Bools, number: int) -> tuple[Floats, 
     A block Krylov iteration needs few passes over the matrix, and no matrix of people by people.
     """
     number = min(number, len(working), people.sum() - 1)
-    block = np.random.default_rng(0).standard_normal((len(people), number), np.float32)
+    block: Floats = np.random.default_rng(0).standard_normal((len(people), number), np.float32)
     basis, images = np.zeros((people.sum(), 0), np.float32), []
     for _ in range(min(KRYLOV_STEPS, -(-people.sum() // number))):
         wider = np.linalg.qr(np.hstack([basis, block[people]]))[0][:, basis.shape[1] :]

@@ -58,7 +58,8 @@ def patterns_of(reads: Reads) -> Ints:
     dither = depth * np.float32(0.618034)
     dither = np.float32(0.01) + np.float32(0.98) * (dither - np.floor(dither))
     kept = np.minimum(depth, DEEPEST)
-    return (kept * (kept + 1) / 2 + np.floor(alt * kept / depth.clip(1) + dither)).astype(np.uint16)
+    first = kept * (kept + 1) / 2
+    return np.asarray(first + np.floor(alt * kept / depth.clip(1) + dither), dtype=np.uint16)
 
 
 def make_calls(patterns: Ints, batch: Ints) -> Calls:

@@ -7,10 +7,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from readtrend.arrays import Bools, Floats, Ints, Reads, blocks, take
-from readtrend.people.calls import Calls, hardy_weinberg, make_calls, patterns_of
+from readtrend.people.calls import ALT, DEPTH, Calls, hardy_weinberg, make_calls, patterns_of
 
 MOST_SITES, MOST_CELLS = 30_000, 300_000_000
 """Beyond these, the commonest sites are taken."""
+MOST_SKEW = 0.2
+"""How far from a half the share of alternate reads in a site's heterozygotes may be."""
 LINKED = 0.2
 """The squared correlation above which a site repeats a neighbour."""
 NEIGHBOURS = 200
@@ -70,19 +72,33 @@ def choose_markers(sites: Sites, among: Bools, batch: Ints, rarest: float) -> Ma
 def _frequencies(calls: Calls) -> tuple[Floats, Bools]:
     """Each site's allele frequency, and whether all groups cover it and it is no paralogue."""
     member = (calls.group[:, None] == np.arange(len(calls.balance))).astype(np.float32)
-    frequency, excess = np.zeros((2, len(calls.cells)))
-    covered = np.zeros((len(calls.cells), len(calls.balance)))
+    share = np.resize(ALT / DEPTH.clip(1), len(calls.weight))
+    mixed = np.nan_to_num(calls.heterozygous)
+    telling = calls.weight * ~np.isnan(calls.heterozygous)
+    tables = np.array(
+        [
+            calls.weight,
+            calls.weight * calls.dosage,
+            telling,
+            telling * mixed,
+            telling * mixed * share,
+        ],
+        np.float32,
+    )
+    sums, covered = (
+        np.zeros((len(tables), len(calls.cells))),
+        np.zeros((len(calls.cells), len(calls.balance))),
+    )
     for rows in calls.blocks():
-        dosage, weight = calls.weighted(rows)
-        covered[rows] = weight @ member
-        frequency[rows] = (weight * dosage).sum(axis=1) / (2 * weight.sum(axis=1) + 1e-6)
-        heterozygous = calls.heterozygous.take(calls.cells[rows])
-        weight *= ~np.isnan(heterozygous)
-        people, expected = weight.sum(axis=1), hardy_weinberg(frequency[rows])[:, 1].clip(1e-6)
-        seen = np.nansum(weight * heterozygous, axis=1) / (people + 1e-6)
-        excess[rows] = (seen / expected - 1) - np.maximum(0.2, 3 / np.sqrt(people + 1e-6))
+        values = tables.take(calls.cells[rows], axis=1)
+        sums[:, rows], covered[rows] = values.sum(axis=2), values[0] @ member
+    weight, dosage, people, heterozygotes, their_share = sums + 1e-6
+    frequency = dosage / (2 * weight)
+    expected = people * hardy_weinberg(frequency)[:, 1]
+    too_many = heterozygotes > expected * (1 + np.maximum(0.2, 3 / np.sqrt(people)))
+    lopsided = abs(their_share - heterozygotes / 2) > MOST_SKEW * heterozygotes.clip(1)
     usual = covered.sum(axis=0) / max(len(covered), 1)
-    return frequency, (covered >= usual / 2).all(axis=1) & (excess < 0)
+    return frequency, (covered >= usual / 2).all(axis=1) & ~too_many & ~lopsided
 
 
 def _unlinked(calls: Calls, rows: Ints, frequency: Floats) -> Ints:

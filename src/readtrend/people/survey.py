@@ -1,5 +1,6 @@
 """Learn who the people are from their reads, and decide whom to leave out."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -76,6 +77,13 @@ def survey(sites: Sites, batch: Ints, case: Bools, control: Bools, policy: Polic
     model = fit_ancestry(markers, start, _to_learn_from(plain, found.kept, case, markers))
     _check_contamination(found, markers, model, policy)
     _check_relatives(found, markers, model, case, control, policy)
+    for arm, name in (case, "case"), (control, "control"):
+        if arm.any() and not found.kept[arm].any():
+            reasons = ", ".join(f"{n:,} {why}" for why, n in Counter(found.excluded[arm]).items())
+            raise InputError(
+                f"No {name} is left ({reasons}). Check the sample sheet. To test them all the "
+                "same, put `people: {relatives: keep, max_contamination: 1}` in the config."
+            )
     if policy.components != 0:
         final = _to_learn_from(found.pairs, found.kept, case, markers)
         if policy.components or (final != model.unrelated).any():

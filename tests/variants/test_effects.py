@@ -4,6 +4,7 @@ import numpy as np
 import pysam
 import pysam.bcftools
 import pytest
+from gff3_files import write_gff3
 from study_files import configure, rows, select, vcf
 
 from readtrend.pipeline.genes import read_genes
@@ -21,25 +22,6 @@ def study(tmp_path_factory, shared_data):
     genes = "".join(line for line in lines if line.split()[0] in GENES)
     settings = {"samples": SHEET, "genes": genes, "reference": data / "20.fa.gz"}
     return folder, settings, read_genes(configure(folder, **settings))
-
-
-def write_gff3(model, path):
-    lines = []
-    for gene, parts in model.coding.groupby("gene"):
-        strand, about = parts["strand"].iloc[0], "biotype=protein_coding"
-        extent = parts["start"].min(), parts["end"].max()
-        lines.append(("gene", *extent, strand, ".", f"ID=gene:{gene};Name={gene};{about}"))
-        for number, own in parts.groupby("transcript"):
-            name, extent = f"transcript:{number}", (own["start"].min(), own["end"].max())
-            lines.append(("mRNA", *extent, strand, ".", f"ID={name};Parent=gene:{gene};{about}"))
-            done = 0
-            for start, end in rows(own, "start end")[:: -1 if strand == "-" else 1]:
-                lines.append(("exon", start, end, strand, ".", f"Parent={name}"))
-                lines.append(("CDS", start, end, strand, -done % 3, f"Parent={name}"))
-                done += end - start
-    path.write_text(
-        "".join(f"20\t.\t{k}\t{s + 1}\t{e}\t.\t{d}\t{p}\t{a}\n" for k, s, e, d, p, a in lines)
-    )
 
 
 def both_ways(study, alleles):

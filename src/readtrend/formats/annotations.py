@@ -64,9 +64,13 @@ class Layout:
 
 def info_values(info: "pd.Series[str]", name: str) -> "pd.Series[str]":
     """One field of each INFO column: "" where it is absent, and "true" for a flag."""
-    found = pc.extract_regex(pa.array(info), f"(?:^|;){re.escape(name)}(?P<value>=[^;]*|;|$)")
-    values = pd.Series(pd.array(pc.struct_field(found, "value"), dtype="str"), index=info.index)
-    return values.replace([";", ""], "true").fillna("").str.removeprefix("=")
+    key, flag = f";{name}=", f";{name};"
+
+    def value(text: str) -> str:
+        start = text.find(key) + len(key)
+        return text[start : text.find(";", start)] if start >= len(key) else "true" * (flag in text)
+
+    return pd.Series([value(f";{text};") for text in info.tolist()], info.index, dtype="str")
 
 
 def split_entries(texts: "pd.Series[str]", layout: Layout, keys: Iterable[str]) -> pd.DataFrame:

@@ -8,12 +8,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from readtrend.arrays import Bools, Ints
+from readtrend.arrays import Ints
 from readtrend.errors import InputError
 from readtrend.formats.annotation_files import AnnotationFile, Placing, Window
 from readtrend.formats.contigs import match_contigs
-from readtrend.formats.intervals import merge_intervals
+from readtrend.formats.intervals import MAX_POSITION, merge_intervals
 from readtrend.formats.reference import Fetch, Genome, open_genome
+from readtrend.formats.text import MEGABYTE
 from readtrend.variants.alleles import ALLELE, is_sequence, normalise
 from readtrend.variants.entries import ABOUT, Field, read_entries
 
@@ -24,6 +25,7 @@ _SHIFT = 100
 _GAP = 4000
 """Sites that are closer are read in one go, since an index finds only every 16,384th base."""
 _FIRST_ROWS = 2000
+_BYTES_AT_ONCE = 50 * MEGABYTE
 
 
 def look_up(
@@ -35,21 +37,24 @@ def look_up(
     reference: Path | None,
 ) -> pd.DataFrame:
     """The entries for some normalised alleles, with the columns of `ALLELE`."""
-    alleles = alleles[list(ALLELE)].drop_duplicates()
-    found, refusals = [], []
+    sites, results = _Sites(alleles), []
     with open_genome(reference) as genome:
-        # In a study of an unknown build, those positions are taken that fit its alleles.
         for placing in _placings(file, build):
-            reader = _Reader(file, alleles, fields, by_transcript, genome)
-            entries = reader.entries(placing)
-            try:
-                _refuse_wrong_ref(file, pd.concat(reader.compared), "the study's sites")
-                found.append(entries)
-            except InputError as error:
-                refusals.append(error)
-    if not found:
-        raise refusals[0]
-    return max(found, key=len)
+            found, compared = [], []
+            for rows in _rows_near(file, placing, _columns(file, fields), sites):
+                records = _records(rows, genome)
+                compared.append(records[["chrom", "vcf_pos", "vcf_ref", "ours"]])
+                wanted = sites.among(records)
+                # Neighbours that the study lacks can still tell whose entries are whose.
+                is_indel = records["ref"].str.len() != records["alt"].str.len()
+                records = records[records.index.isin(wanted) | is_indel]
+                entries = _entries(file, records, fields, by_transcript)
+                found.append(records.loc[wanted, list(ALLELE)].join(entries))
+            results.append((pd.concat(found).drop_duplicates(), pd.concat(compared)))
+    # In a study of an unknown build, those positions are taken that fit its alleles best.
+    entries, bases = max(results, key=lambda result: len(result[0]))
+    _refuse_wrong_ref(file, bases, "the study's sites")
+    return entries
 
 
 def first_entries(
@@ -69,82 +74,75 @@ def first_entries(
     return _entries(file, rows, fields, by_transcript=False)
 
 
-class _Reader:
-    """One pass over a file, in which only the rows near the alleles become Python objects."""
+class _Sites:
+    """The study's alleles on one axis, so that few of a file's rows need to be looked at."""
 
-    def __init__(
-        self,
-        file: AnnotationFile,
-        alleles: pd.DataFrame,
-        fields: Collection[Field],
-        by_transcript: bool,
-        genome: Genome,
-    ) -> None:
-        self.file, self.alleles, self.fields = file, alleles, fields
-        self.by_transcript, self.genome = by_transcript, genome
+    def __init__(self, alleles: pd.DataFrame) -> None:
+        alleles = alleles[list(ALLELE)].drop_duplicates()
         self.contigs = pd.Index(alleles["chrom"].unique())
-        places = self._axis(self.contigs.get_indexer(pd.Index(alleles["chrom"])), alleles["pos"])
-        order = np.argsort(places)
-        self.places, self.bases = places[order], alleles["ref"].str[0].take(order)
-        self.indels = self.places[
-            (alleles["ref"].str.len() != alleles["alt"].str.len()).take(order)
-        ]
-        self.compared: list[pd.DataFrame] = []
+        self.alleles = alleles.take(np.argsort(self._places(alleles)))
+        # Each ends in a place beyond all others, at which a search stops.
+        places = self._places(self.alleles)
+        is_indel = self.alleles["ref"].str.len() != self.alleles["alt"].str.len()
+        self.places, self.indels = (np.append(each, 2**62) for each in (places, places[is_indel]))
 
-    def entries(self, placing: Placing) -> pd.DataFrame:
-        columns = _columns(self.file, self.fields)
-        batches = self.file.read(placing, columns, list(self._windows()))
-        empty = pa.table({name: pa.array([], pa.large_string()) for name in ["chrom", *columns]})
-        parts = [self._match(self._near(empty.append_column("pos", pa.array([], pa.int64()))))]
-        parts += [self._match(near) for batch in batches if len(near := self._near(batch))]
-        return pd.concat(parts, ignore_index=True).drop_duplicates(ignore_index=True)
-
-    @staticmethod
-    def _axis(contig: Ints, pos: "pd.Series[int] | pa.Array") -> Ints:
-        return (contig.astype(np.int64) << 32) + np.asarray(pos)
-
-    def _windows(self) -> Iterator[Window]:
+    def windows(self) -> list[Window]:
         pos = self.alleles["pos"]
         near = self.alleles.assign(start=(pos - _SHIFT).clip(0), end=pos + _GAP)
-        for chrom, start, end in merge_intervals(near, ["chrom"])[["chrom", "start", "end"]].values:
-            yield chrom, start, end - _GAP + _SHIFT
+        merged = merge_intervals(near, ["chrom"])[["chrom", "start", "end"]].to_numpy()
+        return [(chrom, start, end - _GAP + _SHIFT) for chrom, start, end in merged]
 
-    def _near(self, batch: pa.Table) -> pd.DataFrame:
-        """The rows whose REF covers a site, and those of indels a little to the right of one."""
+    def near(self, batch: pa.Table) -> pd.DataFrame:
+        """The rows whose REF covers a site, and those of indels close to one.
+
+        `ours` is the study's reference base at a row's position, if it has a site there.
+        """
         names = batch["chrom"].combine_chunks().dictionary_encode()
         written = [name.strip() for name in names.dictionary.to_pylist()]
         spelling = match_contigs(written, self.contigs)
         codes = self.contigs.get_indexer(pd.Index([spelling.get(name) for name in written]))
-        contig = codes[names.indices.to_numpy()]
-        start = self._axis(contig, batch["pos"].fill_null(-_SHIFT))
+        contig = codes[names.indices.to_numpy()].astype(np.int64)
+        start = (contig << 32) + batch["pos"].fill_null(-MAX_POSITION).to_numpy()
         ref, alt = (pc.binary_length(batch[name]).to_numpy() for name in ("ref", "alt"))
-        near = _any_within(self.places, start, start + ref)
+        following = np.searchsorted(self.places, start)
+        near = self.places[following] < start + ref
         gaps = pc.or_(pc.equal(batch["ref"], "-"), pc.equal(batch["alt"], "-")).to_numpy()
         longer = np.flatnonzero((ref + alt > 2) | gaps)
-        near[longer] |= _any_within(self.indels, start[longer] - _SHIFT, start[longer] + _SHIFT)
+        nearest = self.indels[np.searchsorted(self.indels, start[longer] - _SHIFT)]
+        near[longer] |= nearest < start[longer] + _SHIFT
+        ours = self.alleles["ref"].take(following[near].clip(max=len(self.alleles) - 1)).str[:1]
+        ours = ours.where(self.places[following[near]] == start[near], "")
         rows: pd.DataFrame = batch.filter(near).to_pandas()
-        here = np.minimum(np.searchsorted(self.places, start[near]), len(self.places) - 1)
-        ours = self.bases.take(here).where(self.places[here] == start[near], "")
         return rows.assign(chrom=self.contigs.take(contig[near]), ours=ours.array)
 
-    def _match(self, rows: pd.DataFrame) -> pd.DataFrame:
-        records = _records(rows, self.genome)
-        self.compared.append(records[["chrom", "vcf_pos", "vcf_ref", "ours"]])
-        wanted = records[list(ALLELE)].reset_index().merge(self.alleles_near(records))["index"]
-        # Neighbours that the study lacks can still tell whose entries are whose.
-        is_indel = records["ref"].str.len() != records["alt"].str.len()
-        records = records[records.index.isin(wanted) | is_indel]
-        entries = _entries(self.file, records, self.fields, self.by_transcript)
-        return records.loc[wanted, list(ALLELE)].join(entries)
+    def among(self, records: pd.DataFrame) -> "pd.Index[int]":
+        """The index of those records whose normalised allele is one of these."""
+        places = self._places(records)
+        ends = [places.min(initial=2**62), places.max(initial=0) + 1]
+        stretch = self.alleles.iloc[slice(*np.searchsorted(self.places, ends))]
+        return pd.Index(records[list(ALLELE)].reset_index().merge(stretch)["index"])
 
-    def alleles_near(self, records: pd.DataFrame) -> pd.DataFrame:
-        return self.alleles[self.alleles["pos"].between(records["pos"].min(), records["pos"].max())]
+    def _places(self, alleles: pd.DataFrame) -> Ints:
+        contig = self.contigs.get_indexer(pd.Index(alleles["chrom"])).astype(np.int64)
+        places: Ints = (contig << 32) + alleles["pos"].to_numpy()
+        return places
 
 
-def _any_within(sorted_points: Ints, starts: Ints, ends: Ints) -> Bools:
-    following = np.append(sorted_points, np.iinfo(np.int64).max)
-    within: Bools = following[np.searchsorted(sorted_points, starts)] < ends
-    return within
+def _rows_near(
+    file: AnnotationFile, placing: Placing, columns: list[str], sites: _Sites
+) -> Iterator[pd.DataFrame]:
+    """At least one table, each large enough to be worth pandas' overhead."""
+    types = dict.fromkeys(["chrom", *columns, "ours"], "str") | {"pos": "int64"}
+    empty = pd.DataFrame(columns=list(types)).astype(types)
+    parts, size = [empty], 0
+    for batch in file.read(placing, columns, sites.windows()):
+        if len(rows := sites.near(batch)):
+            parts.append(rows)
+            size += rows.memory_usage().sum()
+        if size > _BYTES_AT_ONCE:
+            yield pd.concat(parts, ignore_index=True)
+            parts, size = [empty], 0
+    yield pd.concat(parts, ignore_index=True)
 
 
 def _placings(file: AnnotationFile, build: str) -> list[Placing]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate, groupby, product
 from operator import itemgetter
 from pathlib import Path
@@ -93,6 +93,7 @@ def read_transcripts(
         yield gene, list(different.values()), fetch
 
 
+@lru_cache(maxsize=1000)
 def translate(bases: str, code: str) -> str:
     amino_acids = _CODES[code]
     return "".join([amino_acids.get(bases[at : at + 3], "X") for at in range(0, len(bases), 3)])

@@ -86,8 +86,9 @@ def test_counts_depend_on_neither_chunks_nor_blocks(messy, tmp_path, monkeypatch
     usual = count([bam], reference, targets, tmp_path)
     blocks = bgzf.inflate
 
-    def in_crumbs(stream):
-        return (block[i : i + 777] for block in blocks(stream) for i in range(0, len(block), 777))
+    def in_crumbs(stream, **options):
+        whole = blocks(stream, **options)
+        return (block[i : i + 777] for block in whole for i in range(0, len(block), 777))
 
     monkeypatch.setattr("readtrend.counts.cram.inflate", in_crumbs)
     pysam.index("-c", str(shutil.copy(bam, tmp_path / "csi.bam")))

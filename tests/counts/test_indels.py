@@ -4,6 +4,7 @@ from pileups import assembled, count, sort_and_index, write_bam, write_fasta
 
 from readtrend.counts.alleles import decode_allele, encode_allele
 from readtrend.counts.indels import left_align
+from readtrend.counts.store import Stores
 from readtrend.simulate.genome import as_numbers, random_bases
 from readtrend.variants.alleles import normalise
 
@@ -110,3 +111,41 @@ def test_real_heterozygotes(shared_data, tmp_path, case, allele, by_bcftools):
     alt, depth, _ = np.ravel(assembled([allele], [store], reference, targets, tmp_path))
     assert 0.8 * by_bcftools <= alt <= by_bcftools
     assert alt / depth == pytest.approx(0.5, abs=0.05)
+
+
+def cells_of(store):
+    stores = Stores([store])
+    return [cell for cells in stores.cells(0, [0]) for cell in zip(*cells, strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("cigar", "bases", "allele"),
+    [
+        ("41M2D6M2D50M", GENOME[60:101] + GENOME[105:161], -4),
+        ("43M2I4M2I50M", GENOME[60:105] + GENOME[101:157], encode_allele("G", "GCACA")),
+    ],
+)
+def test_a_gap_in_pieces_is_one_allele(tmp_path, cigar, bases, allele):
+    bam = write_bam(tmp_path / "a.bam", {"c": GENOME}, [("r", 0, "c", 60, cigar, bases, None)])
+    store = count([bam], write_fasta(tmp_path / "g.fa", {"c": GENOME}), TARGETS, tmp_path)
+    assert cells_of(store) == [(100, allele, 1, 1)]
+
+
+def test_two_true_gaps_stay_two(tmp_path):
+    bases = GENOME[20:60] + GENOME[62:80] + GENOME[81:140]
+    reads = [("r", 0, "c", 20, "40M2D18M1D59M", bases, None)]
+    bam = write_bam(tmp_path / "a.bam", {"c": GENOME}, reads)
+    store = count([bam], write_fasta(tmp_path / "g.fa", {"c": GENOME}), [("c", 50, 90)], tmp_path)
+    assert [cell[1:] for cell in cells_of(store)] == [(-2, 1, 1), (-1, 1, 1)]
+
+
+def test_a_real_insertion_that_bwa_wrote_in_many_ways(shared_data, tmp_path):
+    """NA12878 has two copies of each of these insertions, and no other indel near them."""
+    bam = shared_data / "deep-chr20" / "NA12878.10.0-10.1Mb.bam"
+    reference, targets = shared_data / "1kg-chr20" / "20.fa.gz", [("20", 10_037_090, 10_037_200)]
+    cells = cells_of(count([bam], reference, targets, tmp_path))
+    most = [(at + 1, allele) for at, allele, reads, depth in cells if reads > depth / 4]
+    assert most == [
+        (10_037_110, encode_allele("T", "TGATA")),
+        (10_037_144, encode_allele("T", "TGATAGATA")),
+    ]

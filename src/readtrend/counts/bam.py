@@ -1,22 +1,35 @@
 """Raw records from a BAM file, found through the linear part of its BAI index."""
 
-from collections.abc import Generator
+import struct
+from collections.abc import Callable, Generator
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from readtrend.arrays import Ints
+from readtrend.counts.alignment import STALE_INDEX, Alignment, UnusableAlignment
 from readtrend.counts.bgzf import MAX_BLOCK, Chunks, in_chunks, inflate_from
+from readtrend.counts.indexes import read_bai
 from readtrend.counts.layout import Stretch
 
 Runs = Generator[tuple[slice, Chunks], None, None]
 """Runs of zones, each with the records from the first that may touch it."""
+Reader = Callable[[str, Stretch], Runs]
+"""Reads a stretch of a contig, which it takes by the file's name for it."""
 
 _WINDOW_BITS = 14
 
 
-def read_bam(path: Path, windows: Ints, stretch: Stretch) -> Runs:
+def bai_reader(file: Alignment) -> Reader:
+    try:
+        windows = dict(zip(file.lengths, read_bai(file.index), strict=False))
+    except (struct.error, ValueError):
+        raise UnusableAlignment(file.path, STALE_INDEX) from None
+    return lambda contig, stretch: _read(file.path, windows.get(contig, np.empty(0, int)), stretch)
+
+
+def _read(path: Path, windows: Ints, stretch: Stretch) -> Runs:
     """Read through zones that lie close together in the file, and seek between the others."""
     if not len(windows):
         return

@@ -16,8 +16,8 @@ MAX_BLOCK = 1 << 16
 _CHUNK_BLOCKS = 16
 
 
-def inflate(stream: BinaryIO) -> Iterator[bytearray]:
-    """The content of each block from here on."""
+def inflate(stream: BinaryIO, up_to_marker: bool = False) -> Iterator[bytearray]:
+    """The content of each block from here on, or up to the next end marker."""
     while header := stream.read(len(BLOCK_HEADER) + 2):
         if header[:2] + header[12:14] != b"\x1f\x8bBC":
             raise ValueError("no compressed block starts where one should")
@@ -30,6 +30,8 @@ def inflate(stream: BinaryIO) -> Iterator[bytearray]:
                 yield deflate.gzip_decompress(block)
             except deflate.DeflateError:
                 raise ValueError("a compressed block is damaged") from None
+        elif up_to_marker:
+            return
 
 
 def inflate_from(stream: BinaryIO, virtual_offset: int) -> Iterator[bytearray]:

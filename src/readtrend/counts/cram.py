@@ -3,66 +3,73 @@
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO, cast
 
 from readtrend.counts.alignment import Alignment
-from readtrend.counts.bam import Runs
+from readtrend.counts.bam import Reader, Runs
 from readtrend.counts.bgzf import after_header, in_chunks, inflate
 from readtrend.counts.layout import Stretch
 from readtrend.counts.records import NOT_PRIMARY
 from readtrend.formats.contigs import match_contigs
 
-# pysam holds the interpreter while samtools runs, so it needs a process of its own.
+# pysam holds the interpreter while samtools runs, so it needs a process of its own. For each line
+# that it is sent, it writes a BAM file and then, if all went well, one more byte.
 _SAMTOOLS_VIEW = """
-import sys, pysam
-try:
-    pysam.view(*sys.argv[1:], catch_stdout=False)
-except pysam.SamtoolsError as error:
-    sys.exit(error.value)
+import os, sys, pysam
+for _ in sys.stdin:
+    try:
+        pysam.view(*sys.argv[1:], catch_stdout=False)
+    except pysam.SamtoolsError as error:
+        sys.exit(error.value)
+    os.write(1, b".")
 """
 _ALL_FIELDS_BUT_TAGS = 0x7FF
 # By default glibc hands the memory of each slice back to the system, at a third of the whole cost.
 _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(1 << 28), "MALLOC_MMAP_THRESHOLD_": str(1 << 25)}
 
 
-def read_with_samtools(file: Alignment, contig: str, stretch: Stretch, reference: Path) -> Runs:
-    """The records that touch any zone, as one run."""
+@contextmanager
+def samtools_reader(file: Alignment, reference: Path) -> Iterator[Reader]:
+    """Gives the records that touch any zone of a stretch, as one run."""
     with TemporaryDirectory() as directory:
         scratch = Path(directory)
-        zones = zip(stretch.starts, stretch.ends, strict=True)
-        (scratch / "zones.bed").write_text("".join(f"{contig}\t{a}\t{b}\n" for a, b in zones))
-        command = [
-            sys.executable,
-            "-P",
-            "-c",
-            _SAMTOOLS_VIEW,
-            "-u",
-            "--no-PG",
-            "-F",
-            str(NOT_PRIMARY),
-        ]
-        command += ["-M", "-L", str(scratch / "zones.bed")]
+        command = [sys.executable, "-P", "-c", _SAMTOOLS_VIEW, "-u", "-o", "/dev/fd/1", "--no-PG"]
+        command += ["-F", str(NOT_PRIMARY), "-M", "-L", str(scratch / "zones.bed")]
         if file.is_cram:
             command += ["-T", str(_link_reference(reference, file, scratch))]
             command += ["--input-fmt-option", f"required_fields={_ALL_FIELDS_BUT_TAGS}"]
             command += ["--input-fmt-option", "decode_md=0"]
         command += ["-X", str(file.path.absolute()), str(file.index.absolute())]
         offline = {"REF_PATH": f"{scratch}/%s", "REF_CACHE": f"{scratch}/%s"}
-        env = os.environ | offline | _KEEP_MEMORY
+        env, pipe = os.environ | offline | _KEEP_MEMORY, subprocess.PIPE
         with (
             (scratch / "messages").open("w+") as messages,
-            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=messages, env=env) as view,
+            subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=messages, env=env) as view,
         ):
-            output = cast(BinaryIO, view.stdout)
-            try:
-                yield slice(None), in_chunks(after_header(inflate(output)))
-            finally:
-                output.read()
-                if view.wait():
-                    messages.seek(0)
-                    raise ValueError(" ".join(messages.read().split()))
+            requests, output = cast(BinaryIO, view.stdin), cast(BinaryIO, view.stdout)
+
+            def read(contig: str, stretch: Stretch) -> Runs:
+                zones = zip(stretch.starts.tolist(), stretch.ends.tolist(), strict=True)
+                lines = (f"{contig}\t{start}\t{end}\n" for start, end in zones)
+                (scratch / "zones.bed").write_text("".join(lines))
+                with suppress(BrokenPipeError):  # Its messages say why.
+                    os.write(requests.fileno(), b"\n")
+                blocks = inflate(output, up_to_marker=True)
+                try:
+                    yield slice(None), in_chunks(after_header(blocks))
+                finally:
+                    with suppress(ValueError):
+                        sum(map(len, blocks))
+                    if not output.read(1):
+                        view.wait()
+                        messages.seek(0)
+                        raise ValueError(" ".join(messages.read().split()))
+
+            yield read
 
 
 def _link_reference(reference: Path, file: Alignment, directory: Path) -> Path:

@@ -49,7 +49,7 @@ def aligned_runs(data: Ints, reads: Ints, zones: Ints) -> Ints:
 
     `zones` has three rows: each zone's start, its end, and what turns a position into an offset.
     """
-    runs = np.empty((len(data), 4), dtype=np.int32)
+    runs = np.empty((len(data) // 2, 4), dtype=np.int32)
     n_runs = 0
     for row in range(len(reads)):
         if reads[row, MATE] == WAITING:

@@ -102,8 +102,8 @@ class Tally:
         spans[:, indel] = (bins + np.array([[0], [1]])) * BIN + (position - offset)[indel]
         rows = np.flatnonzero(likely(cells.reads, cells.informative))
         cell = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(seen)))
-        shown, fragments = np.column_stack([seen[:, SEEN_IN], cell]), np.vstack(self._fragments)
-        links = link_cells(rows, position[rows], spans[:, rows], shown, fragments)
+        shown = np.column_stack([seen[:, SEEN_IN], cell])
+        links = link_cells(rows, position[rows], spans[:, rows], shown, self._fragments)
         edges = (side[:, 0].astype(np.int64) for side in (opened, closed))
         return Counts(depth, *edges, cells, marks, links), fates
 

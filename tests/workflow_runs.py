@@ -9,11 +9,11 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import yaml
 
+from readtrend.cli import main
 from readtrend.simulate.bam import write_person
 from readtrend.simulate.genome import draw_genome
 from readtrend.simulate.reads import Sequencing
@@ -66,6 +66,8 @@ class Study:
                 "status": "case" if case else "control",
                 "alignment": f"bams/{sample}.bam",
                 "age": rng.integers(30, 70),
+                "ldl": round(rng.normal(3, 1), 2),
+                "height": round(rng.normal(170, 9), 1),
             }
             for sample, case in people.items()
         )
@@ -90,17 +92,25 @@ class Study:
             writer.writeheader()
             writer.writerows(rows)
 
-    def run(self, *options):
-        """`readtrend run`, several times faster: its jobs share one process that starts warm."""
+    def attempt(self, *options):
+        """`readtrend run`, several times faster, as it starts with its imports done."""
         shutil.rmtree(self.results / "logs", ignore_errors=True)
         arguments = ["run", str(self.config), "--cores", "1", *options]
-        process = _WARM.Process(target=_run_in_one_process, args=(arguments,))
+        said = self.folder / "said.txt"
+        process = _WARM.Process(target=_main, args=(arguments, said))
         process.start()
         process.join()
-        assert process.exitcode == 0, [
-            log.read_text() for log in self.results.rglob("logs/**/*.log")
-        ]
+        return subprocess.CompletedProcess(arguments, process.exitcode, said.read_text())
+
+    def run(self, *options):
+        done = self.attempt(*options)
+        assert done.returncode == 0, done.stdout
         return self
+
+    def refused(self, *options):
+        done = self.attempt(*options)
+        assert done.returncode == 1 and "Traceback" not in done.stdout, done.stdout
+        return done.stdout
 
     def rules_run(self):
         return {path.stem for path in self.results.glob("logs/*")}
@@ -109,6 +119,10 @@ class Study:
         logs = "".join(log.read_text() for log in self.results.glob("logs/count_reads/*.log"))
         lines = logs.splitlines()
         return {line.removeprefix("Counting ") for line in lines if line.startswith("Counting ")}
+
+    def fresh_outputs(self):
+        """Those of a first run on the same inputs."""
+        return self.copy(self.folder.with_name("fresh"), results=False).run().outputs()
 
     def outputs(self):
         """All that a run leaves for the user."""
@@ -135,20 +149,8 @@ def read_rows(table):
         return list(csv.DictReader(file, delimiter="\t"))
 
 
-def _run_in_one_process(arguments):
-    from readtrend.cli import main
-
-    def call(function, *arguments):
-        streams = os.dup(1), os.dup(2)
-        try:
-            function(*arguments)
-        finally:
-            os.dup2(streams[0], 1)
-            os.dup2(streams[1], 2)
-        return 0
-
-    with (
-        patch("readtrend.workflow.warm.in_fork", call),
-        patch("readtrend.workflow.run.in_fork", call),
-    ):
-        main(arguments)
+def _main(arguments, said):
+    with said.open("w") as file:
+        os.dup2(file.fileno(), 1)
+        os.dup2(file.fileno(), 2)
+    main(arguments)

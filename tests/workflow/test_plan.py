@@ -6,43 +6,36 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from readtrend.pipeline.config.schema import Config
-from readtrend.sources import PACKAGE, imported_sources
-from readtrend.workflow.fingerprints import LARGEST_HASHED, fingerprint
-from readtrend.workflow.location import ROOT, SCRIPTS
-from readtrend.workflow.plan import Plan, PlanFiles
-from readtrend.workflow.planning import automatic_genes_per_job, bundle_samples
-from readtrend.workflow.recipes import INGREDIENTS
-from readtrend.workflow.resources import COSTS, resources_of
+from readtrend.digests import LARGEST_HASHED_AGAIN, content, read_json, write_json
+from readtrend.workflow.counting import bundle_samples
+from readtrend.workflow.folders import RunFiles
+from readtrend.workflow.location import ROOT
+from readtrend.workflow.plan import Plan
+from readtrend.workflow.planning import automatic_genes_per_job
+from readtrend.workflow.recipes import Wildcards
+from readtrend.workflow.resources import costs
 
 
-class Wildcards(dict):
-    __getattr__ = dict.get
-
-
-def test_every_rule_has_a_recipe_and_a_cost():
-    assert {script.stem for script in SCRIPTS.glob("*.py")} == set(INGREDIENTS) == set(COSTS)
-
-
-def test_every_setting_is_an_ingredient_or_read_by_the_check():
-    read_by_the_check = {"samples", "columns", "covariates", "categorical", "covariate_file"}
-    read_by_the_check |= {"genes", "noncoding_genes", "genes_per_job", "outdir"}
-    assert set(Config.model_fields) - read_by_the_check <= set().union(*INGREDIENTS.values())
-
-
-def test_counting_depends_on_its_own_code_and_not_on_the_rest():
-    sources = imported_sources(SCRIPTS / "count_reads.py") - {SCRIPTS / "count_reads.py"}
-    names = {str(source.relative_to(PACKAGE)) for source in sources}
-    assert "counts/pileup.py" in names
-    assert not [name for name in names if not name.startswith(("counts", "formats", "arrays"))]
-
-
-def test_a_large_file_replaced_by_an_older_one_of_its_size_is_noticed(tmp_path):
-    file = tmp_path / "large"
-    file.write_bytes(bytes(LARGEST_HASHED + 1))
-    before = fingerprint(file)
+def test_a_large_file_is_known_by_its_content_whatever_its_date(tmp_path):
+    file, memo = tmp_path / "large", tmp_path / "memo"
+    file.write_bytes(bytes(LARGEST_HASHED_AGAIN + 1))
+    before = content(file, memo)
     os.utime(file, (1e9, 1e9))
-    assert fingerprint(file) != before
+    assert content(file, memo) == before
+    while file.stat().st_ctime_ns == read_json(next(memo.iterdir()))["state"][-1]:
+        file.write_bytes(b"x" * (LARGEST_HASHED_AGAIN + 1))
+        os.utime(file, (1e9, 1e9))
+    assert content(file, memo) != before
+
+
+def test_a_record_with_any_bit_flipped_is_itself_or_empty(tmp_path):
+    file, record = tmp_path / "record.json", {"people": 12, "names": ["a"]}
+    write_json(file, record)
+    whole = file.read_bytes()
+    for place in range(len(whole)):
+        for bit in 1, 16, 128:
+            file.write_bytes(whole[:place] + bytes([whole[place] ^ bit]) + whole[place + 1 :])
+            assert read_json(file) in (record, {})
 
 
 @pytest.mark.parametrize(
@@ -60,13 +53,13 @@ def test_exomes_are_counted_alone_and_small_files_together():
 
 
 def test_resources_follow_the_input_and_double_on_a_retry(finished):
-    small = Plan.read(PlanFiles.under(finished.results))
+    small = Plan.from_record(read_json(RunFiles(finished.results).plan))
     large = replace(small, people=20_000, genes=20_000, genes_per_job=100)
     shard = Wildcards(shard="00000")
+    little, much = (costs(plan, 1000, per_1000_people=100, minutes=5) for plan in (small, large))
     for resource in "mem_mb", "runtime":
-        little, much = (resources_of("fit_ltt", plan)[resource] for plan in (small, large))
-        assert little(shard, 1) < much(shard, 1) == much(shard, 2) / 2
-    assert resources_of("fit_ltt", large)["mem_mb"](shard, 1) <= 4000
+        assert little[resource](shard, 1) < much[resource](shard, 1) == much[resource](shard, 2) / 2
+    assert (much["mem_mb"](shard, 1), much["runtime"](shard, 1)) == (3000, 20)
 
 
 def test_the_conda_environment_and_the_lock_hold_every_dependency():

@@ -1,13 +1,13 @@
 """After any change or mishap, the same command gives what a fresh run does, for the least work."""
 
 import os
+import re
 import resource
 import shutil
 import signal
 import subprocess
 import time
 import tomllib
-from contextlib import contextmanager
 
 import psutil
 import pysam
@@ -17,8 +17,15 @@ from workflow_runs import READTREND, command
 from readtrend.workflow.location import ROOT
 
 EVERYBODY = {f"{arm}{number}" for arm in ("case", "control") for number in range(1, 7)}
-REPORTING = {"aggregate", "report", "record_run"}
-FITTING = REPORTING | {"fit_ltt", "compute_posteriors", "join_vcf", "run_skat_cmat"}
+UP_TO_EVIDENCE = {"count_reads", "gather_counts", "select_sites", "assemble_matrices"}
+UP_TO_EVIDENCE |= {"find_people", "estimate_read_model", "compute_posteriors"}
+STALL = """
+import sys, time
+def stall(event, arguments):
+    if event == "os.rename" and str(arguments[1]) == "report.html":
+        time.sleep(60)
+sys.addaudithook(stall)
+"""
 
 
 def change_mask(study):
@@ -58,61 +65,91 @@ def change_read_filter(study):
     study.configure(reads={"min_base_quality": 35})
 
 
-def stop_exporting(study):
-    study.configure(export_vcf=False)
+def date_ahead(folder):
+    ahead = time.time() + 600
+    for file in folder.rglob("*"):
+        os.utime(file, (ahead, ahead))
+
+
+def run_without_clock_or_records(study):
+    date_ahead(study.results)
+    shutil.rmtree(study.results / ".snakemake")
+    return study.run()
 
 
 @pytest.mark.parametrize(
     ("change", "counted"),
     [
-        (change_mask, set()),
-        (add_covariate, set()),
         (change_status, set()),
-        (list_sites, set()),
         (drop_sample, set()),
-        (stop_exporting, set()),
         (add_sample, {"added"}),
         (replace_alignment_by_an_older_file, {"case2"}),
         (change_read_filter, EVERYBODY),
     ],
 )
-def test_a_change_gives_a_fresh_result_and_counts_only_what_it_must(
-    study, tmp_path, change, counted
-):
+def test_a_change_gives_a_fresh_result_and_counts_only_what_it_must(study, change, counted):
     before = study.outputs()
     change(study)
-    shutil.rmtree(study.results / ".snakemake")  # As people do. It must not hide the change.
-    after = study.run().outputs()
+    after = run_without_clock_or_records(study).outputs()
     assert study.samples_counted() == counted
-    assert after != before
-    assert after == study.copy(tmp_path / "fresh", results=False).run().outputs()
+    assert before != after == study.fresh_outputs()
 
 
-def test_a_moved_study_is_not_run_again(study):
-    assert study.run().rules_run() == {"record_run"}
+@pytest.mark.parametrize("change", [change_mask, add_covariate])
+def test_a_new_question_repeats_nothing_before_the_evidence(study, change):
+    before = study.outputs()
+    change(study)
+    after = run_without_clock_or_records(study).outputs()
+    assert not study.rules_run() & UP_TO_EVIDENCE
+    assert before != after == study.fresh_outputs()
+
+
+def test_a_list_of_sites_goes_with_its_key(study, finished):
+    config = study.config.read_text()
+    list_sites(study)
+    assert study.run().outputs() != finished.outputs()
+    study.config.write_text(config)
+    assert run_without_clock_or_records(study).outputs() == finished.outputs()
+
+
+def test_a_study_copied_without_its_dates_is_not_run_again(study):
+    date_ahead(study.folder)
+    assert run_without_clock_or_records(study).rules_run() == {"record_run"}
     assert study.run().rules_run() == set()
 
 
-def test_a_covariate_leaves_sites_and_matrices_alone(study):
-    add_covariate(study)
-    assert study.run().rules_run() == FITTING | {"estimate_read_model"}
-
-
-def test_a_dry_run_of_a_change_costs_nothing_once_it_is_undone(study):
+def test_a_dry_run_names_the_files_and_jobs_and_costs_nothing_once_undone(study, finished):
     config = study.config.read_text()
     change_read_filter(study)
-    study.run("--dry-run")
+    said = study.attempt("--dry-run").stdout
+    assert all(name in said for name in ("case1.bam", "genome.fa", "samples.tsv", "genes.gtf"))
+    assert set(re.findall(r"rule (\w+):", said)) - {"default"} == finished.rules_run()
+    assert study.outputs() == finished.outputs()
     study.config.write_text(config)
-    assert study.run().samples_counted() == set()
+    assert study.run().rules_run() <= {"record_run"}
 
 
-def test_deleted_work_is_redone_once_a_change_needs_it(study, tmp_path):
-    next(study.results.glob("work/counts/*/*/*.arrow")).unlink()
+def test_deleted_work_is_redone_once_a_change_needs_it(study):
+    next(study.results.glob("work/counts/**/*.counts")).unlink()
     shutil.rmtree(study.results / "work/shards")
     change_mask(study)
     after = study.run().outputs()
     assert len(study.samples_counted()) == 1
-    assert after == study.copy(tmp_path / "fresh", results=False).run().outputs()
+    assert after == study.fresh_outputs()
+
+
+@pytest.mark.parametrize("pattern", ["**/*", "shards/**/*", "plan/inputs/**/*"])
+def test_damaged_work_is_made_again(study, finished, pattern):
+    damaged = {}
+    for file in (study.results / "work").glob(pattern):
+        if file.is_file() and (data := bytearray(file.read_bytes())):
+            data[len(data) // 2] ^= 1
+            damaged[file], status = data, file.stat()
+            file.write_bytes(data)
+            os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+    (study.results / "genes.tsv").unlink()
+    assert study.run().outputs() == finished.outputs()
+    assert all(not file.exists() or file.read_bytes() != data for file, data in damaged.items())
 
 
 @pytest.fixture
@@ -134,68 +171,53 @@ def run_from(install, study, *options):
     return done.stdout
 
 
-def upgrade(install, file):
-    with (install / "readtrend" / file).open("a") as source:
+def test_an_upgrade_redoes_the_stage_that_it_changes_and_none_before(study, finished, reinstalled):
+    with (reinstalled / "readtrend/bundled/scripts/run_skat_cmat.py").open("a") as source:
         source.write("\n")
-
-
-def test_an_upgrade_redoes_the_stage_that_it_changes_and_no_other(study, finished, reinstalled):
-    upgrade(reinstalled, "pipeline/run_skat_cmat.py")
     run_from(reinstalled, study)
-    assert study.rules_run() == REPORTING | {"run_skat_cmat"}
+    assert "run_skat_cmat" in study.rules_run() and not study.rules_run() & UP_TO_EVIDENCE
     assert study.outputs() == finished.outputs()
 
 
-def test_an_upgrade_of_counting_counts_again(study, finished, reinstalled):
-    upgrade(reinstalled, "counts/count.py")
-    run_from(reinstalled, study, "--until", "gather_counts")
-    assert study.samples_counted() == EVERYBODY
-
-
-@contextmanager
-def stuck_in_assembly(study):
-    """A real run and the process of its job, which waits to read the cohort from a pipe."""
-    cohort = study.results / "work/plan/cohort.parquet"
-    kept = cohort.rename(study.folder / "cohort")
-    os.mkfifo(cohort)
+def stuck_in_a_job(study):
+    """A real run and the process of its job, which stalls with the report half written."""
+    (study.results / "report.html").unlink()
     shutil.rmtree(study.results / "logs")
-    for needed in "genes.tsv", "work/shards/00000/matrices.arrow":
-        (study.results / needed).unlink()
-    arguments = [READTREND, "run", study.config, "--cores", "1"]
+    (study.folder / "sitecustomize.py").write_text(STALL)
     run = psutil.Popen(
-        arguments,
+        [READTREND, "run", study.config, "--cores", "1"],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join([str(study.folder), str(ROOT / "src")])},
         start_new_session=True,
         # Tests that were started in the background inherit a deaf ear for Ctrl-C.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    while not any(study.results.glob("logs/assemble_matrices/*.log")):
+    while not any(study.results.glob(".partial-*")):
         assert run.poll() is None, run.communicate()[0]
         time.sleep(0.05)
-    yield run, run.children(recursive=True)[-1]
-    kept.replace(cohort)
+    return run, run.children(recursive=True)[-1]
 
 
 @pytest.mark.parametrize(
-    "mishap",
+    ("mishap", "status", "told"),
     [
-        pytest.param(lambda run, job: job.kill(), id="job killed"),
-        pytest.param(lambda run, job: os.killpg(run.pid, signal.SIGINT), id="interrupted"),
-        pytest.param(lambda run, job: os.killpg(run.pid, signal.SIGKILL), id="run killed"),
+        (lambda run, job: job.kill(), 1, "report failed"),
+        (lambda run, job: os.killpg(run.pid, signal.SIGINT), 130, "Interrupted."),
+        (lambda run, job: os.killpg(run.pid, signal.SIGKILL), -9, ""),
     ],
+    ids=["job killed", "interrupted", "run killed"],
 )
-def test_the_same_command_finishes_after_a_mishap(study, finished, mishap):
-    with stuck_in_assembly(study) as (run, job):
-        mishap(run, job)
-        said = run.communicate()[0].decode()
-    half_written = study.results / f"work/shards/00000/.{job.pid}.matrices.arrow"
-    assert run.returncode != 0 and "Traceback" not in said and "Report:" not in said
-    half_written.write_text("cut short")
+def test_the_same_command_finishes_after_a_mishap(study, finished, mishap, status, told):
+    run, job = stuck_in_a_job(study)
+    mishap(run, job)
+    said = run.communicate()[0].decode()
+    assert run.returncode == status and told in said
+    assert "Traceback" not in said and "Report:" not in said and ("failed" in said) == (status == 1)
 
     assert study.run().outputs() == finished.outputs()
-    assert study.samples_counted() == set()
-    assert not half_written.exists()
+    assert study.rules_run() == {"report", "record_run"}
+    assert not list(study.results.glob(".partial-*"))
 
 
 def test_the_same_command_finishes_after_the_disk_fills(study, finished):

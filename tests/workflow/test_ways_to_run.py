@@ -1,14 +1,18 @@
 """The command line, plain Snakemake and the module, as users meet them."""
 
+import os
 import shutil
+import subprocess
 import sys
+import venv
 
 import pytest
 from workflow_runs import READTREND, SNAKEMAKE, Study, command, read_rows, succeed
 
 from readtrend.cli import main
+from readtrend.sources import PACKAGE
+from readtrend.workflow.claim import lock
 from readtrend.workflow.location import MODULE, ROOT
-from readtrend.workflow.study import claim
 
 AWKWARD = """=a "b" 'c' {d} $(touch e) <f> g/h"""
 
@@ -26,6 +30,8 @@ def test_plain_snakemake_takes_paths_from_the_config_and_keeps_names_as_text(fin
     gtf = study.folder / "genes.gtf"
     gene = AWKWARD.replace('"', "")
     gtf.write_text(gtf.read_text().replace("GENE1", gene))
+    assert AWKWARD in study.run().samples_counted()
+    (study.results / "report.html").unlink()
 
     succeed(SNAKEMAKE, "--configfile", study.config, cwd=ROOT)
 
@@ -36,7 +42,7 @@ def test_plain_snakemake_takes_paths_from_the_config_and_keeps_names_as_text(fin
     expected = p_values(finished)
     expected[gene] = expected.pop("GENE1")
     assert p_values(study) == expected
-    assert AWKWARD in study.samples_counted()
+    assert (study.results / "report.html").exists()
     assert not list(tmp_path.rglob("e"))
 
 
@@ -60,18 +66,52 @@ use rule * from {name} as {name}_*
         f"{imports}\nrule lines:\n    input: rules.second_aggregate.output.genes\n"
         "    output: 'lines.txt'\n    shell: 'wc -l <{input} >{output}'\n"
     )
-    succeed(SNAKEMAKE, "--cores", "1", "first_all", "second_all", "lines", cwd=tmp_path)
+    options = "--cores", "1", "--rerun-triggers", "mtime"
+    succeed(SNAKEMAKE, "first_all", "second_all", "lines", *options, cwd=tmp_path)
     assert first.outputs() == second.outputs() == finished.outputs()
     assert (tmp_path / "lines.txt").read_text().strip() == "4"
 
 
 def test_a_run_keeps_others_out_of_its_own_folder_only(study):
-    elsewhere = study.folder / "elsewhere"
-    with claim(elsewhere):
-        done = command(READTREND, "run", study.config, "--config", "outdir=elsewhere")
-        assert done.returncode == 1 and "another run is using this folder" in done.stdout
+    with lock(study.folder / "elsewhere"):
+        assert "another run is using" in study.refused("--config", "outdir=elsewhere")
         study.run()
     assert not (study.folder / ".snakemake").exists()
+
+
+HOLD_WITHOUT_FLOCK = """
+import errno, fcntl, pathlib, sys
+def flock(*_): raise OSError(errno.ENOLCK, "No locks available")
+fcntl.flock = flock
+from readtrend.workflow.claim import lock
+lock(pathlib.Path(sys.argv[1]))
+print("held", flush=True)
+sys.stdin.read()
+"""
+
+
+def test_runs_are_kept_apart_without_flock_and_a_killed_one_lets_go(tmp_path):
+    hold = [sys.executable, "-c", HOLD_WITHOUT_FLOCK, tmp_path]
+    with subprocess.Popen(hold, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as first:
+        assert first.stdout.readline() == b"held\n"
+        assert "another run is using this folder" in command(*hold, input="").stdout
+        first.kill()
+    assert succeed(*hold, input="") == "held\n"
+    assert not (tmp_path / "work/holder").is_symlink()
+
+
+def test_a_run_needs_no_writable_home(study, tmp_path):
+    environment = os.environ | {"HOME": os.devnull, "TMPDIR": str(tmp_path)}
+    environment.pop("XDG_CACHE_HOME", None)
+    succeed(READTREND, "run", study.config, env=environment)
+
+
+def test_a_conda_environment_gets_the_package_that_planned_the_run(tmp_path):
+    venv.create(tmp_path)
+    environment = {"PATH": f"{tmp_path}/bin:{os.defpath}", "READTREND_PACKAGE": str(PACKAGE)}
+    succeed(ROOT / "envs/readtrend.post-deploy.sh", env=environment)
+    ask = "from readtrend.workflow.location import ROOT; print(ROOT)"
+    assert succeed(tmp_path / "bin/python", "-c", ask, env=environment).strip() == str(ROOT)
 
 
 def test_a_problem_that_only_a_job_finds_is_told_plainly(new_study):
@@ -80,18 +120,16 @@ def test_a_problem_that_only_a_job_finds_is_told_plainly(new_study):
     data[len(data) // 2 : len(data) // 2 + 100] = bytes(100)
     bam.write_bytes(data)
     index.touch()
-    done = command(READTREND, "run", new_study.config)
-    assert done.returncode == 1
-    assert "count_reads failed" in done.stdout and f"Error: {bam}" in done.stdout
-    assert "Traceback" not in done.stdout and 'File "' not in done.stdout
+    said = new_study.refused()
+    assert "count_reads failed" in said and f"Error: {bam}" in said and 'File "' not in said
 
 
 def test_run_checks_first_and_tells_every_problem(new_study):
     for missing in "bams/case1.bam", "genes.gtf":
         (new_study.folder / missing).unlink()
-    done = command(READTREND, "run", new_study.config)
-    assert done.returncode == 1 and done.stdout == refusal("check", new_study.config) + "\n"
-    assert "case1.bam" in done.stdout and "genes.gtf" in done.stdout
+    said = new_study.refused()
+    assert said == refusal("check", new_study.config) + "\n"
+    assert "case1.bam" in said and "genes.gtf" in said
 
 
 def test_init_writes_a_study_to_fill_in_and_overwrites_nothing(finished, tmp_path, capsys):

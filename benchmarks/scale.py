@@ -1,6 +1,6 @@
 """Time and memory of a large study, from simulated counts to the report.
 
-    python benchmarks/scale.py run [--genes 20000] [--people 2000] [--distinct N] [--titin]
+    python benchmarks/scale.py run [--genes 20000] [--people 2000] [--titin]
     python benchmarks/scale.py plan [--genes 20000] [--people 10000]
 
 `run` keeps the counts for the next time: 13 MB a person at 20,000 genes.
@@ -12,14 +12,13 @@ import argparse
 import os
 import re
 import shutil
-from itertools import cycle
 
 from timing import READTREND, WORK, print_job_costs, timed
 
 from readtrend.pipeline.config.loading import load_config
+from readtrend.pipeline.genes import read_genes
 from readtrend.simulate.exome import SimulatedExome
-from readtrend.workflow.plan import PlanFiles
-from readtrend.workflow.planning import BYTES_PER_BUNDLE, current_plan
+from readtrend.workflow.counting import BYTES_PER_BUNDLE
 
 GENES_IN_TITIN = 62
 """As many simulated genes have the 108,000 coding bases of the largest human one."""
@@ -30,19 +29,6 @@ def join_first_genes(gtf, names):
     """Make the genes into the transcripts of one."""
     pattern = rf'(gene_id|gene_name) "({"|".join(names)})"'
     gtf.write_text(re.sub(pattern, r'\1 "TITIN"', gtf.read_text()))
-
-
-def put_counts_in_place(exome, config, distinct):
-    """Leave the results folder as it is when everybody has been counted, and no more."""
-    shutil.rmtree(config.outdir, ignore_errors=True)
-    plan, files = current_plan(config), PlanFiles.under(config.outdir)
-    folder = config.samples.parent / "counts"
-    kept = {sample: folder / f"{sample}.arrow" for sample in list(plan.stores)[:distinct]}
-    exome.write_stores(files.targets, kept)
-    for name, store in zip(plan.stores.values(), cycle(kept.values())):
-        (files.counts / name).parent.mkdir(parents=True, exist_ok=True)
-        (files.counts / name).hardlink_to(store)
-    files.plan.unlink()  # Checking and planning are part of the run.
 
 
 def inflate(bam):
@@ -63,7 +49,9 @@ def time_run(args, options):
     if args.titin:
         names = [gene.name for gene in exome.genome.genes[:GENES_IN_TITIN]]
         join_first_genes(folder / "genes.gtf", names)
-    put_counts_in_place(exome, load_config(config), args.distinct)
+    read_genes(load_config(config)).write_targets(folder / "targets.bed")
+    exome.write_stores(folder, folder / "targets.bed")
+    shutil.rmtree(folder / "results", ignore_errors=True)
 
     print(f"{folder.name}: {timed(READTREND, 'run', config, '--cores', '2', *options)}\n")
     print_job_costs(folder / "results")
@@ -76,7 +64,7 @@ def time_run(args, options):
 def time_plan(args, options):
     exome = SimulatedExome(args.genes, args.people or 10_000)
     folder = WORK / f"plan-{args.genes}x{len(exome.people)}"
-    config = exome.write_study(folder)
+    config = exome.write_study(folder, placeholders=True)
     for bam in folder.glob("bams/*.bam"):
         inflate(bam)
     shutil.rmtree(folder / "results", ignore_errors=True)
@@ -88,7 +76,6 @@ if __name__ == "__main__":
     parser.add_argument("what", choices=["run", "plan"])
     parser.add_argument("--genes", type=int, default=20_000)
     parser.add_argument("--people", type=int)
-    parser.add_argument("--distinct", type=int, help="simulate so many people, and repeat them")
     parser.add_argument("--titin", action="store_true", help="include the largest human gene")
     args, options = parser.parse_known_args()
     {"run": time_run, "plan": time_plan}[args.what](args, options)

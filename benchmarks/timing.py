@@ -8,8 +8,6 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from readtrend.workflow.recipes import INGREDIENTS
-
 READTREND = Path(sys.executable).with_name("readtrend")
 WORK = Path(__file__).resolve().parent / "work"
 
@@ -34,8 +32,8 @@ def timed(*command, cwd=None):
 
 def print_job_costs(results):
     print("| rule | jobs | CPU s | largest job, MB |\n|---|---|---|---|")
-    for rule in INGREDIENTS:
-        logs = [*results.glob(f"logs/{rule}.log"), *results.glob(f"logs/{rule}/*.log")]
+    for place in sorted(results.glob("logs/*"), key=lambda path: path.stat().st_mtime):
+        rule, logs = place.stem, list(place.rglob("*.log")) if place.is_dir() else [place]
         text = "".join(log.read_text() for log in logs)
         if costs := re.findall(r"Finished: ([\d.]+) CPU seconds, (\d+) MB", text):
             seconds = sum(float(cpu) for cpu, _ in costs)

@@ -39,11 +39,16 @@ def _parser() -> argparse.ArgumentParser:
     init = add("init", _init, "write a config and a sample sheet to fill in")
     check = add("check", _check, "report every problem in a study's inputs")
     run = add("run", _run, "check a study and run it, or carry on where it stopped")
+    count = add("count", _count, "count everybody's reads into files that any study can use")
     ps4.add_arguments(add("ps4", ps4.run, "weigh case-control counts as ACMG/AMP PS4 evidence"))
     for sub in demo, init:
         sub.add_argument("directory", type=Path, metavar="DIR", help="folder for the study")
-    for sub in check, run:
+    for sub in check, run, count:
         sub.add_argument("config", type=Path, metavar="CONFIG", help="the study's YAML file")
+    count.add_argument("--to", type=Path, required=True, metavar="DIR", help="folder for the files")
+    count.add_argument(
+        "-c", "--cores", type=_positive, metavar="N", help="cores to use (default: all)"
+    )
     for sub in demo, run:
         sub.add_argument("-c", "--cores", metavar="N", help="cores to use here (default: all)")
         sub.add_argument(
@@ -63,6 +68,12 @@ class _Version(argparse.Action):
 
         print(f"readtrend {version('readtrend')}")
         parser.exit()
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 up")
+    return int(text)
 
 
 def _demo(args: argparse.Namespace) -> None:
@@ -89,6 +100,12 @@ def _check(args: argparse.Namespace) -> None:
     from readtrend.pipeline.study.check import check
 
     print(check(load_config(args.config)))
+
+
+def _count(args: argparse.Namespace) -> None:
+    from readtrend.pipeline.count_command import count_into
+
+    count_into(args.config, args.to, args.cores)
 
 
 def _run(args: argparse.Namespace) -> None:

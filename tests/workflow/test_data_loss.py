@@ -56,6 +56,7 @@ def test_a_result_that_is_read_stays_with_its_index(study):
 
 
 def test_the_recorded_config_is_not_replaced_by_a_run_that_reads_it(study):
+    study.run()
     with pytest.raises(SystemExit, match=r"config\.yaml is an input"):
         main(["run", str(study.results / "provenance/config.yaml")])
 

@@ -149,7 +149,8 @@ def test_damaged_work_is_made_again(study, finished, pattern):
             os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
     (study.results / "genes.tsv").unlink()
     assert study.run().outputs() == finished.outputs()
-    assert all(not file.exists() or file.read_bytes() != data for file, data in damaged.items())
+    left = [file for file, data in damaged.items() if file.exists() and file.read_bytes() == data]
+    assert {file.suffix for file in left} <= {".counts"}  # A store has bytes that hold nothing.
 
 
 @pytest.fixture

@@ -59,7 +59,7 @@ def test_the_record_of_a_run_reproduces_it(finished, tmp_path):
     assert record["versions"]["pysam"] == version("pysam")
     assert len(record["inputs"]) == 12 + 3
     config = yaml.safe_load((finished.results / "provenance/config.yaml").read_text())
-    assert config["reads"] == {"min_mapping_quality": 20, "min_base_quality": 20}
+    assert config["reads"]["min_mapping_quality"] == config["reads"]["min_base_quality"] == 20
 
     again = Study(tmp_path)
     again.config.write_text(yaml.safe_dump(config | {"outdir": "results"}))

@@ -143,6 +143,12 @@ def test_init_writes_a_study_to_fill_in_and_overwrites_nothing(finished, tmp_pat
     assert "6 cases and 6 controls" in capsys.readouterr().out
 
 
+def test_count_writes_a_file_for_each_person(new_study, tmp_path):
+    main(["count", str(new_study.config), "--to", str(tmp_path / "counts"), "-c", "1"])
+    written = {file.name for file in (tmp_path / "counts").iterdir()}
+    assert written == {f"{row['sample']}.counts" for row in new_study.sheet()}
+
+
 def test_the_demo_leaves_a_folder_of_other_files_alone(tmp_path):
     (tmp_path / "config.yaml").write_text("mine")
     assert "not empty" in refusal("demo", tmp_path)

@@ -32,7 +32,7 @@ def read_status(table: Table, column: str) -> "pd.Series[str]":
     codes = _codes(table, column)
     if _is_plinks(table) and (codes == "2").any():
         codes = codes.mask(codes == "0")
-    used = set(codes.dropna())
+    used = set(codes.dropna().unique())
     if used & set(_STATUS_WORDS):
         meanings = _STATUS_WORDS
     elif "2" in used:
@@ -57,7 +57,7 @@ def read_status(table: Table, column: str) -> "pd.Series[str]":
 def read_sex(table: Table, column: str) -> "pd.Series[str]":
     """Each row's sex: "male", "female", or NaN. Nothing says which is which in a 0/1 column."""
     codes = _codes(table, column)
-    return codes.map({} if set(codes.dropna()) == {"0", "1"} else _SEXES)
+    return codes.map({} if set(codes.dropna().unique()) == {"0", "1"} else _SEXES)
 
 
 def read_labels(table: Table, column: str) -> "pd.Series[str]":
@@ -89,7 +89,7 @@ def read_measurements(table: Table, column: str) -> "pd.Series[float]":
 def trait_kind(table: Table, column: str) -> Literal["binary", "quantitative", "subtypes"]:
     """What a column holds, unless that cannot be told."""
     codes = _codes(table, column).dropna()
-    used = set(codes)
+    used = set(codes.unique().tolist())
     is_coded = used <= {"0", "1", "2"} and (len(used) < 3 or _is_plinks(table))
     if is_coded or used <= set(_STATUS_WORDS):
         return "binary"

@@ -73,7 +73,7 @@ def read_phenotypes(config: Config) -> Phenotypes:
     main, outcomes, covariates = None, [], {}
     with problems.noted():
         status = read_status(sheets[0], config.traits)
-        if not config.traits or set(status) >= set(_AS_NUMBER):
+        if not config.traits or set(status.unique()) >= set(_AS_NUMBER):
             main = Outcome(STATUS, STATUS, True, status.map(_AS_NUMBER), "status is missing")
         for name in dict.fromkeys(config.traits):
             with problems.noted():

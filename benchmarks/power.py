@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from simulated import fitted_genes, simulate_study, with_true_genotypes
 
-from readtrend.association.hard_calls import called, hard_call_p
+from readtrend.genotypes.hard_calls import called
+from readtrend.results.hard_calls import hard_call_p
 from readtrend.simulate.scenario import Arm, Scenario
 
 ALPHA = 0.005

@@ -15,7 +15,7 @@ from timing import READTREND, WORK, timed
 
 from readtrend import Cohort
 from readtrend.arrays import Reads
-from readtrend.association.hard_calls import called
+from readtrend.genotypes.hard_calls import called
 from readtrend.genotypes.patterns import minor_reads
 from readtrend.ps4.evidence import ps4_evidence
 from readtrend.ps4.from_reads import weigh_variants

@@ -1,40 +1,85 @@
 """Simulated studies for the statistical benchmarks."""
 
-from dataclasses import replace
-from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
+from real_genotypes import exons
 
 from readtrend import Cohort
-from readtrend.arrays import Reads, stack
+from readtrend.arrays import Reads, stack, take
 from readtrend.simulate.cohort import draw_gene, draw_people
+from readtrend.simulate.kit import Kit, Sequencer, discovered
 
-TRAINING_GENES = 1000
+GENES_AT_ONCE = 1000
+
+
+class Real(NamedTuple):
+    """Real genotypes of random people, with reads from one kit for each arm."""
+
+    cases: Kit
+    controls: Kit
+    n_cases: int = 300
+    n_controls: int = 300
+
+
+REAL_DESIGNS = {
+    "real, 6x against 40x": Real(Kit(6), Kit(40)),
+    "real, 30x against 60x": Real(Kit(30), Kit(60)),
+    "real, 1 to 5": Real(Kit(40), Kit(8), 150, 750),
+}
+
+
+class Genes(NamedTuple):
+    """The sites of many genes."""
+
+    reads: Reads
+    genotype: np.ndarray
+    gene: np.ndarray
+
+    def with_true_genotypes(self):
+        """Read so deeply and cleanly that no genotype is in doubt."""
+        alt = 50 * self.genotype.astype(np.int32)
+        return self._replace(reads=Reads(alt, np.full_like(alt, 100)))
 
 
 def simulate_study(scenario, n_genes, seed, odds_ratio=1.0):
-    """The people of one study, and its genes one at a time."""
+    """The people of one study, and its genes a thousand at a time."""
     rng = np.random.default_rng(seed)
     people = draw_people(scenario, rng)
-    return people, (draw_gene(scenario, people, rng, odds_ratio) for _ in range(n_genes))
+
+    def some(count):
+        genes = [draw_gene(scenario, people, rng, odds_ratio) for _ in range(count)]
+        return Genes(
+            stack([gene.reads for gene in genes]),
+            np.vstack([gene.genotype for gene in genes]),
+            np.repeat(np.arange(count), [len(gene.genotype) for gene in genes]),
+        )
+
+    firsts = range(0, n_genes, GENES_AT_ONCE)
+    return people, (some(min(GENES_AT_ONCE, n_genes - first)) for first in firsts)
 
 
-def max_maf(people):
+def real_study(design, seed):
+    """Status, and the discovered sites of the 1,063 genes of two chromosomes."""
+    rng, panel = np.random.default_rng(seed), exons()
+    who = rng.choice(len(panel.people), design.n_cases + design.n_controls, replace=False)
+    case, genotype = np.arange(len(who)) < design.n_cases, panel.genotypes(who)
+    reads = Sequencer([design.controls, design.cases], case, rng).reads(genotype, panel.targets())
+    sizes, kept = [rows.stop - rows.start for rows in panel.genes()], discovered(reads)
+    gene = np.repeat(np.arange(len(sizes)), sizes)
+    return case, Genes(take(reads, kept), genotype[kept], gene[kept])
+
+
+def max_maf(n_people):
     """1%, or enough for eight alleles in a small cohort."""
-    return max(0.01, 4 / len(people.case))
-
-
-def with_true_genotypes(gene):
-    """The gene, read so deeply and cleanly that no genotype is in doubt."""
-    alt = 50 * gene.genotype.astype(np.int32)
-    return replace(gene, reads=Reads(alt, np.full_like(alt, 100)))
+    return max(0.01, 4 / n_people)
 
 
 def learn(scenario, people, reads, model="robust"):
     """A cohort that knows what a user would: status, sex and ancestry."""
     confounded = model == "robust" and people.ancestry.any()
     return Cohort(
-        *stack(reads),
+        *reads,
         people.case,
         covariates=people.ancestry if confounded else None,
         male=people.male if scenario.chromosome_x else None,
@@ -43,10 +88,15 @@ def learn(scenario, people, reads, model="robust"):
     )
 
 
-def fitted_genes(scenario, people, genes, model="robust"):
-    """Learn from the first genes, then yield each gene with its fit."""
-    first = list(islice(genes, TRAINING_GENES))
-    cohort = learn(scenario, people, [gene.reads for gene in first], model)
-    for part in (first, genes):
-        for gene in part:
-            yield gene, cohort.gene(*gene.reads, chromosome_x=scenario.chromosome_x)
+def fitted_genes(scenario, people, parts, model="robust"):
+    """Learn from the first part, then yield each part with its fit."""
+    cohort = None
+    for genes in parts:
+        cohort = cohort or learn(scenario, people, genes.reads, model)
+        yield genes, cohort.gene(*genes.reads, chromosome_x=scenario.chromosome_x, gene=genes.gene)
+
+
+def fitted_real(design, seed):
+    """One real study with its fit."""
+    case, genes = real_study(design, seed)
+    return genes, Cohort(*genes.reads, case).gene(*genes.reads, gene=genes.gene)

@@ -1,4 +1,5 @@
 from readtrend.pipeline.aggregate import aggregate
+from readtrend.pipeline.trait_shard import TraitFiles
 from readtrend.results.shards import ShardFiles
 from readtrend.workflow.job import running
 
@@ -8,7 +9,7 @@ with running(snakemake) as job:
     aggregate(
         job.config,
         job.input.cohort,
-        job.input.read_model,
+        TraitFiles.of(job.input),
         job.input.quality,
         shards,
         job.output.genes.parent,

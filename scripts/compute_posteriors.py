@@ -8,7 +8,6 @@ with running(snakemake) as job:
         job.input.read_model,
         job.input.sites,
         job.input.matrices,
-        job.input.fits,
-        job.output.variants,
+        job.output.evidence,
         job.output.vcf,
     )

@@ -5,6 +5,7 @@ with running(snakemake) as job:
     estimate_read_model(
         job.config,
         job.input.cohort,
+        job.input.people,
         job.input.sites,
         job.input.matrices,
         job.output.read_model,

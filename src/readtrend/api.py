@@ -1,22 +1,29 @@
 """The tests of the workflow, on arrays. Counts are sites by people."""
 
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from dataclasses import dataclass, fields
+from functools import cached_property, partial
+from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from readtrend.arrays import Floats, Reads, SiteTraits, take
-from readtrend.association.combine import cauchy
-from readtrend.association.design import fit_design
-from readtrend.association.gene import SkatCmat, skat_cmat
-from readtrend.association.ltt import gene_ltt, site_ltts
-from readtrend.association.study import GeneFit, Method, Study, fit_gene, rare_enough
+from readtrend.arrays import Bools, Floats, Ints, Phase, Reads, SiteTraits, take
+from readtrend.association.analysis import Analysis, with_tests
+from readtrend.association.method import Method, Robust
+from readtrend.association.null_model import NullModel, fit_null_model
+from readtrend.association.scores import Sets
+from readtrend.association.skat import SetTests
+from readtrend.association.tables import Columns
 from readtrend.errors import InputError
 from readtrend.genotypes.estimate import estimate_read_model, training_sites
+from readtrend.genotypes.evidence import Evidence
 from readtrend.genotypes.posteriors import Posteriors, posteriors
 from readtrend.genotypes.read_model import published_read_model
+from readtrend.genotypes.weigh import weigh
+from readtrend.published.method import Published
+
+Inheritance = Literal["additive", "recessive"]
 
 
 @dataclass(frozen=True)
@@ -36,47 +43,102 @@ class GeneResult:
     skat_p: float
     cmat_p: float
     combined_p: float
+    skato_p: float
+    acatv_p: float
+    carriers: float
+    beta: float
+    standard_error: float
+    beta_lower: float
+    beta_upper: float
+
+
+@dataclass(frozen=True)
+class Trait:
+    """A trait of a cohort's people, with its null model."""
+
+    null: NullModel
 
 
 @dataclass(frozen=True)
 class Gene:
-    """A gene's sites, fitted under the null."""
+    """The evidence of some sites, and the trait that they are tested against."""
 
-    study: Study
+    method: Method
     reads: Reads
-    fit: GeneFit
+    site_traits: SiteTraits
+    gene: Ints
+    evidence: Evidence
+    trait: Trait | None
 
     @property
     def minor_allele_frequency(self) -> Floats:
         """Of each site."""
-        return self.fit.evidence.totals.frequency
+        return self.evidence.sites.frequency
 
     @property
     def site_carriers(self) -> Floats:
         """Posterior expectation of each site's carriers."""
-        carriers: Floats = self.fit.evidence.totals.carriers.sum(axis=1)
-        return carriers
+        carriers: Floats = self._analysis.carriers.listed
+        return carriers + self._analysis.carriers.unlisted.sum(axis=1)
 
-    def test(self, max_maf: float = 0.01, weights: ArrayLike = np.nan) -> GeneResult:
-        """LTT, SKAT and CMAT of the sites that are at most this common."""
-        chosen = rare_enough(self.fit.evidence, max_maf)
-        ltt, others = gene_ltt(self.study, partial(take, self.reads), self.fit, chosen), SkatCmat()
-        if ltt.status == "ok":
-            others = skat_cmat(
-                self.fit.evidence.of_sites(chosen),
-                self.study.design,
-                _each("weights", weights, len(chosen)).astype(float)[chosen],
-                published=self.study.method == "published",
-            )
-        return GeneResult(*ltt, *others, float(cauchy(np.array([ltt.ltt_p, *others]))))
+    def against(self, trait: Trait) -> "Gene":
+        """The same evidence, to be tested against another trait."""
+        return Gene(self.method, self.reads, self.site_traits, self.gene, self.evidence, trait)
+
+    def test(
+        self,
+        max_maf: float = 0.01,
+        weights: ArrayLike = np.nan,
+        *,
+        inheritance: Inheritance = "additive",
+    ) -> GeneResult:
+        """Every test of the sites that are at most this common, taken as one gene."""
+        row = self._test(np.zeros_like(self.gene), 1, max_maf, weights, inheritance)
+        return GeneResult(*(column.item() for column in row.values()))
+
+    def test_each(
+        self,
+        max_maf: float = 0.01,
+        weights: ArrayLike = np.nan,
+        *,
+        inheritance: Inheritance = "additive",
+    ) -> pd.DataFrame:
+        """The same for every gene, with a row for each."""
+        n_genes = self.gene.max(initial=-1) + 1
+        return pd.DataFrame(self._test(self.gene, n_genes, max_maf, weights, inheritance))
 
     def site_p_values(self) -> Floats:
         """The LTT of each site alone."""
-        return site_ltts(self.study, partial(take, self.reads), self.fit)[1]
+        return self._analysis.sites()["ltt_p"]
 
     def posteriors(self) -> Posteriors:
         """Each person's genotype probabilities at each site."""
-        return posteriors(self.reads, self.fit.sites, self.study.read_model)
+        return posteriors(self.method.fit_sites(self.reads, self.site_traits))
+
+    @cached_property
+    def _analysis(self) -> Analysis:
+        if self.trait is None:
+            raise InputError("There is no `case` to test. Use `against(cohort.trait(...))`.")
+        return Analysis(self.method, self.evidence, self.trait.null, partial(take, self.reads))
+
+    def _test(
+        self, gene: Ints, n_genes: int, max_maf: float, weights: ArrayLike, inheritance: Inheritance
+    ) -> Columns:
+        sets = Sets.of(gene, self.evidence.rare_enough(max_maf), n_genes)
+        if inheritance == "additive":
+            trends = self._analysis.trends(sets)
+            tests = self._analysis.weighted(
+                sets, _each("weights", weights, len(gene)).astype(float)
+            )
+        elif inheritance == "recessive" and isinstance(self.method, Robust):
+            trends = self._analysis.trends(sets, Phase(*np.zeros((5, 0), dtype=int)))
+            tests = SetTests(*np.full((4, n_genes), np.nan))
+        else:
+            raise InputError(
+                '`inheritance` must be "additive" or, if `model` is not given, "recessive".'
+            )
+        table = trends | with_tests(trends["ltt_p"], tests, self.method.combined)
+        return {field.name: table[field.name] for field in fields(GeneResult)}
 
 
 class Cohort:
@@ -90,35 +152,41 @@ class Cohort:
         self,
         alt: ArrayLike,
         depth: ArrayLike,
-        case: ArrayLike,
+        case: ArrayLike | None = None,
         *,
         covariates: ArrayLike | None = None,
         batch: ArrayLike = 0,
         male: ArrayLike | None = None,
         indel: ArrayLike = False,
         chromosome_x: ArrayLike = False,
-        model: Method = "robust",
+        model: Literal["robust", "published"] = "robust",
         seed: int = 1,
     ) -> None:
-        if set(np.unique(np.asarray(case))) != {0, 1} or np.ndim(case) != 1:
+        if case is not None and (set(np.unique(np.asarray(case))) != {0, 1} or np.ndim(case) != 1):
             raise InputError("`case` must be True or False for each person, with some of both.")
-        status = np.asarray(case, dtype=bool)
-        self._people, self._knows_sex = len(status), male is not None
+        self._people = np.shape(alt if case is None else case)[-1]
+        self._knows_sex, self._seed = male is not None, seed
+        status: Bools = _each("case", False if case is None else case, self._people).astype(bool)
         reads, traits = self._sites(alt, depth, indel, chromosome_x)
-        columns = None if covariates is None else np.column_stack([covariates]).astype(float)
-        if columns is not None and (len(columns) != len(status) or not np.isfinite(columns).all()):
-            raise InputError("`covariates` must have a row of finite numbers for each person.")
+        self._method: Method
         if model == "robust":
             labels = np.unique(_each("batch", batch, len(status)), return_inverse=True)[1]
             batches = np.unique(2 * labels + status, return_inverse=True)[1]
             males = _each("male", False if male is None else male, len(status)).astype(bool)
             rows = training_sites(traits, len(status))
             read_model = estimate_read_model(take(reads, rows), take(traits, rows), batches, males)
-        elif model == "published" and columns is None:
-            read_model = published_read_model(status)
+            self._method = Robust(read_model)
+        elif model == "published" and covariates is None and case is not None:
+            self._method = Published(published_read_model(status), seed)
         else:
             raise InputError('`model` must be "robust", or "published" without covariates.')
-        self._study = Study(model, fit_design(status, columns), read_model, seed)
+        self._status = None if case is None else self._trait(status, covariates)
+
+    def trait(self, values: ArrayLike, covariates: ArrayLike | None = None) -> Trait:
+        """A further trait: binary if it holds only 0 and 1. NaN leaves a person out of it."""
+        if not isinstance(self._method, Robust):
+            raise InputError('`model="published"` tests only `case`.')
+        return self._trait(values, covariates)
 
     def gene(
         self,
@@ -127,10 +195,32 @@ class Cohort:
         *,
         indel: ArrayLike = False,
         chromosome_x: ArrayLike = False,
+        gene: ArrayLike = 0,
     ) -> Gene:
-        """Fit the sites of one gene."""
+        """Fit the sites of one gene or, if `gene` numbers each site's from 0 upwards, of many."""
         reads, traits = self._sites(alt, depth, indel, chromosome_x)
-        return Gene(self._study, reads, fit_gene(self._study, partial(take, reads), traits))
+        numbers, method = _each("gene", gene, len(reads.alt)), self._method
+        if numbers.dtype.kind not in "iu" or (np.diff(numbers, prepend=0) < 0).any():
+            raise InputError("`gene` must be whole numbers from 0, in ascending order.")
+        parts = [(take(reads, rows), take(traits, rows)) for rows in method.runs(numbers)]
+        evidence = [weigh(method.fit_sites(*part), part[0], method.read_model) for part in parts]
+        return Gene(method, reads, traits, numbers, Evidence.join(evidence), self._status)
+
+    def _trait(self, values: ArrayLike, covariates: ArrayLike | None) -> Trait:
+        y = _each("values", values, self._people).astype(float)
+        seen = set(np.unique(y[~np.isnan(y)]))
+        if len(seen) < 2 or np.isinf(y).any():
+            raise InputError("A trait must have two or more finite values, and NaN for missing.")
+        columns = np.column_stack([np.empty((len(y), 0)) if covariates is None else covariates])
+        if len(columns) != len(y) or not np.isfinite(columns[~np.isnan(y)].astype(float)).all():
+            raise InputError("`covariates` must have a row of finite numbers for each person.")
+        model, binary = self._method.read_model, seen == {0, 1}
+        batch = model.batch[model.group]
+        return Trait(
+            fit_null_model(
+                y, columns.astype(float), model.stratum, batch, binary=binary, seed=self._seed
+            )
+        )
 
     def _sites(
         self, alt: ArrayLike, depth: ArrayLike, indel: ArrayLike, chromosome_x: ArrayLike

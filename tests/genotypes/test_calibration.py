@@ -6,7 +6,8 @@ import pytest
 from cohorts import cohort_of, simulate
 from scipy import stats
 
-from readtrend.association.hard_calls import called, hard_call_p
+from readtrend.genotypes.hard_calls import called
+from readtrend.results.hard_calls import hard_call_p
 from readtrend.simulate.designs import DESIGNS
 from readtrend.simulate.scenario import Arm, Scenario
 

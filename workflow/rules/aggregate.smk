@@ -1,16 +1,16 @@
 rule aggregate:
     """Join the shards into the result tables."""
     input:
+        **OF_TRAIT | dict(trait=of_status(FILES.trait)),
         cohort=FILES.cohort,
-        read_model=rules.estimate_read_model.output.read_model,
         quality=rules.estimate_read_model.output.quality,
         sites=every_shard(rules.annotate_sites.output.sites),
         matrices=every_shard(rules.assemble_matrices.output.matrices),
         coverage=every_shard(rules.assemble_matrices.output.coverage),
-        fits=every_shard(of_status(rules.fit_ltt.output.fits)),
+        evidence=every_shard(rules.compute_posteriors.output.evidence),
         ltt_genes=every_shard(of_status(rules.fit_ltt.output.genes)),
         ltt_variants=every_shard(of_status(rules.fit_ltt.output.variants)),
-        posterior_variants=every_shard(rules.compute_posteriors.output.variants),
+        posterior_variants=every_shard(of_status(rules.weigh_variants.output.variants)),
         skat_cmat=every_shard(of_status(rules.run_skat_cmat.output.genes)),
     output:
         genes=OUT / "genes.tsv",

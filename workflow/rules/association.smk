@@ -1,8 +1,9 @@
 rule run_skat_cmat:
-    """Run SKAT and CMAT on the posteriors of each gene and mask of a shard."""
+    """Run SKAT, CMAT, SKAT-O and ACAT-V on each gene and mask of a shard, and combine the tests."""
     input:
-        cohort=FILES.cohort,
-        fits=rules.fit_ltt.output.fits,
+        **OF_TRAIT,
+        **OF_SHARD,
+        trends=rules.fit_ltt.output.genes,
     output:
         genes=TRAIT_SHARD / "skat_cmat.parquet",
     log:
@@ -12,6 +13,6 @@ rule run_skat_cmat:
     resources:
         **costs(1200, per_1000_people=130, per_1000_genes=200, minutes=5),
     params:
-        **settings("model"),
+        **settings("model", "seed"),
     script:
         "../../scripts/run_skat_cmat.py"

@@ -2,10 +2,11 @@ rule estimate_read_model:
     """Estimate, once for the study, how each person and batch errs."""
     input:
         cohort=FILES.cohort,
+        people=rules.find_people.output.people,
         sites=every_shard(rules.select_sites.output.sites),
         matrices=every_shard(rules.assemble_matrices.output.matrices),
     output:
-        read_model=WORK / "read_model.pickle",
+        read_model=WORK / "read_model.npz",
         quality=WORK / "quality.parquet",
     log:
         LOGS / "estimate_read_model.log",
@@ -14,6 +15,6 @@ rule estimate_read_model:
     resources:
         **costs(1500, per_1000_people=100, per_1000_genes=20, minutes=0.2),
     params:
-        **settings("model", "seed"),
+        **settings("model"),
     script:
         "../../scripts/estimate_read_model.py"

@@ -1,1 +1,1 @@
-"""SKAT, CMAT and the null distributions that the tests share."""
+"""From evidence and a trait to scores, and from scores to p-values and effects."""

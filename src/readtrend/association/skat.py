@@ -1,156 +1,120 @@
-"""SKAT (Wu et al. 2011): Q = sum over sites of (weight * score)^2."""
+"""The tests that weigh a set's sites: SKAT, CMAT, SKAT-O and ACAT-V.
+
+With weighted scores U of the number of minor alleles,
+
+    SKAT      sum of U^2                                            (Wu et al. 2011)
+    CMAT      |sum of U|, which orders relabellings as its statistic does  (Zawistowski et al. 2010)
+    SKAT-O    (1 - rho) sum of U^2 + rho (sum of U)^2, over several rho    (Lee et al. 2012)
+    ACAT-V    the sites' own p-values, combined                     (Liu et al. 2019)
+
+The last two take the ultra-rare sites as one, as SAIGE-GENE+ does (Zhou et al. 2022).
+"""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from readtrend.arrays import Floats, Ints
-from readtrend.association.design import Design
-from readtrend.association.null import (
-    SMALLEST_P,
-    Terms,
-    add_scaled,
-    adjusted_terms,
-    distribution,
-    effective_count,
-    noise_variance,
-    site_terms,
-    tie_margin,
-)
+from readtrend.arrays import Bools, Floats
+from readtrend.association.combine import cauchy
+from readtrend.association.joint import Joint, joint, mapped, summed_up, terms_of
+from readtrend.association.null_model import NullModel
+from readtrend.association.scores import Scores, Sets, pool
+from readtrend.association.squares import squares_p
+from readtrend.association.tails import two_sided_p
+from readtrend.association.trend import linear_p
 from readtrend.compiled import kernel
-from readtrend.genotypes.evidence import Evidence
 
-MAX_CORRELATED_SITES = 1500
-"""Beyond this many, the sites that matter least are taken to be unlinked."""
-
-
-def beta_weights(frequency: Floats) -> Floats:
-    """The Beta(1, 25) density at each minor allele frequency."""
-    weights: Floats = 25 * (1 - np.minimum(frequency, 1 - frequency)) ** 24
-    return weights
+ULTRA_RARE = 10.5
+"""Sites with fewer minor alleles."""
+RHO = 0.0, 0.25
+"""Besides these, SKAT-O takes SKAT itself and the burden, which is rho = 1."""
+MOST_COLUMNS = 200
+"""A set's sites beyond this many, the rarest, are taken as one."""
 
 
-def skat(evidence: Evidence, design: Design, weights: Floats, *, asymptotic: bool = False) -> float:
-    """The p-value of SKAT. If `asymptotic`, every score is taken as normal, as R's SKAT does."""
-    cells = evidence.candidates
-    worth = cells.dosage[:, None] * cells.scale
-    null = site_terms(cells.site, len(weights), cells.person, worth, design)
-    q = float(np.sum((weights * evidence.totals.dosage_score) ** 2))
-    if asymptotic:
-        return chi_square_mixture_tail(q, _components(null, design, weights, noise=0.0)[0])
+class SetTests(NamedTuple):
+    """A p-value for each set."""
 
-    noise, (n_people, n_columns) = noise_variance(design), design.basis.shape
-    eigenvalues, sites = _components(null, design, weights, noise)
-    eigenvalues *= n_people / max(n_people - n_columns, 1)
-    q *= (1 - tie_margin(effective_count(null.sd))) ** 2
-    if q <= 0 or not len(eigenvalues):
-        return 1.0
-    tail = _discrete_tail(q, eigenvalues, sites, null, design.risk, design.basis, noise)
-    rarest = np.minimum(null.chance, 1 - null.chance)[np.unique(null.person, return_index=True)[1]]
-    return min(max(tail, float(rarest.prod()), SMALLEST_P), 1.0)
+    skat_p: Floats
+    cmat_p: Floats
+    skato_p: Floats
+    acatv_p: Floats
 
 
-def _components(null: Terms, design: Design, weights: Floats, noise: float) -> tuple[Floats, Ints]:
-    """Eigenvalues of the weighted scores' covariance, and the site that each is most like."""
-    order = np.argsort(-(weights**2) * np.diff(null.start), kind="stable")
-    linked, rest = order[:MAX_CORRELATED_SITES], order[MAX_CORRELATED_SITES:]
-    variance, covariance = _covariance(null, design.basis, weights, linked)
-    # Sites with a mere trace of evidence add next to nothing to Q, so they share one site's noise.
-    added = variance.clip(noise * weights**2 / len(weights), noise * weights**2)
-    values, vectors = np.linalg.eigh(covariance + np.diag(added[linked]))
-    values = np.concatenate([values, (variance + added)[rest]])
-    sites = np.concatenate([linked[np.abs(vectors).argmax(axis=0)], rest])
-    kept = values > 1e-9 * max(values.max(), 1e-12)
-    return values[kept], sites[kept]
+class Weights(NamedTuple):
+    """Of each site."""
+
+    skat: Floats
+    """For every test but CMAT."""
+    cmat: Floats
+    alleles: Floats
+    """The number of minor alleles."""
+
+    @classmethod
+    def of(cls, frequency: Floats, chromosomes: Floats, given: Floats) -> "Weights":
+        """Where none is given, CMAT takes 1 and the others the Beta(1, 25) density."""
+        minor, default = np.minimum(frequency, 1 - frequency), np.isnan(given)
+        beta = 25 * (1 - minor) ** 24
+        return cls(np.where(default, beta, given), np.where(default, 1, given), minor * chromosomes)
 
 
-@kernel
-def _covariance(null: Terms, basis: Floats, weights: Floats, linked: Ints) -> tuple[Floats, Floats]:
-    """Given the covariates: every weighted score's variance, and the `linked` ones' covariance."""
-    explained, variance = np.zeros((len(weights), basis.shape[1])), np.zeros(len(weights))
-    for site in range(len(weights)):
-        for t in range(null.start[site], null.start[site + 1]):
-            variance[site] += null.sd[t] ** 2
-            for column in range(basis.shape[1]):
-                explained[site, column] += null.sd[t] * basis[null.person[t], column]
-        for column in range(basis.shape[1]):
-            variance[site] -= explained[site, column] ** 2
-        variance[site] *= weights[site] ** 2
-
-    covariance, dense = np.empty((len(linked), len(linked))), np.empty(len(basis))
-    for a, site in enumerate(linked):
-        dense[:] = 0.0
-        for t in range(null.start[site], null.start[site + 1]):
-            dense[null.person[t]] = null.sd[t]
-        for b in range(a + 1):
-            total, other = 0.0, linked[b]
-            for t in range(null.start[other], null.start[other + 1]):
-                total += dense[null.person[t]] * null.sd[t]
-            for column in range(basis.shape[1]):
-                total -= explained[site, column] * explained[other, column]
-            covariance[a, b] = covariance[b, a] = total * weights[site] * weights[other]
-    return variance, covariance
+def set_tests(scores: Scores, sets: Sets, null: NullModel, weights: Weights) -> SetTests:
+    """Test each set."""
+    commonest_first = np.lexsort((-weights.alleles[sets.site], sets.of_member))
+    sets, ultra_rare = sets._replace(site=sets.site[commonest_first]), weights.alleles < ULTRA_RARE
+    squares, singles, variances = _set_tests(scores, sets, null, weights.skat, ultra_rare)
+    unit = np.sqrt(sets.total(weights.cmat**2) / np.maximum(sets.size, 1))
+    cmat_p = linear_p(pool(scores, sets, weights.cmat), null, unit)
+    return SetTests(squares[:, 0], cmat_p, cauchy(squares), cauchy(singles, variances))
 
 
 @kernel
-def _discrete_tail(
-    q: float,
-    eigenvalues: Floats,
-    sites: Ints,
-    null: Terms,
-    risk: Floats,
-    basis: Floats,
-    noise: float,
-) -> float:
-    """P(sum of eigenvalue * Z^2 > q), each Z shaped like the standardised score of its site."""
-    bins = min(max(8 * len(sites), 512), 4096)
-    below, after, squared = np.zeros(bins + 1), np.zeros(bins + 1), np.zeros(bins + 2)
-    below[0] = 1.0
-    tail, total = 0.0, eigenvalues.sum()
-    for component, site in enumerate(sites):
-        sd, chance, rest = adjusted_terms(null, site, risk, basis, noise)
-        if eigenvalues[component] < 1e-3 * total and len(sd) > 100:
-            sd, chance = sd[:0], chance[:0]
-        lowest, step, mass = distribution(sd, chance, rest)
-        unit = eigenvalues[component] / (rest + (sd * sd).sum()) * (bins + 0.5) / q
-        squared[:] = 0.0
-        for j in range(len(mass)):
-            for offset in (-0.25, 0.25):
-                place = min((lowest + (j + offset) * step) ** 2 * unit, bins + 1.0)
-                whole = min(int(place), bins)
-                squared[whole] += mass[j] / 2 * (whole + 1 - place)
-                squared[whole + 1] += mass[j] / 2 * (place - whole)
-        after[:] = 0.0
-        beyond = 0.0
-        for j in range(bins + 1):
-            beyond += squared[bins + 1 - j]
-            tail += below[j] * beyond
-        for j in range(bins + 1):
-            if squared[j] > 1e-150:
-                add_scaled(after[j:], below, squared[j])
-        for j in range(bins + 1):
-            below[j] = after[j] if after[j] > 1e-150 else 0.0
-    return tail
+def _set_tests(
+    scores: Scores, sets: Sets, null: NullModel, weight: Floats, ultra_rare: Bools
+) -> tuple[Floats, Floats, Floats]:
+    n_sets, everybody = len(sets.start) - 1, summed_up(null)
+    squares = np.full((n_sets, len(RHO) + 2), np.nan)
+    singles, variances = np.full((n_sets, MOST_COLUMNS), np.nan), np.zeros((n_sets, MOST_COLUMNS))
+    for number in range(n_sets):
+        sites = sets.site[sets.start[number] : sets.start[number + 1]]
+        if len(sites):
+            column = np.minimum(np.arange(len(sites)), MOST_COLUMNS - 1)
+            each = joint(scores, sites, column, weight[sites], null, everybody)
+            alone = len(sites) - np.count_nonzero(ultra_rare[sites])
+            joint_tests(each, alone, squares[number], singles[number], variances[number])
+    return squares, singles, variances
 
 
-def chi_square_mixture_tail(q: float, eigenvalues: Floats) -> float:
-    """P(sum of eigenvalue * chi-square_1 > q), by inverting its moment generating function.
+@kernel
+def joint_tests(
+    each: Joint, alone: int, squares: Floats, singles: Floats, variances: Floats
+) -> None:
+    """Fill in the parts of SKAT-O, SKAT first, and those of ACAT-V with their weights.
 
-    The contour starts at the saddlepoint and leans to the right, where the integrand dies away,
-    so the relative error stays small far into the tail.
+    All but the first `alone` scores are of ultra-rare sites.
     """
-    if q <= 0 or not len(eigenvalues):
-        return 1.0
-    q, scaled = q / eigenvalues.max(), eigenvalues / eigenvalues.max()
-    low, high = 0.0, 0.5
-    for _ in range(50):
-        saddle = (low + high) / 2
-        slope = np.sum(scaled / (1 - 2 * saddle * scaled)) - q - 1 / saddle
-        low, high = (saddle, high) if slope < 0 else (low, saddle)
-    width = (np.sum(2 * (scaled / (1 - 2 * saddle * scaled)) ** 2) + saddle**-2) ** -0.5
-    spacing = 0.1
-    ray = width * np.exp(np.arange(-20, 14, spacing) + 0.375j * math.pi)
-    s = saddle + ray
-    log_integrand = -0.5 * np.log(1 - 2 * np.outer(s, scaled)).sum(axis=1) - s * q - np.log(s)
-    tail = float(np.sum(np.exp(log_integrand) * ray).imag) * spacing / math.pi
-    return min(max(tail, SMALLEST_P), 1.0)
+    collapsed = mapped(each, _summing(len(each.score), alone))
+    n = len(collapsed.score)
+    for column in range(n):
+        singles[column] = two_sided_p(collapsed.score[column], terms_of(collapsed, column)[0])
+        variances[column] = collapsed.covariance[column, column] + collapsed.noise[column]
+    burden = mapped(collapsed, _summing(n, 0))
+    squares[0] = squares_p(each)
+    squares[1:] = two_sided_p(burden.score[0], terms_of(burden, 0)[0])
+    for k in range(len(RHO) if n > 1 else 0):
+        rho = RHO[k]
+        # The square root of the matrix with 1 on its diagonal and rho elsewhere.
+        root = np.full((n, n), (math.sqrt(1 - rho + n * rho) - math.sqrt(1 - rho)) / n)
+        for column in range(n):
+            root[column, column] += math.sqrt(1 - rho)
+        squares[1 + k] = squares_p(mapped(collapsed, root))
+
+
+@kernel
+def _summing(n: int, alone: int) -> Floats:
+    """The matrix that keeps the first `alone` of n scores, and adds up the others."""
+    matrix = np.zeros((n, min(alone + 1, n)))
+    for row in range(n):
+        matrix[row, min(row, alone)] = 1.0
+    return matrix

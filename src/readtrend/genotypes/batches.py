@@ -6,7 +6,7 @@ err more at that site than the rest imply, their wrong reads would pass for carr
 
 import numpy as np
 
-from readtrend.arrays import Floats, Ints, Reads, sum_by
+from readtrend.arrays import Bools, Floats, Ints, Reads, sum_by
 
 FOLD = 2.0
 FEWEST_PEOPLE = 50
@@ -23,6 +23,15 @@ def find_batches(reads: Reads, named_batch: Ints) -> Ints:
         total += depth.sum(axis=0)
     expected = total * (sum_by(batch, strays) / (sum_by(batch, total) + 1))[batch]
     return _split(batch, (strays + PRIOR_STRAYS) / (expected + PRIOR_STRAYS))
+
+
+def find_strata(mean_depth: Floats, batch: Ints, male: Bools) -> Ints:
+    """Cut each batch by sex and into thirds by depth, which a trait may go with."""
+    third = np.zeros_like(batch)
+    for members in (batch == label for label in np.unique(batch)):
+        cuts = np.quantile(mean_depth[members], [1 / 3, 2 / 3])
+        third[members] = np.digitize(mean_depth[members], cuts)
+    return np.unique(np.column_stack([batch, male, third]), axis=0, return_inverse=True)[1]
 
 
 def _split(batch: Ints, value: Floats) -> Ints:

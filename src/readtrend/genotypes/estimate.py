@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from readtrend.arrays import Bools, Floats, Ints, Reads, SiteTraits, blocks, stack, sum_by, take
-from readtrend.genotypes.batches import find_batches
+from readtrend.genotypes.batches import find_batches, find_strata
 from readtrend.genotypes.erasure import visible_floor
 from readtrend.genotypes.patterns import Patterns, reference_is_minor, tabulate
 from readtrend.genotypes.read_model import (
@@ -67,6 +67,7 @@ def starting_read_model(reads: Reads, named_batch: Ints, male: Bools) -> ReadMod
         shape=np.tile(USUAL_SHAPE[:, None], (1, n_batches, 1)),
         error_prior=np.tile([_vague_prior(1e-3), ERROR_LEVELS], (2, n_batches, 1, 1)),
         floor=np.maximum(visible_floor(reads, batch), floor_of_whole),
+        stratum=find_strata(reads.mean_depth(), batch, male),
     )
 
 
@@ -88,8 +89,18 @@ def estimate_read_model(
             shape=_shapes(stack(cells), model),
             error_prior=_error_priors(stack(errors), traits.indel),
             floor=model.floor,
+            stratum=model.stratum,
         )
     return model
+
+
+def error_rates(reads: Reads, traits: SiteTraits, model: ReadModel) -> Floats:
+    """The share of each person's reads that show the wrong allele where they are homozygous."""
+    wrong, total = np.zeros((2, len(model.group)))
+    for patterns, _, held_out in fitted_blocks(reads, traits, model):
+        wrong += held_out.wrong_reads[patterns.of_cell].sum(axis=0)
+        total += (held_out.homozygous * patterns.depth)[patterns.of_cell].sum(axis=0)
+    return np.divide(wrong, total, out=np.full_like(wrong, np.nan), where=total > 0)
 
 
 def _groups(batch: Ints, male: Bools, factor: Floats) -> tuple[Ints, Ints, Bools, Floats]:

@@ -59,13 +59,12 @@ def _chances(
 
 @kernel
 def sensitivity(patterns: Patterns, fit: SiteFit, model: ReadModel, rarity: Floats) -> Floats:
-    """How far being a carrier raises the expected carrier posterior, at each pattern's depth.
+    """How far having a genotype raises its expected posterior, at each pattern's depth.
 
-    It runs from 0 without reads to 1 when carriers are always recognised. There is a column for
-    each column of `rarity`, which multiplies each site's prior odds; the lowest comes first.
+    It runs from 0 without reads to 1 when the genotype is always recognised. `rarity` multiplies
+    each site's prior odds. It and the result go by (carrier, homozygote) by (lowest, highest).
     """
-    n_priors = rarity.shape[1]
-    result = np.zeros((len(patterns.site), n_priors))
+    result = np.zeros((len(patterns.site), 2, 2))
     tables = empty_tables(len(model.batch))
     first_alike = np.full((len(model.batch), MAX_DEPTH + 1), -1)
     for site in range(len(fit.flipped)):
@@ -76,22 +75,40 @@ def sensitivity(patterns: Patterns, fit: SiteFit, model: ReadModel, rarity: Floa
             if v == 0 or fit.copies[site, sex] == 0:
                 continue
             if first_alike[group, v] >= patterns.start[site]:
-                for k in range(n_priors):
-                    result[p, k] = result[first_alike[group, v], k]
+                for k in range(4):
+                    result[p, k // 2, k % 2] = result[first_alike[group, v], k // 2, k % 2]
                 continue
             first_alike[group, v] = p
-            one, two = fit.prior[site, sex, 1], fit.prior[site, sex, 2]
-            odds, heterozygous = (one + two) / fit.prior[site, sex, 0], one / (one + two)
-            x, unseen, mismapped = 0, 1.0, fit.mismapped[site, model.batch[group]]
+            none, one, two = (
+                fit.prior[site, sex, 0],
+                fit.prior[site, sex, 1],
+                fit.prior[site, sex, 2],
+            )
+            mismapped = fit.mismapped[site, model.batch[group]]
+
+            x, unseen, odds = 0, 1.0, (one + two) / none
             while x <= v:
                 without, if_one, if_two = _chances(tables, group, mismapped, v, x, floor)
-                carrying = heterozygous * if_one + (1 - heterozygous) * if_two
-                if without < 1e-3 * carrying * min(odds * rarity[site, 0], 1.0):
+                carrying = (one * if_one + two * if_two) / (one + two)
+                if without < 1e-3 * carrying * min(odds * rarity[site, 0, 0], 1.0):
                     break  # From here on, every carrier is recognised.
-                for k in range(n_priors):
-                    joint = carrying * odds * rarity[site, k]
-                    result[p, k] += (carrying - without) * joint / (joint + without + 1e-300)
+                for end in range(2):
+                    result[p, 0, end] += _gain(carrying, without, odds * rarity[site, 0, end])
                 x, unseen = max(x + 1, floor), unseen - carrying
-            for k in range(n_priors):
-                result[p, k] = max(result[p, k] + unseen, 0.0)
+            for end in range(2):
+                result[p, 0, end] = max(result[p, 0, end] + unseen, 0.0)
+
+            x, unseen, odds = v, 1.0, two / (none + one)
+            while x >= floor and unseen > 1e-3:
+                without, if_one, if_two = _chances(tables, group, mismapped, v, x, floor)
+                other = (none * without + one * if_one) / (none + one)
+                for end in range(2):
+                    result[p, 1, end] += max(_gain(if_two, other, odds * rarity[site, 1, end]), 0)
+                x, unseen = x - 1, unseen - if_two
     return result
+
+
+@kernel
+def _gain(if_so: float, if_not: float, odds: float) -> float:
+    """What one count of reads adds to E[posterior | so] - E[posterior | not]."""
+    return (if_so - if_not) * if_so * odds / (if_so * odds + if_not + 1e-300)

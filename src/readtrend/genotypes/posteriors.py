@@ -4,11 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from readtrend.arrays import Floats, Ints, Reads
-from readtrend.genotypes.genotypes import genotype_posteriors, sensitivity
-from readtrend.genotypes.patterns import tabulate
-from readtrend.genotypes.read_model import ReadModel
-from readtrend.genotypes.site_fit import SiteFit
+from readtrend.arrays import Floats, Ints
+from readtrend.genotypes.beliefs import FittedSites
 
 
 @dataclass(frozen=True)
@@ -18,7 +15,6 @@ class Posteriors:
     pattern: Ints
     of_pattern: Floats
     carrier_of_pattern: Floats
-    sensitivity_of_pattern: Floats
 
     @property
     def genotypes(self) -> Floats:
@@ -36,21 +32,12 @@ class Posteriors:
         """P(carries the minor allele)."""
         return self.carrier_of_pattern[self.pattern]
 
-    @property
-    def sensitivity(self) -> Floats:
-        """How surely this person's depth would have shown a carrier, from 0 to 1."""
-        return self.sensitivity_of_pattern[self.pattern]
 
-
-def posteriors(reads: Reads, fit: SiteFit, model: ReadModel) -> Posteriors:
+def posteriors(fitted: FittedSites) -> Posteriors:
     """Use the null fit's pooled frequencies: those of either arm would contain the phenotype."""
-    patterns = tabulate(reads, fit.flipped, model)
-    minor = genotype_posteriors(patterns, fit, model)
+    patterns, minor = fitted.patterns, fitted.reported
     return Posteriors(
         pattern=patterns.of_cell,
-        of_pattern=np.where(fit.flipped[patterns.site, None], minor[:, ::-1], minor),
+        of_pattern=np.where(fitted.fit.flipped[patterns.site, None], minor[:, ::-1], minor),
         carrier_of_pattern=minor[:, 1] + minor[:, 2],
-        sensitivity_of_pattern=sensitivity(patterns, fit, model, np.ones((len(fit.flipped), 1)))[
-            :, 0
-        ],
     )

@@ -53,6 +53,8 @@ class ReadModel(NamedTuple):
     """That mixture, (single base, indel) by batches by (weight, mean) by levels."""
     floor: Ints
     """Batches by depths: fewer minor reads than this are not told from none."""
+    stratum: Ints
+    """Each person's. A stratum is the people of one batch and sex who are about as deep."""
 
 
 def published_read_model(case: Bools) -> ReadModel:
@@ -67,6 +69,7 @@ def published_read_model(case: Bools) -> ReadModel:
         shape=shape,
         error_prior=np.zeros((2, 2, 2, 0)),
         floor=np.ones((2, MAX_DEPTH + 1), dtype=np.int64),
+        stratum=case.astype(np.int64),
     )
 
 

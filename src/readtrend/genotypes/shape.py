@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 
 from readtrend.arrays import Bools, Floats, Ints, sum_by, take
 from readtrend.compiled import kernel
-from readtrend.genotypes.evidence import chance_site_is_real
+from readtrend.genotypes.beliefs import chance_site_is_real
 from readtrend.genotypes.patterns import Patterns
 from readtrend.genotypes.read_model import BALANCE, ReadModel, chance, empty_tables, fill_tables
 from readtrend.genotypes.site_fit import HeldOut, SiteFit

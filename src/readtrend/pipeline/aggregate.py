@@ -4,6 +4,7 @@ from pathlib import Path
 
 from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.inspect import GeneDetail, inspect_gene
+from readtrend.pipeline.trait_shard import TraitFiles, TraitShard
 from readtrend.results.results import write_results
 from readtrend.results.shards import ShardFiles
 from readtrend.results.summary import describe_settings
@@ -15,7 +16,7 @@ __all__ = ["ShardFiles", "aggregate"]
 def aggregate(
     config: Config,
     cohort: Path,
-    read_model: Path,
+    of_trait: TraitFiles,
     quality: Path,
     shards: list[ShardFiles],
     outdir: Path,
@@ -23,7 +24,8 @@ def aggregate(
     """Write the five result tables, and work/report.json for the report."""
 
     def inspect(files: ShardFiles, gene: str, mask: str) -> GeneDetail:
-        return inspect_gene(config, cohort, read_model, files.matrices, files.fits, gene, mask)
+        own = of_trait._replace(sites=files.sites, matrices=files.matrices, evidence=files.evidence)
+        return inspect_gene(TraitShard(config, own), gene, mask)
 
     masks = read_masks(shards[0].sites)
     write_results(describe_settings(config, masks), cohort, quality, shards, inspect, outdir)

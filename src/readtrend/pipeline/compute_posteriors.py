@@ -1,4 +1,4 @@
-"""The stage that draws a shard's posteriors, for PS4 and for the exported VCF."""
+"""The stage that turns a shard's reads into genotype evidence, once for all traits and masks."""
 
 from contextlib import nullcontext
 from pathlib import Path
@@ -6,16 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from readtrend.arrays import blocks, stack, take
-from readtrend.files import write_table
-from readtrend.genotypes.patterns import minor_reads
+from readtrend.arrays import Reads, take
+from readtrend.genotypes.evidence import Evidence
 from readtrend.genotypes.posteriors import posteriors
-from readtrend.genotypes.site_fit import SiteFit
+from readtrend.genotypes.weigh import weigh
 from readtrend.matrices.file import MatrixFile
 from readtrend.pipeline.config.schema import Config
-from readtrend.pipeline.stored import StoredModel, read_genes
+from readtrend.pipeline.stored import StoredEvidence, StoredModel, load, save, site_traits
 from readtrend.pipeline.study.cohort import analysed
-from readtrend.ps4.from_reads import weigh_variants
 from readtrend.results.posteriors_vcf import write_vcf_part
 
 
@@ -25,41 +23,22 @@ def compute_posteriors(
     read_model: Path,
     sites: Path,
     matrices: Path,
-    fits: Path,
-    variants_out: Path,
+    evidence_out: Path,
     vcf_out: Path | None,
 ) -> None:
-    """Write the PS4 columns of each site, and the shard's part of the VCF."""
-    people, table = analysed(cohort), pd.read_parquet(sites)
-    model, ps4 = StoredModel.read(read_model).read_model, config.ps4
-    case, batch = people["case"].to_numpy(bool), pd.factorize(people["batch"])[0]
-    target_or = table["gene"].map(ps4.gene_target_or).fillna(ps4.target_or).to_numpy(float)
-
-    genes = [(gene.rows, gene.fit.sites) for gene in read_genes(fits)]
-    genes.append((np.empty(0, dtype=np.intp), SiteFit.empty(0, len(model.floor))))
-    fitted, fit = np.concatenate([rows for rows, _ in genes]), stack([fit for _, fit in genes])
-
-    evidence = []
-    part = write_vcf_part(table, people["sample"], vcf_out) if vcf_out else nullcontext()
+    """Write the evidence of the counted sites, and the shard's part of the VCF."""
+    model, table = load(StoredModel, read_model), pd.read_parquet(sites)
+    method, samples = model.method(config), analysed(cohort)["sample"].iloc[model.columns]
+    needs_sex = table["copies"].str.startswith("male") & (not model.sex_known)
+    rows = np.flatnonzero((table["excluded"] == "") & ~needs_sex)
+    traits, parts = site_traits(table), []
+    part = write_vcf_part(table, samples, vcf_out) if vcf_out else nullcontext()
     with MatrixFile(matrices) as file, part as vcf:
-        for block in blocks(len(fitted), len(people)):
-            rows = fitted[block]
-            reads = file.reads(rows)
-            found = posteriors(reads, take(fit, block), model)
-            weighed = weigh_variants(
-                found.carrier,
-                found.sensitivity,
-                case,
-                batch,
-                target_or[rows],
-                minor=minor_reads(reads, fit.flipped[block]),
-                null_or=ps4.null_or,
-                confidence=ps4.confidence,
-                threshold=ps4.threshold,
-            )
-            evidence.append(weighed.set_axis(rows))
+        for run in method.runs(pd.factorize(table["gene"])[0][rows]):
+            reads = file.reads(rows[run]).of_people(model.columns)
+            fitted = method.fit_sites(reads, take(traits, rows[run]))
+            parts.append(weigh(fitted, reads, model.read_model))
             if vcf:
-                vcf.add(rows, reads, file.other(rows), found)
-    write_table(
-        pd.concat(evidence).convert_dtypes(convert_integer=False).reindex(table.index), variants_out
-    )
+                alt, depth, other = (counts[:, model.columns] for counts in file.counts(rows[run]))
+                vcf.add(rows[run], Reads(alt, depth), other, posteriors(fitted))
+    save(StoredEvidence(rows, Evidence.join(parts)), evidence_out)

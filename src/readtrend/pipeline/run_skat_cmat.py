@@ -1,28 +1,28 @@
-"""The stage that gives a shard's genes their SKAT and CMAT."""
+"""The stage that gives a shard's genes SKAT, CMAT, SKAT-O and ACAT-V, and combines the tests."""
 
-import logging
 from pathlib import Path
 
 import pandas as pd
 
-from readtrend.association.gene import SkatCmat, skat_cmat
+from readtrend.association.analysis import with_tests
+from readtrend.association.skat import SetTests
 from readtrend.files import write_table
 from readtrend.pipeline.config.schema import Config
-from readtrend.pipeline.stored import read_design, read_genes
+from readtrend.pipeline.trait_shard import TraitFiles, TraitShard
+
+KEY = ["gene", "mask"]
 
 
-def run_skat_cmat(config: Config, cohort: Path, fits: Path, genes_out: Path) -> None:
-    """Write a row for each gene and mask."""
-    design, rows = read_design(cohort), []
-    for gene in read_genes(fits):
-        for mask in gene.tested:
-            chosen = gene.masks[mask]
-            evidence, weights = gene.fit.evidence.of_sites(chosen), gene.weights[chosen]
-            try:
-                result = skat_cmat(evidence, design, weights, published=config.model == "published")
-            except (ArithmeticError, ValueError):
-                logging.exception("No SKAT or CMAT for %s", gene.name)
-                result = SkatCmat()
-            rows.append((gene.name, mask, *result))
-    types = {"gene": str, "mask": str} | dict.fromkeys(SkatCmat._fields, float)
-    write_table(pd.DataFrame(rows, columns=list(types)).astype(types), genes_out)
+def run_skat_cmat(config: Config, files: TraitFiles, trends: Path, genes_out: Path) -> None:
+    """Write a row for each gene and mask. A recessive mask has the LTT alone."""
+    shard = TraitShard(config, files)
+    weights, tests = shard.sites["weight"].to_numpy(float), [pd.DataFrame(columns=KEY, dtype=str)]
+    for part in shard.parts():
+        for name, mask in shard.masks.items():
+            if mask.inheritance != "recessive":
+                found = part.analysis.weighted(shard.sets(part, name), weights[part.rows])
+                tests.append(pd.DataFrame({"gene": part.genes, "mask": name, **found._asdict()}))
+    genes = pd.read_parquet(trends, columns=[*KEY, "ltt_p"]).merge(pd.concat(tests), how="left")
+    each = SetTests(*genes.reindex(columns=SetTests._fields).to_numpy(float).T)
+    combined = with_tests(genes["ltt_p"].to_numpy(), each, shard.model.method.combined)
+    write_table(genes[KEY].assign(**combined), genes_out)

@@ -1,24 +1,19 @@
-"""The model's files in a run's work folder. They are remade whenever the code changes."""
+"""The read model and the evidence in a run's work folder, as NumPy archives."""
 
-import functools
-import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
-from urllib.parse import quote
-from zipfile import ZipFile
+from typing import Any, NamedTuple, get_type_hints
 
 import numpy as np
 import pandas as pd
 
-from readtrend.arrays import Bools, Floats, Ints, SiteTraits, blocks, take
-from readtrend.association.design import Design, fit_design
-from readtrend.association.study import GeneFit, ReadRows, Study
+from readtrend.arrays import Ints, SiteTraits, Table
+from readtrend.association.method import Method, Robust
 from readtrend.files import atomic
+from readtrend.genotypes.evidence import Evidence
 from readtrend.genotypes.read_model import ReadModel
-from readtrend.matrices.file import MatrixFile
 from readtrend.pipeline.config.schema import Config
-from readtrend.pipeline.study.cohort import analysed
+from readtrend.published.method import Published
 
 COPIES = {"two": (2, 2), "male one": (2, 1), "male only": (0, 1), "one": (1, 1)}
 
@@ -27,50 +22,51 @@ class StoredModel(NamedTuple):
     """The read model of a study."""
 
     read_model: ReadModel
+    columns: Ints
+    """The people who are kept, among those of the matrices."""
     sex_known: bool
     """Whether it is known for enough people to test the sex chromosomes."""
 
-    def write(self, path: Path) -> None:
-        with atomic(path) as partial:
-            partial.write_bytes(pickle.dumps(self))
-
-    @classmethod
-    def read(cls, path: Path) -> "StoredModel":
-        return cls(*pickle.loads(path.read_bytes()))
+    def method(self, config: Config) -> Method:
+        if config.model == "published":
+            return Published(self.read_model, config.seed)
+        return Robust(self.read_model)
 
 
-class StoredGene(NamedTuple):
-    """A fitted gene. Its arrays have an entry for each of its counted sites."""
+class StoredEvidence(NamedTuple):
+    """The evidence of the kept people."""
 
-    name: str
     rows: Ints
-    """In the shard's table of sites."""
-    fit: GeneFit
-    weights: Floats
-    masks: dict[str, Bools]
-    tested: list[str]
-    """The masks that have an LTT."""
+    """The place of each of its sites in a table of sites."""
+    evidence: Evidence
 
 
-def write_genes(genes: Iterable[StoredGene], path: Path) -> None:
-    """Store genes as they come, so that a shard's are never in memory together."""
-    with atomic(path) as partial, ZipFile(partial, "w") as archive:
-        for gene in genes:
-            archive.writestr(quote(gene.name, safe=""), pickle.dumps(gene))
+def save(arrays: tuple[Any, ...], path: Path) -> None:
+    """Write a named tuple of arrays, or of further such tuples."""
+
+    def leaves(node: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+        for name, value in node._asdict().items():
+            if isinstance(value, tuple):
+                yield from leaves(value, f"{prefix}{name}.")
+            else:
+                yield prefix + name, value
+
+    with atomic(path) as partial, partial.open("wb") as file:
+        np.savez(file, **dict(leaves(arrays, "")))
 
 
-def read_genes(path: Path, name: str | None = None) -> Iterator[StoredGene]:
-    """Every stored gene in order, or only the named one."""
-    with ZipFile(path) as archive:
-        for entry in archive.namelist() if name is None else [quote(name, safe="")]:
-            yield pickle.loads(archive.read(entry))
+def load(kind: type[Table], path: Path) -> Table:
+    """Read what `save` wrote."""
 
+    def built(node: Any, name: str) -> Any:
+        if name in archive:
+            return archive[name][()]
+        fields = get_type_hints(node).items()
+        return node(*(built(inner, f"{name}.{field}".lstrip(".")) for field, inner in fields))
 
-def gene_reader(file: MatrixFile, rows: Ints) -> ReadRows:
-    """Fetch from among a gene's rows; from memory, if they all fit in one block."""
-    if len(blocks(len(rows), file.shape[1])) == 1:
-        return functools.partial(take, file.reads(rows))
-    return lambda some: file.reads(rows[some])
+    with np.load(path) as archive:
+        loaded: Table = built(kind, "")
+    return loaded
 
 
 def site_traits(sites: pd.DataFrame) -> SiteTraits:
@@ -78,18 +74,3 @@ def site_traits(sites: pd.DataFrame) -> SiteTraits:
     kinds = pd.Index(list(COPIES)).get_indexer(pd.Index(sites["copies"]))
     indel = sites["ref"].str.len() != sites["alt"].str.len()
     return SiteTraits(indel.to_numpy(bool), np.array(list(COPIES.values()))[kinds])
-
-
-def read_design(cohort: Path) -> Design:
-    """Regress status on the covariates of the analysed people."""
-    people = analysed(cohort)
-    return fit_design(
-        people["case"].to_numpy(bool), people.filter(regex="^covariate:").to_numpy(float)
-    )
-
-
-def read_study(config: Config, cohort: Path, read_model: Path) -> Study:
-    """Put together what every gene's tests share."""
-    return Study(
-        config.model, read_design(cohort), StoredModel.read(read_model).read_model, config.seed
-    )

@@ -8,7 +8,6 @@ import pandas as pd
 
 from readtrend.formats.tsv import blank_as_missing, write_tsv
 from readtrend.pipeline.inspect import GeneDetail
-from readtrend.pipeline.study.cohort import analysed
 from readtrend.results import flags
 from readtrend.results.genes import GENE_COLUMNS, rank_genes
 from readtrend.results.ledger import write_ledger
@@ -33,7 +32,7 @@ def write_results(
     """Rank the genes, look closely at the best, and write it all down."""
     genes = rank_genes(shards)
     genes = genes.join(flags.check_genes(genes))
-    looks = _look_at(choose_top(genes), shards, inspect, analysed(cohort))
+    looks = _look_at(choose_top(genes), shards, inspect, pd.read_parquet(quality))
     genes = _add_drivers_and_flags(genes, looks)
     n_sites = sum(count_rows(files.ltt_variants for files in shards))
     people = flag_people(pd.read_parquet(quality), n_sites)

@@ -18,7 +18,7 @@ class ShardFiles(NamedTuple):
     sites: Path
     matrices: Path
     coverage: Path
-    fits: Path
+    evidence: Path
     ltt_genes: Path
     ltt_variants: Path
     posterior_variants: Path

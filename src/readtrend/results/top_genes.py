@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from readtrend.arrays import Floats, Ints, Reads, blocks
-from readtrend.association.hard_calls import called
 from readtrend.association.trend import EXOME_WIDE_P
+from readtrend.genotypes.hard_calls import called
 from readtrend.pipeline.inspect import GeneDetail
 from readtrend.results import flags
 from readtrend.results.quality import name_status

@@ -1,0 +1,128 @@
+"""One trait against the evidence of some sites: every test of sites, and of sets of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from readtrend.arrays import Bools, Floats, Ints, Phase, Reads
+from readtrend.association.combine import cauchy
+from readtrend.association.method import Method, ReadRows
+from readtrend.association.null_model import NullModel
+from readtrend.association.recessive import biallelic
+from readtrend.association.scores import Scores, Sets, pool, score_sites
+from readtrend.association.skat import SetTests, Weights
+from readtrend.association.tables import (
+    Columns,
+    by_arm,
+    chi_square,
+    count_carriers,
+    set_trends,
+    site_trends,
+)
+from readtrend.association.trend import linear_p
+from readtrend.genotypes.evidence import ALLELES, CARRIER, Evidence
+from readtrend.genotypes.patterns import minor_reads
+
+OK = "ok"
+FEWEST_CARRIERS = 0.05
+COUNTS = ["n_sites", "status", "case_carriers", "control_carriers", "carriers"]
+"""What is said of a set even if it is not tested."""
+
+
+@dataclass(frozen=True)
+class Analysis:
+    method: Method
+    evidence: Evidence
+    null: NullModel
+    read: ReadRows
+
+    @cached_property
+    def carriers(self) -> Scores:
+        return score_sites(self.evidence.signal(CARRIER), self.null)
+
+    @cached_property
+    def alleles(self) -> Scores:
+        return score_sites(self.evidence.signal(ALLELES), self.null)
+
+    @cached_property
+    def testable(self) -> Bools:
+        """The sites that have reads in every arm."""
+        depth = self.arm_means(self.evidence.sites.depth)
+        return np.asarray(np.nanmin(depth, axis=1) > 0)
+
+    def arm_means(self, by_stratum: Floats) -> Floats:
+        """Sites by (controls, cases). Everybody with a quantitative trait is a control."""
+        people = self.null.strata.people
+        with np.errstate(invalid="ignore"):
+            return np.asarray(by_stratum @ people.T / people.sum(axis=1))
+
+    def sites(self) -> Columns:
+        """The figures of each site alone. The frequency is the alternate allele's."""
+        sites, n_sites = self.evidence.sites, len(self.testable)
+        tests = _only(self.testable, site_trends(self.carriers, self.null))
+        depth = self.arm_means(sites.depth)
+        return {
+            "frequency": np.where(sites.flipped, 1 - sites.frequency, sites.frequency),
+            **count_carriers(self.carriers, self.null),
+            **by_arm("depth", depth, self.null),
+            **by_arm("error", np.where(depth > 0, self.arm_means(sites.error), np.nan), self.null),
+            **self._by_method(tests, Sets(np.arange(n_sites + 1), np.arange(n_sites))),
+            "n": np.full(n_sites, self.null.present.sum()),
+        }
+
+    def pooled(self, sets: Sets, recessive: Phase | None = None) -> Scores:
+        """The score of carrying each set's variants or, given their phase, of having no other."""
+        if recessive is None:
+            return pool(self.carriers, sets)
+        signal, extended = biallelic(self.evidence, sets, recessive, self.null.stratum)
+        return pool(score_sites(signal, self.null), extended)
+
+    def trends(self, sets: Sets, recessive: Phase | None = None) -> Columns:
+        """The LTT of each set. `status` is "ok", or says why there is none."""
+        pooled = self.pooled(sets, recessive)
+        found = tested_trends(pooled, sets.size, sets.total(self.testable) > 0, self.null)
+        return self._by_method(found, sets)
+
+    def weighted(self, sets: Sets, weights: Floats) -> SetTests:
+        """The other tests of each set. `weights` is NaN where the usual ones apply."""
+        sites = self.evidence.sites
+        each = Weights.of(sites.frequency, sites.chromosomes, weights)
+        return self.method.set_tests(self.alleles, sets, self.null, each)
+
+    def without_each(self, tried: Ints, recessive: Phase | None = None) -> Floats:
+        """The LTT of all sites but each of those `tried`; 1 where nothing is left."""
+        sets = Sets.without_each(len(self.testable), tried)
+        p = linear_p(self.pooled(sets, recessive), self.null, np.ones(len(tried)))
+        return np.fmin(self._by_method(_only(sets.size > 0, {"ltt_p": p}), sets)["ltt_p"], 1)
+
+    def _by_method(self, columns: Columns, sets: Sets) -> Columns:
+        def read_minor(sites: Ints) -> Reads:
+            return minor_reads(self.read(sites), self.evidence.sites.flipped[sites])
+
+        p = self.method.trend_p(columns["ltt_p"], sets, read_minor)
+        return columns | {"ltt_p": p, "ltt_stat": chi_square(p)}
+
+
+def tested_trends(pooled: Scores, n_sites: Ints, testable: Bools, null: NullModel) -> Columns:
+    """The figures of pooled scores, blank where there is nothing to test."""
+    unread = "no site has reads in both arms" if null.binary else "no site has reads"
+    status = np.select(
+        [n_sites == 0, ~testable, pooled.listed < FEWEST_CARRIERS],
+        ["no sites in the mask", unread, "no carriers"],
+        OK,
+    )
+    counts = count_carriers(pooled, null)
+    tests = _only(status == OK, set_trends(pooled, null, counts["carriers"]))
+    return {"n_sites": n_sites, "status": status} | _only(n_sites > 0, counts) | tests
+
+
+def with_tests(ltt_p: Floats, tests: SetTests, combined: tuple[str, ...]) -> Columns:
+    """The other tests of the sets that have an LTT, and the combination of the named ones."""
+    others = _only(np.isfinite(ltt_p), tests._asdict())
+    chosen = np.column_stack([others.get(name, ltt_p) for name in combined])
+    return others | {"combined_p": cauchy(chosen)}
+
+
+def _only(rows: Bools, columns: Columns) -> Columns:
+    return {name: np.where(rows, values, np.nan) for name, values in columns.items()}

@@ -1,0 +1,163 @@
+"""What the covariates alone say of a trait.
+
+A binary trait has a logistic regression. A quantitative one has a linear regression, whose
+residuals are replaced by their normal scores within each batch: they are then normal and alike,
+however skewed the trait is and however it differs between batches.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, ndtri
+
+from readtrend.arrays import Bools, Floats, Ints, sum_by
+
+MAX_NEWTON_STEPS = 50
+CERTAINTY = 1e-9
+"""Covariates may separate some people's status completely; their risk stops this short of it."""
+NOISE = 0.01
+"""Variance added to each score, in carriers, so that traces of evidence cannot reach a verdict."""
+
+
+class Ranks(NamedTuple):
+    """How a quantitative trait's residuals became normal scores."""
+
+    batch: Ints
+    residual: Floats
+    """Each person's, in the trait's units."""
+    start: Ints
+    """Each batch's first entry in the two tables below, and the end of the last."""
+    ordered: Floats
+    normal: Floats
+
+
+class Strata(NamedTuple):
+    """Sums over each stratum's people, which is all that scores need of those not listed."""
+
+    people: Floats
+    """Arms by strata, as are the next two."""
+    residual: Floats
+    moment: Floats
+    """Of residual times Z."""
+    covariates: Floats
+    """Of v Z."""
+    gram: Floats
+    """Z'VZ."""
+
+
+class NullModel(NamedTuple):
+    """An entry for each person. Those who lack the trait have a variance of 0."""
+
+    binary: bool
+    stratum: Ints
+    arm: Ints
+    """1 for a case, and otherwise 0."""
+    risk: Floats
+    """mu, the fitted chance of being a case; one half if the trait is quantitative."""
+    residual: Floats
+    """y - mu, or the normal score."""
+    variance: Floats
+    """v, that of the residual."""
+    covariates: Floats
+    """Z, people by columns that span the intercept and the covariates, with Z'VZ = I."""
+    strata: Strata
+    ranks: Ranks
+    inflation: float
+    """Makes up for the variance that fitting the covariates took from the residuals."""
+    noise: float
+    """`NOISE` on the scale of the scores."""
+
+    @property
+    def present(self) -> Bools:
+        return self.variance > 0
+
+
+def fit_null_model(
+    trait: Floats, covariates: Floats, stratum: Ints, batch: Ints, *, binary: bool, seed: int
+) -> NullModel:
+    """`trait` is NaN for people who lack it. `covariates` is people by columns, if any."""
+    present = np.isfinite(trait)
+    y, columns = trait[present], covariates[present] - covariates[present].mean(axis=0)
+    columns = columns / np.maximum(np.abs(columns).max(axis=0), np.finfo(float).tiny)
+    batch = np.unique(batch[present] * (not binary), return_inverse=True)[1]
+    z = _orthonormal(np.column_stack([batch[:, None] == np.unique(batch), columns]))
+    raw = y - z @ (z.T @ y)
+    ranks, normal = _rank(raw, batch, seed)
+    if binary:
+        risk = _fit_risk(y, z)
+        residual, variance = y - risk, risk * (1 - risk)
+    else:
+        risk, variance = np.full(len(y), 0.5), np.ones(len(y))
+        residual = normal - z @ (z.T @ normal)
+        residual /= max(residual.std(), np.finfo(float).tiny)
+    root = np.sqrt(variance)[:, None]
+    z = _orthonormal(root * z) / root
+
+    def of_all(values: Floats | Ints) -> Floats:
+        full = np.zeros((len(trait), *values.shape[1:]))
+        full[present] = values
+        return full
+
+    return NullModel(
+        binary,
+        stratum.astype(np.int64),
+        of_all(y * binary).astype(np.int64),
+        *map(of_all, (risk, residual, variance, z)),
+        _sum_strata(stratum[present], stratum.max() + 1, y * binary, residual, variance, z),
+        ranks._replace(batch=of_all(batch).astype(np.int64), residual=of_all(raw)),
+        inflation=len(y) / max(len(y) - z.shape[1], 1),
+        noise=NOISE * float(variance.mean()),
+    )
+
+
+def _sum_strata(
+    stratum: Ints, n_strata: int, arm: Floats, residual: Floats, variance: Floats, z: Floats
+) -> Strata:
+    arms, weighted = np.array([1 - arm, arm]), variance[:, None] * z
+    sums = [
+        (
+            arms[:, own].sum(axis=1),
+            arms[:, own] @ residual[own],
+            arms[:, own] * residual[own] @ z[own],
+            weighted[own].sum(axis=0),
+            weighted[own].T @ z[own],
+        )
+        for own in (np.flatnonzero(stratum == label) for label in range(n_strata))
+    ]
+    axes = 1, 1, 1, 0, 0
+    return Strata(
+        *(
+            np.ascontiguousarray(np.stack([each[k] for each in sums], axis))
+            for k, axis in enumerate(axes)
+        )
+    )
+
+
+def _fit_risk(case: Floats, z: Floats) -> Floats:
+    """Maximise the logistic likelihood by Newton's method."""
+    log_odds = np.zeros(len(case))
+    for _ in range(MAX_NEWTON_STEPS):
+        risk: Floats = expit(log_odds).clip(CERTAINTY, 1 - CERTAINTY)
+        variance = risk * (1 - risk)
+        step = z @ np.linalg.solve(z.T * variance @ z, z.T @ (case - risk))
+        if np.abs(step * variance).max() < 1e-10:
+            return risk
+        log_odds += step / max(1.0, np.abs(step).max() / 5)
+    raise ArithmeticError("the regression of the trait on the covariates did not converge")
+
+
+def _rank(residual: Floats, batch: Ints, seed: int) -> tuple[Ranks, Floats]:
+    """Normal scores within each batch. Ties are broken at random, to keep them normal."""
+    lot = np.random.default_rng(seed).random(len(batch))
+    rounded = np.round(residual / (residual.std() or 1), 9)
+    order = np.lexsort((lot, rounded, batch))
+    own, size = batch[order], np.bincount(batch)
+    start = np.cumsum([0, *size])
+    normal = ndtri((np.arange(len(own)) - start[own] + 0.5) / size[own])
+    normal /= np.sqrt(sum_by(own, normal**2) / size + np.finfo(float).tiny)[own]
+    return Ranks(batch, residual, start, residual[order], normal), normal[np.argsort(order)]
+
+
+def _orthonormal(columns: Floats) -> Floats:
+    vectors, lengths, _ = np.linalg.svd(columns, full_matrices=False)
+    return np.ascontiguousarray(vectors[:, lengths > 1e-9 * lengths[0]])

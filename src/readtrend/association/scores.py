@@ -1,0 +1,186 @@
+"""Each site's score, U = sum over people of r (c - q).
+
+E[c - q] = S (pi - q), so U has mean 0 if the residuals r are orthogonal to S Z, whatever q is and
+however pi goes with the covariates Z. Each site therefore gets residuals of its own:
+
+    r = w (y - mu) - v Z b
+
+The weight w of an arm is inverse to its mean sensitivity, and b removes what is left.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from readtrend.arrays import Bools, Floats, Ints, blocks, sum_by
+from readtrend.association.null_model import NullModel
+from readtrend.compiled import kernel
+from readtrend.genotypes.evidence import Signal
+
+LOSS, GAIN, REPORTED, CALLED = range(4)
+"""The columns of `Scores.cells`."""
+
+
+class Scores(NamedTuple):
+    """Of sites, or of sums over sites, each with the people who contribute to it."""
+
+    score: Floats
+    unlisted: Floats
+    """Expected carriers among everybody else, scores by arms."""
+    start: Ints
+    """Each score's first cell, and the end of the last."""
+    person: Ints
+    cells: Floats
+    """What the person takes from the score as a control, and adds to it as a case; and how many
+    variants they carry by the reported posteriors, and by hard calls."""
+
+    @property
+    def of_cell(self) -> Ints:
+        return np.repeat(np.arange(len(self.score)), np.diff(self.start))
+
+    @property
+    def listed(self) -> Floats:
+        """Variants that the people in the cells are expected to carry."""
+        return sum_by(self.of_cell, self.cells[:, REPORTED], len(self.score))
+
+
+class Sets(NamedTuple):
+    """Sets of sites."""
+
+    start: Ints
+    """Each set's first member, and the end of the last."""
+    site: Ints
+
+    @classmethod
+    def of(cls, label: Ints, chosen: Bools, n_sets: int) -> "Sets":
+        """Put each chosen site in the set of its label."""
+        site = np.flatnonzero(chosen)
+        site = site[np.argsort(label[site], kind="stable")]
+        return cls(np.searchsorted(label[site], np.arange(n_sets + 1)), site)
+
+    @classmethod
+    def without_each(cls, n_sites: int, left_out: Ints) -> "Sets":
+        """For each of `left_out`, all the other sites."""
+        site = np.nonzero(np.arange(n_sites) != left_out[:, None])[1]
+        return cls(np.arange(len(left_out) + 1) * (n_sites - 1), site.copy())
+
+    @property
+    def size(self) -> Ints:
+        return np.diff(self.start)
+
+    @property
+    def of_member(self) -> Ints:
+        return np.repeat(np.arange(len(self.size)), self.size)
+
+    def total(self, values: Floats | Bools) -> Floats:
+        """Add up a value of each site."""
+        return sum_by(self.of_member, values[self.site].astype(float), len(self.size))
+
+    def members(self, number: int) -> Ints:
+        return self.site[self.start[number] : self.start[number + 1]]
+
+
+def score_sites(signal: Signal, null: NullModel) -> Scores:
+    """Score every site against a trait."""
+    weight, slope, expected = _site_residuals(signal, null)
+    listed = null.present[signal.person]
+    site, person = signal.site[listed], signal.person[listed].astype(np.int64)
+    value, position = signal.value[listed], signal.position[listed]
+    observed, cells = _score_cells(site, person, value, position, weight, slope, null)
+    cells[:, REPORTED], cells[:, CALLED] = signal.reported[listed], signal.called[listed]
+    return Scores(
+        sum_by(site, observed, len(expected)) - expected,
+        signal.unlisted @ null.strata.people.T,
+        np.searchsorted(site, np.arange(len(expected) + 1)),
+        person,
+        cells,
+    )
+
+
+def _site_residuals(signal: Signal, null: NullModel) -> tuple[Floats, Floats, Floats]:
+    """w and b under each site's lowest and highest prior, and the score of its baseline."""
+    strata, sensitivity = null.strata, signal.sensitivity.astype(float)
+    n_sites, n_columns = len(sensitivity), null.covariates.shape[1]
+    weight = np.ones((n_sites, 2, 2))
+    if null.binary:
+        seen = sensitivity @ (strata.residual.T / strata.residual.sum(axis=1)) + 1e-12
+        weight = seen[..., ::-1] / (seen @ strata.people.sum(axis=1))[..., None]
+        weight *= strata.people.sum()
+
+    slope = np.zeros((n_sites, 2, n_columns))
+    for rows in blocks(n_sites, n_columns**2):
+        s = sensitivity[rows]
+        left = np.einsum("sea,seak->sek", weight[rows], np.tensordot(s, strata.moment, (2, 1)))
+        # The ridge keeps b small where no stratum with reads tells a covariate's effect.
+        gram = np.tensordot(s + 1e-3 * s.max(axis=2, keepdims=True) + 1e-12, strata.gram, 1)
+        slope[rows] = np.linalg.solve(gram, left[..., None])[..., 0]
+
+    # Whoever is not listed is judged by all the carriers, and so by the highest prior.
+    residuals = weight[:, 1] @ strata.residual - slope[:, 1] @ strata.covariates.T
+    return weight, slope, np.sum(signal.baseline * residuals, axis=1)
+
+
+@kernel
+def _score_cells(
+    site: Ints,
+    person: Ints,
+    value: Floats,
+    position: Floats,
+    weight: Floats,
+    slope: Floats,
+    null: NullModel,
+) -> tuple[Floats, Floats]:
+    """r c of each cell, and what that would be in either arm."""
+    observed, cells = np.empty(len(site)), np.empty((len(site), 4))
+    for cell in range(len(site)):
+        s, i, high, low = site[cell], person[cell], position[cell], 1 - position[cell]
+        control = low * weight[s, 0, 0] + high * weight[s, 1, 0]
+        case = low * weight[s, 0, 1] + high * weight[s, 1, 1]
+        shift = 0.0
+        for column in range(slope.shape[2]):
+            b = low * slope[s, 0, column] + high * slope[s, 1, column]
+            shift += null.variance[i] * null.covariates[i, column] * b
+        r = (case if null.arm[i] else control) * null.residual[i] - shift
+        loss = gain = 1.0
+        if null.binary:
+            loss, gain = control * null.risk[i], case * (1 - null.risk[i])
+            # A linear shift must not make either arm look impossible.
+            loss, gain = max(loss + shift, loss / 2), max(gain - shift, gain / 2)
+        observed[cell] = value[cell] * r
+        cells[cell, LOSS], cells[cell, GAIN] = value[cell] * loss, value[cell] * gain
+    return observed, cells
+
+
+def pool(scores: Scores, sets: Sets, weight: Floats | None = None) -> Scores:
+    """One score for each set: the weighted sum over its sites."""
+    weight = np.ones(len(scores.score)) if weight is None else weight.astype(float)
+    unlisted = np.column_stack([sets.total(arm) for arm in scores.unlisted.T])
+    return Scores(sets.total(weight * scores.score), unlisted, *_pool_cells(scores, sets, weight))
+
+
+@kernel
+def _pool_cells(scores: Scores, sets: Sets, weight: Floats) -> tuple[Ints, Ints, Floats]:
+    most = 0
+    for site in sets.site:
+        most += scores.start[site + 1] - scores.start[site]
+    start, person, cells = np.zeros_like(sets.start), np.empty(most, np.int64), np.zeros((most, 4))
+    place = np.full(scores.person.max() + 1 if most else 0, -1)
+    count = 0
+    for number in range(len(start) - 1):
+        for site in sets.site[sets.start[number] : sets.start[number + 1]]:
+            for cell in range(scores.start[site], scores.start[site + 1]):
+                i = scores.person[cell]
+                if place[i] < start[number]:
+                    place[i], person[count], count = count, i, count + 1
+                for column in range(4):
+                    factor = weight[site] if column <= GAIN else 1.0
+                    cells[place[i], column] += factor * scores.cells[cell, column]
+        start[number + 1] = count
+    return start, person[:count], cells[:count]
+
+
+def join_scores(parts: list[Scores]) -> Scores:
+    """The scores of several parts, one after another."""
+    score, unlisted, _, person, cells = map(np.concatenate, zip(*parts, strict=True))
+    sizes = np.concatenate([[0], *(np.diff(part.start) for part in parts)])
+    return Scores(score, unlisted, np.cumsum(sizes), person, cells)

@@ -1,0 +1,85 @@
+"""The figures of scores, under the names that the result tables give them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri, xlogy
+
+from readtrend.arrays import Floats, sum_by
+from readtrend.association.null_model import NullModel
+from readtrend.association.scores import CALLED, REPORTED, Scores
+from readtrend.association.trend import EXOME_WIDE_P, trends
+
+Columns = dict[str, NDArray[Any]]
+
+POWER = 0.8
+DETECTABLE_Z = ndtri(POWER) - ndtri(EXOME_WIDE_P / 2)
+ODDS_TRIED = np.geomspace(1, 1e4, 200)
+
+
+def count_carriers(scores: Scores, null: NullModel) -> Columns:
+    """People who carry any variant: as the posteriors expect, and by hard calls."""
+    place = 2 * scores.of_cell + null.arm[scores.person]
+    listed, called = (
+        sum_by(place, scores.cells[:, column].clip(max=1), scores.unlisted.size).reshape(-1, 2)
+        for column in (REPORTED, CALLED)
+    )
+    size = np.maximum(null.strata.people.sum(axis=1), 1)
+    carriers = listed - (size - listed) * np.expm1(-scores.unlisted / size)
+    arms = by_arm("carriers", carriers, null) | by_arm("calls", called, null)
+    return arms | {"carriers": carriers.sum(axis=1)}
+
+
+def by_arm(name: str, values: Floats, null: NullModel) -> Columns:
+    """A column for the controls and one for the cases, which a quantitative trait lacks."""
+    control, case = np.where(null.binary, values, np.nan).T
+    return {f"control_{name}": control, f"case_{name}": case}
+
+
+def site_trends(scores: Scores, null: NullModel) -> Columns:
+    """The score test and the effect."""
+    found = trends(scores, null, False)
+    return {"ltt_p": found.p, "beta": found.beta, "standard_error": found.standard_error}
+
+
+def set_trends(scores: Scores, null: NullModel, carriers: Floats) -> Columns:
+    """The same with the effect's interval, and the effect that could have been detected."""
+    found = trends(scores, null, True)
+    if null.binary:
+        controls, cases = null.strata.people.sum(axis=1)
+        shares = carriers / (controls + cases), cases / (controls + cases)
+        detectable = np.log(_detectable_or(found.information, *shares))
+    else:
+        detectable = DETECTABLE_Z / np.sqrt(found.information + 1e-300)
+    effects = np.array([found.beta, found.lower, found.upper, detectable])
+    odds = np.exp(np.where(null.binary, effects, np.nan))
+    return {
+        "ltt_p": found.p,
+        "standard_error": found.standard_error,
+        **dict(zip(["odds_ratio", "ci_lower", "ci_upper", "detectable_or"], odds, strict=True)),
+        **dict(zip(["beta", "beta_lower", "beta_upper", "detectable_beta"], effects, strict=True)),
+    }
+
+
+def chi_square(p: Floats) -> Floats:
+    """The statistic on one degree of freedom that has this p-value."""
+    statistic: Floats = ndtri(p / 2) ** 2
+    return statistic
+
+
+def _detectable_or(information: Floats, share: Floats, cases: float) -> Floats:
+    """The smallest odds ratio whose expected likelihood ratio reaches `EXOME_WIDE_P` with `POWER`.
+
+    The study is taken as the two-by-two table that has its share of carriers and its information.
+    """
+
+    def entropy(p: Floats) -> Floats:
+        return np.asarray(-xlogy(p, p) - xlogy(1 - p, 1 - p))
+
+    base = share.clip(1e-9, 0.5)[:, None]
+    people = information[:, None] / (base * (1 - base) * cases * (1 - cases))
+    raised = ODDS_TRIED * base / (1 - base + ODDS_TRIED * base)
+    within = cases * entropy(raised) + (1 - cases) * entropy(base)
+    enough = 2 * people * (entropy(cases * raised + (1 - cases) * base) - within) >= DETECTABLE_Z**2
+    return np.where(enough.any(axis=1), ODDS_TRIED[enough.argmax(axis=1)], np.nan)

@@ -1,0 +1,99 @@
+"""The tails of a sum of two-point terms and a normal one, by the saddlepoint approximation."""
+
+import math
+from typing import NamedTuple
+
+from readtrend.arrays import Floats
+from readtrend.compiled import kernel
+
+SMALLEST_P = 1e-300
+
+
+class Terms(NamedTuple):
+    """U = sum of jump * (Binomial(count, chance) - its mean) + Normal(0, normal)."""
+
+    jump: Floats
+    chance: Floats
+    count: Floats
+    normal: float
+
+
+@kernel
+def two_sided_p(score: float, terms: Terms) -> float:
+    """P(|U| > |score|), with ties counted by half."""
+    variance, third, fourth = terms.normal, 0.0, 0.0
+    for t, jump in enumerate(terms.jump):
+        spread = terms.chance[t] * (1 - terms.chance[t])
+        part = terms.count[t] * spread * jump**2
+        variance += part
+        third += part * jump * (1 - 2 * terms.chance[t])
+        fourth += part * jump**2 * (1 - 6 * spread)
+    z = abs(score) / math.sqrt(variance)
+    skew, kurtosis = third / variance**1.5, fourth / variance**2
+    # Edgeworth's series says where the normal tail is right to within about 1%.
+    if z < 0.1 or (abs(kurtosis) + skew**2 * (1 + z**2)) * (1 + z**2) ** 2 < 0.25:
+        return max(math.erfc(z / math.sqrt(2)), SMALLEST_P)
+    both = _tail(abs(score), terms, variance) + _tail(-abs(score), terms, variance)
+    return min(max(both, _most_extreme(score, terms), SMALLEST_P), 1.0)
+
+
+@kernel
+def _tail(score: float, terms: Terms, variance: float) -> float:
+    """Barndorff-Nielsen's formula, at the t where the cumulant function K has slope `score`."""
+    side, target = math.copysign(1.0, score), abs(score)
+    t, low, high = target / variance, 0.0, target / terms.normal
+    for _ in range(100):
+        slope, curve = _slopes(side * t, terms)
+        gap = target - side * slope
+        if gap**2 < 1e-8 * curve:
+            break
+        low, high = (t, high) if gap > 0 else (low, t)
+        t += gap / curve
+        if not low < t < high:
+            t = math.sqrt(low * high) if low else high / 4
+    w = math.sqrt(2 * max(t * target - _cumulant(side * t, terms), 1e-12))
+    # Near an atom the correction overshoots, past Chernoff's bound.
+    z = w + math.log(t * math.sqrt(curve) / w) / w
+    return min(math.erfc(z / math.sqrt(2)) / 2, math.exp(-(w**2) / 2))
+
+
+@kernel
+def tilted(chance: float, log_odds_ratio: float) -> float:
+    """The chance after its odds are multiplied."""
+    return chance / (chance + (1 - chance) * math.exp(min(-log_odds_ratio, 700.0)))
+
+
+@kernel
+def _slopes(t: float, terms: Terms) -> tuple[float, float]:
+    """K'(t) and K''(t)."""
+    slope, curve = terms.normal * t, terms.normal
+    for k, jump in enumerate(terms.jump):
+        chance = tilted(terms.chance[k], t * jump)
+        slope += terms.count[k] * jump * (chance - terms.chance[k])
+        curve += terms.count[k] * jump**2 * chance * (1 - chance)
+    return slope, curve
+
+
+@kernel
+def _cumulant(t: float, terms: Terms) -> float:
+    total = terms.normal * t**2 / 2
+    for k, jump in enumerate(terms.jump):
+        x, chance = t * jump, terms.chance[k]
+        if x > 0:
+            x, chance = -x, 1 - chance
+        total += terms.count[k] * (math.log1p(chance * math.expm1(x)) - x * chance)
+    return total
+
+
+@kernel
+def _most_extreme(score: float, terms: Terms) -> float:
+    """The chance that every large term falls on the score's side. No p-value can be lower."""
+    first = second = 0.0
+    for k, jump in enumerate(terms.jump):
+        first, second = first + terms.count[k] * abs(jump), second + terms.count[k] * jump**2
+    log_chance = 0.0
+    for k, jump in enumerate(terms.jump):
+        if 3 * abs(jump) * first > second:
+            chance = terms.chance[k] if jump * score > 0 else 1 - terms.chance[k]
+            log_chance += terms.count[k] * math.log(chance)
+    return math.exp(log_chance)

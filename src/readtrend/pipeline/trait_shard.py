@@ -1,0 +1,164 @@
+"""What the stages after the evidence share: one trait, and one shard of sites and masks."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from readtrend.arrays import Bools, Floats, Ints, Phase, Reads, take
+from readtrend.association.analysis import Analysis
+from readtrend.association.conditioning import REACH, imputed_dosage
+from readtrend.association.null_model import NullModel, fit_null_model
+from readtrend.association.recessive import goes_with_inbreeding
+from readtrend.association.scores import Sets
+from readtrend.genotypes.evidence import Evidence
+from readtrend.matrices.file import MatrixFile
+from readtrend.pipeline.config.schema import Config
+from readtrend.pipeline.stored import StoredEvidence, StoredModel, load
+from readtrend.pipeline.study.traits import Trait
+from readtrend.variants.annotated import read_annotated
+from readtrend.variants.gene_model import GeneModel
+
+
+class TraitFiles(NamedTuple):
+    """The inputs of every such stage."""
+
+    trait: Path
+    people: Path
+    read_model: Path
+    genes: Path
+    sites: Path
+    matrices: Path
+    evidence: Path
+    known: Path | None
+    """The evidence of the variants of `condition_on`."""
+
+    @classmethod
+    def of(cls, inputs: Any) -> Self:
+        return cls(*(getattr(inputs, name) for name in cls._fields))
+
+
+class TraitModel:
+    """A trait of the kept people, and its null model."""
+
+    def __init__(self, config: Config, trait: Path, people: Path, read_model: Path) -> None:
+        self.stored, self.trait = load(StoredModel, read_model), Trait.read(trait)
+        self.method, self._seed = self.stored.method(config), config.seed
+        found = pd.read_parquet(people).drop(columns=["sample", "excluded"])
+        self.people = self.trait.people.join(found).iloc[self.stored.columns]
+        self.null = self.adjusted_for([])
+
+    def adjusted_for(self, further: list[Floats]) -> NullModel:
+        """Regress the trait on the user's covariates, ancestry, and any further ones."""
+        covariates = self.people.filter(regex=r"^(covariate:|pc\d+$)").to_numpy(float)
+        model = self.stored.read_model
+        return fit_null_model(
+            self.people["value"].to_numpy(float),
+            np.column_stack([covariates, *further]),
+            model.stratum,
+            model.batch[model.group],
+            binary=self.trait.binary,
+            seed=self._seed,
+        )
+
+    @cached_property
+    def goes_with_inbreeding(self) -> bool:
+        return goes_with_inbreeding(self.people["inbreeding"].to_numpy(float), self.null)
+
+
+class Part(NamedTuple):
+    """Some genes of a shard that share a null model."""
+
+    analysis: Analysis
+    rows: Ints
+    """The place of each of its sites in the shard's table."""
+    genes: pd.Index
+    gene: Ints
+    """Each site's place among `genes`."""
+    conditioned_on: str
+
+
+class TraitShard:
+    """A shard's sites, ready to be tested against a trait."""
+
+    def __init__(self, config: Config, files: TraitFiles) -> None:
+        self.files, self.model = files, TraitModel(config, *files[:3])
+        self.sites, self.masks = read_annotated(files.sites)
+        self.rows, self.evidence = load(StoredEvidence, files.evidence)
+
+    @cached_property
+    def members(self) -> dict[str, Bools]:
+        """For each mask, which rows of the table of sites are in it."""
+        members = {name: np.zeros(len(self.sites), dtype=bool) for name in self.masks}
+        for name, mask in self.masks.items():
+            caps = self.sites[f"mask:{name}"].to_numpy(float)[self.rows]
+            members[name][self.rows] = self.evidence.rare_enough(caps, mask.max_mac)
+        return members
+
+    def parts(self, wanted: Bools | None = None) -> Iterator[Part]:
+        """The evidence of the `wanted` rows, cut by the known variants near each gene."""
+        gene = self.sites["gene"].iloc[self.rows]
+        here = np.ones(len(gene), dtype=bool) if wanted is None else wanted[self.rows]
+        near = gene.map(self._known_near).fillna("").to_numpy(str)
+        for names in np.unique(np.append(near[here], "")):
+            chosen = here & (near == names)
+            dosages = [self._known_dosages[name] for name in names.split(", ") if name]
+            null = self.model.adjusted_for(dosages) if dosages else self.model.null
+            evidence = self.evidence if chosen.all() else self.evidence.of_sites(chosen)
+            codes, genes = pd.factorize(gene[chosen])
+            yield self._part(evidence, null, self.rows[chosen], codes, genes, str(names))
+
+    def sets(self, part: Part, mask: str) -> Sets:
+        """The mask's sites in each of the part's genes."""
+        return Sets.of(part.gene, self.members[mask][part.rows], len(part.genes))
+
+    def phase_if_recessive(self, part: Part, mask: str) -> Phase | None:
+        """Pairs of the part's sites that share fragments."""
+        if self.masks[mask].inheritance != "recessive":
+            return None
+        place = np.full(len(self.sites), -1)
+        place[part.rows] = np.arange(len(part.rows))
+        site, other = place[self._phase.site], place[self._phase.other_site]
+        return take(self._phase._replace(site=site, other_site=other), (site >= 0) & (other >= 0))
+
+    def reads(self, rows: Ints) -> Reads:
+        """Of the kept people."""
+        return self.matrices.reads(rows).of_people(self.model.stored.columns)
+
+    @cached_property
+    def matrices(self) -> MatrixFile:
+        return MatrixFile(self.files.matrices)
+
+    @cached_property
+    def _phase(self) -> Phase:
+        return self.matrices.phase()
+
+    def _part(
+        self, evidence: Evidence, null: NullModel, rows: Ints, gene: Ints, genes: pd.Index, on: str
+    ) -> Part:
+        analysis = Analysis(self.model.method, evidence, null, lambda some: self.reads(rows[some]))
+        return Part(analysis, rows, genes, gene, on)
+
+    @cached_property
+    def _known_dosages(self) -> dict[str, Floats]:
+        if not self.files.known:
+            return {}
+        names = GeneModel.read(self.files.genes).conditions["name"]
+        rows, evidence = load(StoredEvidence, self.files.known)
+        null = self.model.null
+        return {names.iloc[row]: imputed_dosage(evidence, k, null) for k, row in enumerate(rows)}
+
+    @cached_property
+    def _known_near(self) -> dict[str, str]:
+        """The names of the known variants near each gene that has any."""
+        if not self.files.known:
+            return {}
+        model = GeneModel.read(self.files.genes)
+        pairs = model.genes[["gene", "chrom", "start", "end"]].merge(
+            model.conditions[["name", "chrom", "pos"]]
+        )
+        near = pairs["pos"].between(pairs["start"] - REACH, pairs["end"] + REACH)
+        return dict(pairs[near].groupby("gene")["name"].agg(", ".join))

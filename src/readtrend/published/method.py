@@ -1,0 +1,86 @@
+"""The paper's model, behind the interface of the default one."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from readtrend.arrays import Bools, Floats, Ints, Reads, SiteTraits
+from readtrend.association.joint import joint, summed_up
+from readtrend.association.method import ReadRows
+from readtrend.association.null_model import NullModel
+from readtrend.association.scores import GAIN, LOSS, Scores, Sets, pool
+from readtrend.association.skat import SetTests, Weights, set_tests
+from readtrend.association.squares import chi_square_mixture_tail
+from readtrend.genotypes.beliefs import Beliefs, FittedSites
+from readtrend.genotypes.genotypes import genotype_posteriors
+from readtrend.genotypes.patterns import minor_reads, reference_is_minor, tabulate
+from readtrend.genotypes.read_model import ReadModel
+from readtrend.genotypes.site_fit import SiteFit
+from readtrend.published.fit import fit_published
+
+MAX_RELABELLINGS = 200_000
+NEGLIGIBLE = 1e-6
+
+
+@dataclass(frozen=True)
+class Published:
+    """A gene's sites are fitted jointly, and their posteriors are taken at face value."""
+
+    read_model: ReadModel
+    seed: int
+    combined: ClassVar[tuple[str, ...]] = "ltt_p", "skat_p", "cmat_p"
+
+    @property
+    def case(self) -> Bools:
+        return self.read_model.group.astype(bool)
+
+    def runs(self, gene: Ints) -> list[slice]:
+        cuts = [0, *np.flatnonzero(np.diff(gene)) + 1, len(gene)]
+        return [slice(*ends) for ends in itertools.pairwise(cuts)]
+
+    def fit_sites(self, reads: Reads, traits: SiteTraits) -> FittedSites:
+        flipped = reference_is_minor(reads)
+        null = fit_published(minor_reads(reads, flipped), self.case, seed=self.seed)
+        fit = SiteFit.empty(len(flipped), 2)
+        fit.flipped[:], fit.error[:], fit.balance[:] = flipped, null.error, 0.5
+        fit.prior[:] = np.maximum(null.genotype_frequencies, 1e-12)[:, None]
+        patterns = tabulate(reads, flipped, self.read_model)
+        posterior = genotype_posteriors(patterns, fit, self.read_model)
+        n = len(posterior)
+        beliefs = Beliefs(np.zeros((n, 3)), posterior, np.ones((n, 2, 2)), np.zeros(n), NEGLIGIBLE)
+        return FittedSites(patterns, fit, posterior, beliefs)
+
+    def trend_p(self, score_p: Floats, sets: Sets, read_minor: ReadRows) -> Floats:
+        """The likelihood ratio of the joint EM."""
+        p = score_p.copy()
+        for number in np.flatnonzero(np.isfinite(p)):
+            reads = read_minor(sets.members(number))
+            p[number] = fit_published(reads, self.case, seed=self.seed).p_value
+        return p
+
+    def set_tests(self, scores: Scores, sets: Sets, null: NullModel, weights: Weights) -> SetTests:
+        """SKAT takes the scores as normal, and CMAT relabels a small cohort in every way."""
+        tests, burdens = set_tests(scores, sets, null, weights), pool(scores, sets, weights.cmat)
+        plain, everybody = null._replace(inflation=1.0), summed_up(null)
+        smaller = self.case if self.case.mean() < 0.5 else ~self.case
+        for number in np.flatnonzero(sets.size):
+            sites = sets.members(number)
+            each = joint(
+                scores, sites, np.arange(len(sites)), weights.skat[sites], plain, everybody
+            )
+            variances = np.linalg.eigvalsh(each.covariance)
+            tests.skat_p[number] = chi_square_mixture_tail(each.score @ each.score, variances)
+            if math.comb(len(smaller), min(int(smaller.sum()), 20)) <= MAX_RELABELLINGS:
+                tests.cmat_p[number] = _relabelled_p(burdens, number, smaller)
+        return tests
+
+
+def _relabelled_p(burdens: Scores, number: int, arm: Bools) -> float:
+    cells, dosage = slice(*burdens.start[number : number + 2]), np.zeros(len(arm))
+    dosage[burdens.person[cells]] = burdens.cells[cells, LOSS] + burdens.cells[cells, GAIN]
+    dosage -= dosage.mean()
+    arms = np.array(list(itertools.combinations(range(len(arm)), int(arm.sum()))))
+    return float(np.mean(abs(dosage[arms].sum(axis=1)) >= abs(dosage[arm].sum()) - 1e-5))

@@ -121,6 +121,7 @@ def zipped(text):
     "content",
     [
         gzip.compress(TABLE.encode(), mtime=0),
+        TABLE.upper().replace("\n", "\r").encode(),
         zipped(TABLE.replace("\t", ",")),
         "\ufeffScores\r\n\r\n" + TABLE.replace("\t", ";").replace(".", ",").replace("\n", "\r\n"),
         '"Chr","Start","Ref","Alt","score","note"\nchr1,5,a,-,0.25,"a, b"\n,,,,,\n1,8,t,g,0.5\n'
@@ -131,7 +132,7 @@ def zipped(text):
             header=['##INFO=<ID=score,Number=A,Type=Float,Description="">'],
         ),
     ],
-    ids=["gzip", "zip", "spreadsheet", "annovar", "vcf"],
+    ids=["gzip", "capitals", "zip", "spreadsheet", "annovar", "vcf"],
 )
 def test_alleles_match_however_they_are_written(tmp_path, content):
     assert values(tmp_path, content, "score", reference=REFERENCE) == [(x,) for x in SCORES]

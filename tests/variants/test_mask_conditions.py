@@ -122,7 +122,7 @@ def test_what_later_stages_learn_of_a_mask(tmp_path):
         ({"score": "REVEL", "min_score": 2, "max_score": 1}, "at least 2 and at most 1"),
         ({"where": {"REVEL": ">0.5"}}, "write a bound like"),
         ({"where": {"REVEL": {"minimum": 1}}}, "`min` and `max`"),
-        ({"any_of": [{"where": {"LOF": "HC"}}]}, "Did you mean 'LoF'"),
+        ({"any_of": [{"where": {"LoFF": "HC"}}]}, "Did you mean 'LoF'"),
         ({"max_maf": [0.01, 2]}, "should be a number above 0 and up to 0.5"),
     ],
 )

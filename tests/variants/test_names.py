@@ -51,6 +51,10 @@ def test_other_species_have_a_chromosome_23_of_their_own(tmp_path):
     text = depths("23 5 . A C", header=[f"##contig=<ID={name},length=900>" for name in cattle])
     sites = select(configure(tmp_path, genes="23\t0\t100\tG\n", allele_depths=text))
     assert rows(sites, "chrom copies") == [("23", "two")]
+    zebrafish = "23\t0\t100\tG\n25\t0\t100\tH\n"
+    text = depths("23 5 . A C", "25 5 . A C")
+    sites = select(configure(tmp_path, genes=zebrafish, allele_depths=text))
+    assert rows(sites, "gene chrom copies") == [("G", "23", "two"), ("H", "25", "two")]
 
 
 def test_an_id_is_looked_up_before_it_is_read_as_a_position(tmp_path):

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import Any, cast
 
 import pyarrow as pa
 import pyarrow.csv
@@ -52,7 +52,8 @@ class AnnotationFile:
     columns: dict[str, int]
     """Where ref, alt, any gene, and a VCF's info or a table's "field:NAME" are."""
     width: int
-    header_lines: int = 0
+    header_bytes: int = 0
+    """Further lines that start with # are skipped too."""
     separator: str = "\t"
     quoted: bool = False
 
@@ -120,7 +121,8 @@ class AnnotationFile:
                 yield from _joined(_fetch(tabix, tabix.contigs, windows), "latin-1")
         else:
             with _open(self.path) as stream:
-                for _ in range(self.header_lines):
+                stream.read(self.header_bytes)
+                while stream.peek(1).startswith(b"#"):
                     stream.readline()
                 while chunk := stream.read(_CHUNK):
                     yield chunk + stream.readline(_CHUNK)
@@ -128,10 +130,11 @@ class AnnotationFile:
 
 def open_annotation_file(path: Path) -> AnnotationFile:
     with _open(path) as stream:
-        top = stream.read(4 * MEGABYTE).decode(errors="replace").lstrip("\ufeff")
-    lines = [line.rstrip("\r") for line in top.split("\n")]
+        written = stream.read(4 * MEGABYTE).splitlines(keepends=True)
+    lines = [line.decode("utf-8-sig", errors="replace").rstrip("\r\n") for line in written]
+    top = "".join(lines[:1])
     if not top.startswith(("##fileformat=VCF", "BCF")):
-        return _table(path, lines)
+        return _table(path, lines, list(map(len, written)))
     header = read_header(path)
     about = (line for line in lines if re.match("##(reference|assembly|contig|VEP)=", line))
     build = build_of(header.lengths) or build_named_in("".join(about))
@@ -139,16 +142,16 @@ def open_annotation_file(path: Path) -> AnnotationFile:
     layout = Layout({"ID": "", "FILTER": ""} | layout.fields, layout.nested, layout.keys)
     if top.startswith("BCF"):
         return AnnotationFile(path, "bcf", layout, {build: (0, 1)}, _VCF_COLUMNS, 8)
-    last = next((n for n, line in enumerate(lines) if line.startswith("#CHROM")), None)
     width = 9 + len(header.samples) if header.samples else 8
-    skipped = 0 if last is None else last + 1
-    return AnnotationFile(path, "vcf", layout, {build: (0, 1)}, _VCF_COLUMNS, width, skipped)
+    return AnnotationFile(
+        path, "vcf", layout, {build: (0, 1)}, _VCF_COLUMNS, width, len(written[0])
+    )
 
 
-def _table(path: Path, lines: list[str]) -> AnnotationFile:
+def _table(path: Path, lines: list[str], sizes: list[int]) -> AnnotationFile:
     for number, line in enumerate(lines[:1000]):
         for separator in "\t,;| ":
-            cells = next(csv.reader([line[:100_000].replace("\r", " ")], delimiter=separator), [])
+            cells = next(csv.reader([line[:100_000]], delimiter=separator), [])
             names = [cell.strip("# ") for cell in cells]
             found = {
                 role: [n for n, name in enumerate(names) if re.fullmatch(pattern, name.lower())]
@@ -164,7 +167,7 @@ def _table(path: Path, lines: list[str]) -> AnnotationFile:
             layout = Layout(dict.fromkeys(filter(None, names), ""))
             placings = _placings(names, found["chrom"], found["pos"], stated)
             quoted = separator != "\t" or '"' in line + first_row
-            shape = len(names), number + 1, separator, quoted
+            shape = len(names), sum(sizes[: number + 1]), separator, quoted
             return AnnotationFile(path, "table", layout, placings, columns, *shape)
     raise InputError(
         f"{path} is neither a VCF nor a table with the columns chrom, pos, ref and alt. "
@@ -186,7 +189,7 @@ def _placings(
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[IO[bytes]]:
+def _open(path: Path) -> Iterator[io.BufferedReader]:
     with open_bytes(path) as unpacked:
         stream = io.BufferedReader(cast(io.RawIOBase, unpacked), MEGABYTE)
         if not stream.peek(4).startswith(b"PK\x03\x04"):
@@ -199,7 +202,7 @@ def _open(path: Path) -> Iterator[IO[bytes]]:
                     f"{path} holds several files ({some(names, 3)}). Unpack it, or save it as "
                     "CSV, and list those with the annotations."
                 )
-            yield archive.open(names[0])
+            yield cast(io.BufferedReader, archive.open(names[0]))
 
 
 def _index_of(path: Path) -> Path | None:

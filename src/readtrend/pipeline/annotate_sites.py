@@ -62,9 +62,12 @@ def annotate_sites(
     if listed and ("" in sources.annotators or sources.fields_of("")):
         records = table[["listed_row"]].merge(read_listed(listed, shard), how="left")
     found: dict[str, list[pd.DataFrame]] = {}
+    extents = table[table["gene"] != ""].groupby("chrom")["pos"].agg(["min", "max"]).itertuples()
+    near = [
+        [("chrom", "=", c), ("pos", ">=", low), ("pos", "<=", high)] for c, low, high in extents
+    ]
     for (name, _), path in zip(annotation_files(config), looked_up, strict=True):
-        near = [("chrom", "in", ["", *table["chrom"].unique()])]
-        found.setdefault(name, []).append(pd.read_parquet(path, filters=near))
+        found.setdefault(name, []).append(pd.read_parquet(path, filters=near or [("pos", "<", 0)]))
     masks = study_masks(sources, n_people)
     annotated = annotate_table(table, sources, shard, masks, records, found, together)
     write_annotated(annotated, {name: mask.facts() for name, mask in masks.items()}, output)

@@ -30,6 +30,8 @@ class Sources:
     @cached_property
     def files(self) -> dict[str, list[AnnotationFile]]:
         given = self.config.annotations
+        if not all(given) or not all(given.values()):
+            raise InputError("Give each entry of `annotations` a name and at least one file.")
         return {name: list(map(open_annotation_file, paths)) for name, paths in given.items()}
 
     @cached_property

@@ -13,7 +13,7 @@ from readtrend.variants.described import EFFECT, Described, worst_effects
 from readtrend.variants.effects import consequence, joint_consequence
 from readtrend.variants.entries import UNCLEAR, Field
 from readtrend.variants.gene_model import GeneModel
-from readtrend.variants.masks import Mask, OneOf
+from readtrend.variants.masks import Consequences, Mask, OneOf
 from readtrend.variants.members import match_members
 from readtrend.variants.terms import class_of
 from readtrend.variants.transcripts import read_transcripts
@@ -95,6 +95,8 @@ def _why_barred(described: Described, masks: Collection[Mask]) -> "pd.Series[str
     terms = described.effects["terms"]
     reasons = pd.Series(NO_MASK, terms.index)
     for mask in masks:
+        if any(isinstance(each, Consequences) for each in mask.conditions):
+            reasons = reasons.mask(terms == "", "has no known consequence")
         for label, lacking in mask.lacking(described):
             reasons = reasons.mask(lacking, f"has no value of {label}")
     for label in described.fields:

@@ -128,7 +128,7 @@ def _own_rows(records: pd.DataFrame, entries: pd.DataFrame, from_vep: bool) -> I
     for record, *entry in zip(of[places].tolist(), places.tolist(), *columns, strict=True):
         listed[record].append(Entry(*entry))
     written, families = {}, defaultdict(list)
-    hard = records.take(list(listed))[["group", "text", *RECORD[:4]]]
+    hard = records[["group", "text", *RECORD[:4]]].take(list(listed))
     for record, group, text, pos, ref, joined, number in hard.itertuples():
         alts = tuple(joined.split(","))
         # An annotator writes the same for one substitution as for another, but hardly for two.

@@ -22,16 +22,22 @@ _SYNONYMS = [{"true", "yes"}, {"false", "no", ""}]
 def find_field(label: str, layouts: Mapping[str, Layout]) -> Field:
     """What FIELD or NAME.FIELD stands for. The layout under "" is that of the study's VCF."""
     spellings = {source: _spellings(source, layout) for source, layout in layouts.items()}
-    source, _, name = label.partition(".")
-    if name in spellings.get(source, {}):
-        return spellings[source][name]
+    qualified = {
+        f"{source}.{name}": field
+        for source, own in spellings.items()
+        for name, field in own.items()
+    }
+    known = [*qualified, *(name for own in spellings.values() for name in own)]
+    alike = {name for name in known if name.lower() == label.lower()}
+    label = alike.pop() if len(alike) == 1 else label
+    if label in qualified:
+        return qualified[label]
     found = [each[label] for each in spellings.values() if label in each]
     if not found:
-        known = [f"{source}.{name}".lstrip(".") for source in layouts for name in spellings[source]]
-        short = (each for each in known if "/" not in each)
+        choices = suggest(label, (name.lstrip(".") for name in qualified if "/" not in name))
         raise InputError(
             f"the field '{label}', which is not in the header of `sites`, `allele_depths` or a "
-            f"file under `annotations`. {suggest(label, short)}"
+            f"file under `annotations`. {choices}"
         )
     first, layout = found[0], layouts[found[0].source]
     if not first.source and not first.nested and label in layout.keys:

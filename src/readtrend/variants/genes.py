@@ -61,7 +61,9 @@ def build_gene_model(given: GeneSources) -> GeneModel:
     gene_file = read_gene_file(given.genes) if given.genes else GeneFile(no_exons, "")
     exons, members = gene_file.exons, locate_members(given.groups, given.vcfs, given.reference)
     named = [*exons["chrom"].unique(), *members["chrom"][members["pos"] > 0].unique()]
-    known = _known_contigs(given, named)
+    # A gene file with a chromosome 25 is of another species: PLINK's code is for variants.
+    coded = may_be_human(named) and "25" not in map(plain_name, exons["chrom"].unique())
+    known = _known_contigs(given, coded)
     lengths = {name: size for name, size in known.items() if size}
     build = build_of(lengths)
     if build and gene_file.build and build != gene_file.build:
@@ -70,7 +72,7 @@ def build_gene_model(given: GeneSources) -> GeneModel:
             f"{given.genome} is {build}. Use a gene file for {build}."
         )
     build = build or gene_file.build
-    spelling = _spell_contigs(given, named, known)
+    spelling = _spell_contigs(given, named, known, coded)
     exons = exons.assign(chrom=exons["chrom"].map(spelling).astype(str))
     members = members.assign(chrom=members["chrom"].map(spelling).fillna("").astype(str))
     refuse_split_groups(members)
@@ -102,13 +104,13 @@ def build_gene_model(given: GeneSources) -> GeneModel:
     )
 
 
-def _known_contigs(given: GeneSources, named: list[str]) -> dict[str, int]:
-    """The study's contigs, with their lengths or 0. A VCF's 23 is spelled as X."""
+def _known_contigs(given: GeneSources, coded: bool) -> dict[str, int]:
+    """The study's contigs, with their lengths or 0. If `coded`, a VCF's 23 is X."""
     if given.reference:
         return contig_lengths(given.reference)
     first = islice(read_records(*given.vcfs), 1)
     known = read_header(*given.vcfs).lengths or {record.chrom: 0 for record in first}
-    if not may_be_human(known) or not may_be_human(named):
+    if not coded or not may_be_human(known):
         return known
     longest_last = sorted(known, key=known.__getitem__)  # XY and 25 are parts of X
     decoded = {_decoded(name): known[name] for name in longest_last}
@@ -120,7 +122,9 @@ def _decoded(contig: str) -> str:
     return contig if human_name(contig) == plain_name(contig) else prefix + human_name(contig)
 
 
-def _spell_contigs(given: GeneSources, names: list[str], known: dict[str, int]) -> dict[str, str]:
+def _spell_contigs(
+    given: GeneSources, names: list[str], known: dict[str, int], coded: bool
+) -> dict[str, str]:
     matched = match_contigs(names, known)
     if not matched and any(known.values()):
         raise InputError(
@@ -129,7 +133,7 @@ def _spell_contigs(given: GeneSources, names: list[str], known: dict[str, int]) 
         )
     # A VCF need not list its contigs, but is taken to spell them all alike.
     prefix = "chr" if any(name.startswith("chr") for name in known) else ""
-    short = human_name if may_be_human(known) and "27" not in names else plain_name
+    short = human_name if coded and may_be_human(known) else plain_name
     alike = {name: prefix + short(name) for name in names if len(short(name)) <= 2}
     return {name: name for name in names} | alike | matched
 

@@ -49,7 +49,7 @@ def look_up(
                 is_indel = records["ref"].str.len() != records["alt"].str.len()
                 records = records[records.index.isin(wanted) | is_indel]
                 entries = _entries(file, records, fields, by_transcript)
-                found.append(records.loc[wanted, list(ALLELE)].join(entries))
+                found.append(records[list(ALLELE)].loc[wanted].join(entries))
             results.append((pd.concat(found).drop_duplicates(), pd.concat(compared)))
     # In a study of an unknown build, those positions are taken that fit its alleles best.
     entries, bases = max(results, key=lambda result: len(result[0]))
@@ -170,7 +170,7 @@ def _records(rows: pd.DataFrame, genome: Genome) -> pd.DataFrame:
         rows = rows.assign(alt=alts.str.split(",")).explode("alt").astype({"alt": "str"})
         rows = rows.assign(allele=rows.groupby(level=0).cumcount() + 1).reset_index(drop=True)
     rows = rows.assign(group=rows["chrom"])
-    longer = rows[~(rows["ref"] + rows["alt"]).str.fullmatch("[ACGT]{2}")]
+    longer = rows[list(ALLELE)][~(rows["ref"] + rows["alt"]).str.fullmatch("[ACGT]{2}")]
     alleles = zip(*(longer[name].tolist() for name in ALLELE), strict=True)
     normal = [_normalised(*allele, genome.fetcher(chrom)) for chrom, *allele in alleles]
     for name, values in zip(["pos", "ref", "alt"], zip(*normal, strict=True), strict=False):

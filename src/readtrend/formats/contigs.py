@@ -37,6 +37,7 @@ def match_contigs(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
     plain = {plain_name(contig): contig for contig in reversed(exact)}
     matches = {name: exact.get(name) or plain.get(plain_name(name)) for name in names}
     if not all(matches.values()) and may_be_human(exact) and "27" not in map(plain_name, matches):
-        coded = {human_name(contig): contig for contig in reversed(exact)} | plain
-        matches = {name: match or coded.get(human_name(name)) for name, match in matches.items()}
+        coded = {human_name(contig): contig for contig in reversed(exact)}
+        for name, match in matches.items():
+            matches[name] = match or plain.get(human_name(name)) or coded.get(plain_name(name))
     return {name: match for name, match in matches.items() if match}

@@ -1,6 +1,8 @@
 """The `readtrend` command. Each subcommand imports what it needs, so that --help is instant."""
 
 import argparse
+import gc
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +12,8 @@ from readtrend.pipeline import ps4_command as ps4
 from readtrend.workflow.exits import plain_errors
 from readtrend.workflow.profiles import CLUSTERS, profile_options
 
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = _parser()
@@ -17,6 +21,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     if others and args.command not in (_demo, _run):
         parser.error(f"unrecognized arguments: {' '.join(others)}")
     args.snakemake_options = others
+    os.environ.update(ONE_THREAD)  # Before numpy is imported. Jobs are what runs in parallel.
     with plain_errors():
         args.command(args)
 
@@ -113,7 +118,10 @@ def _run(args: argparse.Namespace) -> None:
     if args.cores:
         options.append(f"--cores={args.cores}")
 
+    gc.disable()  # Until the workers start: none of what is imported is garbage.
     from readtrend.workflow.run import run_workflow
 
-    if status := run_workflow(args.config, [*options, *args.snakemake_options]):
+    status = run_workflow(args.config, [*options, *args.snakemake_options])
+    gc.freeze()  # Or leaving takes as long as a small study's jobs.
+    if status:
         sys.exit(status)

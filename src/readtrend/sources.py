@@ -23,15 +23,21 @@ def imported_sources(source: Path) -> frozenset[Path]:
     return frozenset(found)
 
 
-def files_under(folder: Path) -> set[Path]:
+@cache
+def files_under(folder: Path) -> frozenset[Path]:
     """Modules, templates and the like."""
-    return {f for f in folder.rglob("*") if "__pycache__" not in f.parts and f.is_file()}
+    entries = [entry for entry in folder.iterdir() if entry.name != "__pycache__"]
+    return frozenset().union(*(files_under(e) if e.is_dir() else [e] for e in entries))
 
 
 def files_digest(files: Iterable[Path]) -> str:
     """Digest of what the files hold, wherever they lie."""
-    digests = sorted(hashlib.sha256(file.read_bytes()).digest() for file in files)
-    return hashlib.sha256(b"".join(digests)).hexdigest()[:20]
+    return hashlib.sha256(b"".join(sorted(map(_file_digest, files)))).hexdigest()[:20]
+
+
+@cache
+def _file_digest(file: Path) -> bytes:
+    return hashlib.sha256(file.read_bytes()).digest()
 
 
 @cache

@@ -4,6 +4,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stderr
+from importlib import import_module
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -43,12 +44,13 @@ def run_workflow(config_file: Path, options: Sequence[str]) -> int:
     wants_detail = args.dryrun or args.verbose or args.printshellcmds or args.quiet is not None
     progress = Progress(terse=not wants_detail)
     logger.addFilter(progress)
+    planned = last_plan_if_valid(config) is not None
+    if not planned:  # Jobs will run, for which Snakemake and the workers each import this.
+        import_module("pandas")
     with warm_jobs() as workers:
         _note_interrupts(progress)
         # Planning imports much of what the jobs do, so it too is left to a worker.
-        planned = last_plan_if_valid(config) or not workers.call(
-            current_plan, config, not args.dryrun
-        )
+        planned = planned or not workers.call(current_plan, config, not args.dryrun)
         status = _snakemake(args, parser) if planned else 1
 
     if progress.interrupted:

@@ -3,6 +3,7 @@
 A new interpreter costs each job a second or two, more than a small study's jobs spend on work.
 """
 
+import gc
 import os
 import runpy
 import signal
@@ -24,7 +25,6 @@ from readtrend.workflow.job import peak_megabytes
 
 LARGEST_KEPT_MEGABYTES = 400
 """A worker that has grown beyond this ends with its job, and so gives its memory back."""
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
 class Workers:
@@ -34,6 +34,8 @@ class Workers:
         self._idle: list[Connection] = []
         self._orders, theirs = socket.socketpair()
         sys.stdout.flush()
+        gc.freeze()  # A collection would make each fork copy all that it shares.
+        gc.enable()
         self._template = os.fork()
         if not self._template:
             self._orders.close()
@@ -70,7 +72,6 @@ class Workers:
 @contextmanager
 def warm_jobs() -> Iterator[Workers]:
     """Within this block, Snakemake hands Python scripts to workers."""
-    os.environ.update(ONE_THREAD)
     workers, usual = Workers(), script.PythonScript
 
     # Snakemake has no public way to say how a script starts, so pyproject.toml caps its version.

@@ -17,10 +17,11 @@ from readtrend.genotypes.read_model import (
 from readtrend.genotypes.shape import USUAL_SHAPE, Cells, established_cells, fit_shape
 from readtrend.genotypes.site_fit import HeldOut, SiteFit, fit_sites
 
-TRAINING_CELLS = 40_000_000
+TRAINING_CELLS = 3_000_000
 RUN = 16
 """Neighbouring sites are stored together, and so are cheaper to read than scattered ones."""
-ROUNDS = 3
+ROUNDS = 600, 600, None
+"""About how many sites each round fits: all of them only once the model is nearly right."""
 PRIOR_SITES = 3.0
 """The weight, in sites, of the belief that any error rate at all can occur."""
 
@@ -34,7 +35,7 @@ class SiteErrors(NamedTuple):
 
 def training_sites(traits: SiteTraits, n_people: int) -> Ints:
     """Choose the sites to learn from: of each kind, runs of neighbours spread over the genome."""
-    most = int(np.clip(TRAINING_CELLS // n_people, 3000, 40_000))
+    most = int(np.clip(TRAINING_CELLS // n_people, 1500, 20_000))
     kinds = 2 * (traits.copies.min(axis=1) < 2) + traits.indel
     chosen = []
     for kind, share in enumerate((1, 1 / 4, 1 / 8, 1 / 32)):
@@ -77,17 +78,18 @@ def estimate_read_model(
     """Alternate between fitting the sites and fitting what they have in common."""
     model = starting_read_model(reads, named_batch, male)
     batch = model.batch[model.group]
-    for _ in range(ROUNDS if len(reads.alt) else 0):
+    for most in ROUNDS if len(reads.alt) else ():
+        some = slice(None, None, len(reads.alt) // most + 1 if most else 1)
         errors, cells = [], []
         person_errors = np.zeros((2, len(batch)))
-        for patterns, fit, held_out in fitted_blocks(reads, traits, model):
+        for patterns, fit, held_out in fitted_blocks(take(reads, some), take(traits, some), model):
             errors.append(_site_errors(patterns, held_out, model))
             cells.append(established_cells(patterns, fit, held_out, model))
             person_errors += _person_errors(patterns, fit, held_out, model)
         model = ReadModel(
             *_groups(batch, male, _person_factors(person_errors[0], person_errors[1], batch)),
             shape=_shapes(stack(cells), model),
-            error_prior=_error_priors(stack(errors), traits.indel),
+            error_prior=_error_priors(stack(errors), traits.indel[some]),
             floor=model.floor,
             stratum=model.stratum,
         )

@@ -68,13 +68,15 @@ def running(snakemake: Any) -> Iterator[Job]:
         os.dup2(log.fileno(), sys.stdout.fileno())
         os.dup2(log.fileno(), sys.stderr.fileno())
     job, outputs = Job(snakemake), [Path(output) for output in snakemake.output]
+    # Read now, since a job may outlive a killed run, and the next one may change the recipe.
+    recipe = read_json(job.input.recipe) if snakemake.input.get("recipe") else None
     seconds_before = sum(os.times()[:4])
     with plain_errors():
         withdraw_outdated(job.files)
         with OwnFiles(job.files.outdir).writing([*filter(job.files.is_result, outputs)]):
             yield job
-        if recipe := snakemake.input.get("recipe"):
-            receipt = {"key": read_json(Path(recipe))["key"], "outputs": [*map(content, outputs)]}
+        if recipe:
+            receipt = {"key": recipe["key"], "outputs": [*map(content, outputs)]}
             write_json(job.files.receipt(outputs[0]), receipt)
     seconds = sum(os.times()[:4]) - seconds_before
     print(f"Finished: {seconds:.2f} CPU seconds, {peak_megabytes()} MB at most", flush=True)

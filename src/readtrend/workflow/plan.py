@@ -29,6 +29,7 @@ class Plan:
     people: int
     traits: list[str]
     """Names that are safe as wildcards and folders."""
+    binary_traits: list[str]
     genes: int
     target_bases: int
     genes_per_job: int

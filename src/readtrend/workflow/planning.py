@@ -91,6 +91,7 @@ def _new_plan(config: Config, files: RunFiles) -> Plan:
         code=package_digest(),
         people=len(people),
         traits=[trait.name for trait in traits],
+        binary_traits=[trait.name for trait in traits if trait.binary],
         genes=len(genes.genes),
         target_bases=int((genes.regions.end - genes.regions.start).sum()),
         genes_per_job=genes_per_job,

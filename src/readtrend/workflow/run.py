@@ -62,8 +62,7 @@ def run_workflow(config_file: Path, options: Sequence[str]) -> int:
     elif progress.started and not (args.dryrun or args.targets or args.until or args.omit_from):
         if progress.terse and not progress.rules:
             print("Nothing to be done: the results are up to date.", file=sys.stderr)
-        page = "report.html" if (files.outdir / "report.html").exists() else "traits/index.html"
-        print(f"Report: {config.outdir / page}")
+        print(f"Report: {config.outdir / 'report.html'}")
     if status and files.outdated.exists():
         print(f"The last run's results are set aside in {files.outdated}", file=sys.stderr)
     return status

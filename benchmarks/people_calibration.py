@@ -51,7 +51,7 @@ def by_plink2(panel, study):
         np.r_[np.array([108, 27, 1], np.uint8), packed.ravel()].tofile(f"{folder}/in.bed")
         sites = np.column_stack([panel.chrom[study.rows], study.rows, panel.pos[study.rows]])
         np.savetxt(f"{folder}/in.bim", sites, "%d v%d 0 %d C A")
-        np.savetxt(f"{folder}/in.fam", np.arange(n_people), "0 %d 0 0 0 -9")
+        np.savetxt(f"{folder}/in.fam", np.arange(n_people), "0 p%d 0 0 0 -9")
         for step in (
             "--indep-pairwise 1000kb 0.2 --king-cutoff 0.0884",
             "--keep plink2.king.cutoff.in.id --extract plink2.prune.in --pca 10",
@@ -59,7 +59,7 @@ def by_plink2(panel, study):
             command = f"plink2 --threads 1 --bfile in --maf 0.01 {step}".split()
             subprocess.run(command, cwd=folder, check=True, capture_output=True)
         table = pd.read_table(f"{folder}/plink2.eigenvec", index_col="IID").filter(like="PC")
-    components = table.reindex(range(n_people)).to_numpy()
+    components = table.reindex([f"p{person}" for person in range(n_people)]).to_numpy()
     return np.isfinite(components[:, 0]), components
 
 

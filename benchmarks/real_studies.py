@@ -1,7 +1,6 @@
 """Null case-control studies of real people, confounded in the ways that real studies are."""
 
 import inspect
-import zlib
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -134,6 +133,6 @@ def resumed(study, number, *arguments):
     name = "-".join(map(str, [study.__name__, *arguments, number]))
     path = WORK / f"people-{code}" / f"{name}.parquet"
     if not path.exists():
-        rng = np.random.default_rng(zlib.crc32(name.encode()))
+        rng = np.random.default_rng(number)
         write_table(pd.DataFrame(study(rng, *arguments)), path)
     return pd.read_parquet(path)

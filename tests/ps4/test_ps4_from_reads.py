@@ -1,8 +1,11 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from readtrend.arrays import Reads
+from readtrend.association.null_model import fit_null_model
+from readtrend.genotypes.evidence import Cells
 from readtrend.ps4.evidence import ps4_evidence
 from readtrend.ps4.from_reads import weigh_variants
 
@@ -10,16 +13,31 @@ CASE = np.arange(2000) < 1000
 FIRST_CONTROL = 1000
 
 
-def reads(carrier, balance=0.5):
-    return Reads(np.rint(40 * balance * carrier).astype(np.uint16), np.full(carrier.shape, 40))
+def weigh_sites(
+    carrier, sensitivity=1.0, batch=CASE * 1, balance=0.5, trait=CASE, covariates=(), **settings
+):
+    """Posteriors, sites by people. A stratum is the people of one sensitivity."""
+    levels, stratum = np.unique(np.broadcast_to(sensitivity, len(trait)), return_inverse=True)
+    site, person = np.nonzero(carrier)
+    posterior = carrier[site, person] * 1.0
+    cells = Cells(*np.zeros((len(Cells._fields), len(site))))._replace(
+        site=site,
+        person=person,
+        carrier=posterior,
+        minor=40 * balance * posterior,
+        depth=0 * site + 40,
+    )
+    sites = SimpleNamespace(sensitivity=np.broadcast_to(levels, (len(carrier), 2, 2, len(levels))))
+    columns = np.reshape(covariates, (-1, len(trait))).T * 1.0
+    null = fit_null_model(trait * 1.0, columns, stratum, batch, binary=True, seed=1)
+    return weigh_variants(SimpleNamespace(sites=sites, cells=cells), null, batch, **settings)
 
 
-def weigh(posteriors, sensitivity=1.0, batch=CASE * 1, balance=0.5):
+def weigh(posteriors, *arguments, **settings):
     """One site, with a posterior for some people and none for the rest."""
     carrier = np.zeros((1, len(CASE)))
     carrier[0, list(posteriors)] = list(posteriors.values())
-    sensitivity = np.broadcast_to(sensitivity, carrier.shape)
-    table = weigh_variants(carrier, sensitivity, CASE, batch, minor=reads(carrier, balance))
+    table = weigh_sites(carrier, *arguments, **settings)
     return table.rename(columns=lambda name: name.removeprefix("ps4_")).iloc[0]
 
 
@@ -35,15 +53,7 @@ def test_known_genotypes_give_the_evidence_of_their_counts(settings):
     frequency = np.where(CASE, *10 ** rng.uniform(-3.5, -1.5, (2, 200, 1)))
     carrier = rng.random(frequency.shape) < frequency
     target_or = rng.choice([2, 5, 20], 200)
-    table = weigh_variants(
-        carrier * 1.0,
-        np.ones(carrier.shape),
-        CASE,
-        CASE * 1,
-        target_or,
-        minor=reads(carrier),
-        **settings,
-    )
+    table = weigh_sites(carrier, target_or=target_or, **settings)
     counts = carrier[:, CASE].sum(axis=1), 1000, carrier[:, ~CASE].sum(axis=1), 1000
     expected = ps4_evidence(*counts, target_or=target_or, **settings)
     for name in ("points", "evidence_points", "strength", "reason"):
@@ -117,17 +127,39 @@ def test_a_batch_that_could_show_nothing_does_not_count_against_a_variant():
     assert weigh(certain(range(8)), (batch != 1) * 1.0, batch).strength == "very strong"
 
 
+def test_carriers_are_compared_with_people_of_their_own_ancestry():
+    # 400 cases and 100 controls are of the population in which the variant is found.
+    abroad = np.isin(np.arange(2000), np.r_[:400, 1000:1100])
+    carriers = certain([*range(12), *range(1000, 1003)])
+    assert weigh(carriers).strength == "strong"
+    site = weigh(carriers, covariates=abroad)
+    assert site.cases / site.controls == pytest.approx(4, rel=0.05)
+    assert site.points == pytest.approx(ps4_evidence(12, 400, 3, 100).points[0], abs=0.2)
+    assert site.evidence_points <= 0
+
+
+def test_carriers_whose_status_the_covariates_foretell_say_little():
+    old = np.isin(np.arange(2000), np.r_[:980, 1000:1020])
+    carriers = certain([*range(8), *range(1100, 1108)])
+    assert weigh(carriers).points < -4
+    assert abs(weigh(carriers, covariates=old).points) < 1
+
+
+def test_people_who_lack_the_trait_are_not_counted():
+    site = weigh(
+        certain([*range(6), 999]), trait=np.where(np.arange(2000) // 100 == 9, np.nan, CASE)
+    )
+    assert (site.case_carriers, site.cases, site.controls) == (6, 900, 1000)
+
+
 def test_order_of_people_and_blocks_of_sites_change_nothing():
     rng = np.random.default_rng(2)
-    carrier, sensitivity = rng.random((2, 30, 2000), np.float32)
-    carrier **= 500
-    batch, order = rng.integers(3, size=2000), rng.permutation(2000)
+    carrier, sensitivity = rng.random((30, 2000)) ** 500, rng.choice([0.3, 0.9], 2000)
+    batch, order, age = rng.integers(3, size=2000), rng.permutation(2000), rng.normal(CASE)
 
     def weigh_block(sites, people=slice(None)):
-        block = carrier[sites, people]
-        return weigh_variants(
-            block, sensitivity[sites, people], CASE[people], batch[people], minor=reads(block)
-        )
+        given = carrier[sites, people], sensitivity[people], batch[people]
+        return weigh_sites(*given, trait=CASE[people], covariates=age[people])
 
     blocks = [weigh_block(sites, order) for sites in (slice(0, 0), slice(0, 7), slice(7, 30))]
     pd.testing.assert_frame_equal(pd.concat(blocks, ignore_index=True), weigh_block(slice(30)))

@@ -7,7 +7,6 @@ import pandas as pd
 
 from readtrend.arrays import blocks
 from readtrend.files import write_table
-from readtrend.genotypes.patterns import minor_reads
 from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.trait_shard import TraitFiles, TraitShard
 from readtrend.ps4 import from_reads
@@ -16,21 +15,15 @@ from readtrend.ps4 import from_reads
 def weigh_variants(config: Config, files: TraitFiles, variants_out: Path) -> None:
     """Write the PS4 columns of each site."""
     shard, ps4 = TraitShard(config, files), config.ps4
-    null, model = shard.model.null, shard.model.stored.read_model
+    model, evidence = shard.model.stored.read_model, []
     target_or = shard.sites["gene"].map(ps4.gene_target_or).fillna(ps4.target_or).to_numpy(float)
-    present, evidence = null.present, []
-    for block in blocks(len(shard.rows), len(present)):
+    for block in blocks(len(shard.rows), 2 * (model.batch.max() + 1)):
         rows = shard.rows[block]
-        sites, cells = shard.evidence.of_sites(np.isin(shard.rows, rows))
-        carrier = np.zeros((len(rows), len(present)))
-        carrier[cells.site, cells.person] = cells.carrier
         weighed = from_reads.weigh_variants(
-            carrier[:, present],
-            sites.sensitivity[:, 0, 1, null.stratum[present]],
-            null.arm[present] == 1,
-            model.batch[model.group][present],
+            shard.evidence.of_sites(np.isin(shard.rows, rows)),
+            shard.model.null,
+            model.batch[model.group],
             target_or[rows],
-            minor=minor_reads(shard.reads(rows).of_people(present), sites.flipped),
             null_or=ps4.null_or,
             confidence=ps4.confidence,
             threshold=ps4.threshold,

@@ -7,7 +7,9 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import bdtrc, xlogy
 
-from readtrend.arrays import Bools, Floats, Ints, Reads
+from readtrend.arrays import Bools, Floats, Ints, sum_by, take
+from readtrend.association.null_model import NullModel
+from readtrend.genotypes.evidence import Cells, Evidence
 from readtrend.ps4.counts import Counts
 from readtrend.ps4.likelihood import Hypotheses, Threshold
 from readtrend.ps4.rules import judge, strength
@@ -33,27 +35,29 @@ class Tally(NamedTuple):
 
 
 def weigh_variants(
-    carrier: Floats,
-    sensitivity: Floats,
-    case: Bools,
+    evidence: Evidence,
+    null: NullModel,
     batch: Ints,
     target_or: float | Floats = 5.0,
     *,
-    minor: Reads,
     null_or: float = 1.0,
     confidence: float | None = None,
     threshold: Threshold = "paper",
 ) -> pd.DataFrame:
-    """A row of ps4_ columns for each site.
-
-    `carrier` is P(carrier | reads), `sensitivity` is the chance that a carrier with this person's
-    depth would be recognised, and `minor` counts the minor allele's reads, all sites by people.
-    `batch` holds a code for each person.
-    """
-    tally = _tally(carrier, sensitivity, minor, case, batch)
+    """A row of ps4_ columns for each site. `batch` holds a code for each person."""
+    cells = evidence.cells
+    # Without reads, a high posterior is only the prior of a common variant.
+    cells = take(
+        cells, (cells.carrier >= POSSIBLE) & (cells.depth > 0) & null.present[cells.person]
+    )
+    tally = _tally(cells, evidence.sites.sensitivity[:, 0, 1], null, batch)
     people, possible, likely, certain, minor_reads, depth = np.sum(tally, axis=-1)
-    controls, cases = np.rint(people)
-    covered = (cases > 0) & (controls > 0)
+    covered = (np.rint(people) > 0).all(axis=0)
+
+    # The arm that has more people unlike the carriers counts for fewer.
+    tilt = _tilt(cells, null, np.broadcast_to(target_or, len(covered)), null_or)
+    alike = np.minimum([1 / tilt, tilt], 1)
+    controls, cases = np.rint(possible + (people - possible) * alike)
 
     # Three readings of each site: the likeliest, the least pathogenic and the most.
     *table, target, null, level = np.broadcast_arrays(
@@ -64,12 +68,12 @@ def weigh_variants(
         *(np.asarray(setting, float) for setting in (target_or, null_or, confidence)),
     )
     hypotheses = Hypotheses(target, null, level, threshold)
-    points, evidence, (withheld, _, _) = judge(Counts(*table), hypotheses)
-    cautious = np.maximum(evidence.min(axis=0), 0) + np.minimum(evidence.max(axis=0), 0)
+    points, judged, (withheld, _, _) = judge(Counts(*table), hypotheses)
+    cautious = np.maximum(judged.min(axis=0), 0) + np.minimum(judged.max(axis=0), 0)
 
     # Pathogenic evidence rests on the cases' carriers, and benign evidence on the controls'.
     pathogenic = cautious > 0
-    arm = pathogenic.astype(np.intp), np.arange(len(carrier))
+    arm = pathogenic.astype(np.intp), np.arange(len(cases))
     unbalanced = minor_reads[arm] < LOWEST_BALANCE * depth[arm]
     one_batch = _from_one_batch(tally.likely[arm], tally.people[arm])
     one_batch |= pathogenic & _batch_beats_status(tally.likely, tally.people)
@@ -102,30 +106,47 @@ def weigh_variants(
     )
 
 
-def _tally(carrier: Floats, sensitivity: Floats, minor: Reads, case: Bools, batch: Ints) -> Tally:
-    n_batches = int(batch.max()) + 1
-    group, n_groups = case * n_batches + batch, 2 * n_batches
-    membership = csr_array(np.eye(n_groups))[group]
-    # Without reads to speak of, a high posterior is only the prior of a common variant.
-    cell = np.nonzero((carrier >= POSSIBLE) & (sensitivity > 0))
-    likely = carrier[cell] >= LIKELY
+def _tally(cells: Cells, sensitivity: Floats, null: NullModel, batch: Ints) -> Tally:
+    """`sensitivity`, sites by strata, is the chance that a carrier would be recognised."""
+    (n_sites, n_strata), n_batches = sensitivity.shape, int(batch.max()) + 1
+    group, n_groups = null.arm * n_batches + batch, 2 * n_batches
+    members = csr_array((null.present * 1.0, (null.stratum, group)), shape=(n_strata, n_groups))
+    sensitivity, likely = sensitivity.clip(0, 1), cells.carrier >= LIKELY
 
     def by_arm_and_batch(values: Floats) -> Floats:
-        return values.reshape(len(carrier), 2, n_batches).swapaxes(0, 1)
+        return values.reshape(n_sites, 2, n_batches).swapaxes(0, 1)
 
     def total(weights: Floats | Ints | Bools) -> Floats:
-        place = cell[0] * n_groups + group[cell[1]]
-        return by_arm_and_batch(np.bincount(place, weights, len(carrier) * n_groups).astype(float))
+        place = cells.site.astype(np.intp) * n_groups + group[cells.person]
+        return by_arm_and_batch(sum_by(place, weights.astype(float), n_sites * n_groups))
 
     return Tally(
         # A person counts by their chance of showing a carrier, and in full once they have.
-        people=by_arm_and_batch(sensitivity @ membership) + total(1.0 - sensitivity[cell]),
+        people=by_arm_and_batch(sensitivity @ members)
+        + total(1.0 - sensitivity[cells.site, null.stratum[cells.person]]),
         possible=total(np.ones_like(likely)),
         likely=total(likely),
-        certain=total(carrier[cell] >= CERTAIN),
-        minor_reads=total(likely * minor.alt[cell]),
-        depth=total(likely * minor.depth[cell]),
+        certain=total(cells.carrier >= CERTAIN),
+        minor_reads=total(likely * cells.minor),
+        depth=total(likely * cells.depth),
     )
+
+
+def _tilt(cells: Cells, null: NullModel, target_or: Floats, null_or: float) -> Floats:
+    """The odds of being a case for people like a site's carriers, over those for everybody.
+
+    Given who the carriers are, the likelihood ratio of the two hypotheses depends on their odds o
+    only through the product of (1 + o target) / (1 + o null). One odds for all gives the same.
+    """
+    overall = null.arm.sum() / (null.present.sum() - null.arm.sum())
+    target = np.maximum(target_or, 1.001 * null_or)
+    odds = null.risk[cells.person] / (1 - null.risk[cells.person])
+    terms = np.log((1 + odds * target[cells.site]) / (1 + odds * null_or))
+    carriers = sum_by(cells.site, cells.carrier, len(target))
+    term = np.exp(
+        sum_by(cells.site, cells.carrier * terms, len(target)) / carriers.clip(POSSIBLE / 2)
+    )
+    return np.where(carriers > 0, (term - 1) / (target - term * null_or) / overall, 1)
 
 
 def _from_one_batch(carriers: Floats, people: Floats) -> Bools:

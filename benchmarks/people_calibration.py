@@ -9,29 +9,34 @@ components. Rates are multiples of the nominal rate.
 
 import argparse
 import subprocess
-from dataclasses import asdict
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from ps4 import MODERATE, applied_points
 from real_studies import DESIGNS, Pool, one_population, resumed, sequence, sequencer, surveyed
 
 from readtrend import Cohort
-from readtrend.arrays import Reads
+from readtrend.arrays import Reads, take
 from readtrend.simulate.kit import discovered
 
 DEPTHS = (4, 30), (30, 60)
 ODDS_RATIO = 5
+SITES_TO_LEARN_FROM = 5000
 
 
 def tested(reads, genes, case, kept, components):
-    """The p-values of each gene, whose rows of `reads` are given."""
-    alt, depth = (counts[:, kept] for counts in reads)
-    covariates, rows = components[kept] if components.size else None, np.concatenate(genes)
-    cohort = Cohort(alt[rows], depth[rows], case[kept], covariates=covariates)
-    results = [asdict(cohort.gene(alt[gene], depth[gene]).test()) for gene in genes]
+    """The p-values of each gene, whose rows of `reads` are given, and its sites' PS4 evidence."""
+    reads = take(reads, np.concatenate(genes)).of_people(kept)
+    gene = np.repeat(np.arange(len(genes)), [len(rows) for rows in genes])
+    learnt_from = take(reads, slice(None, None, len(gene) // SITES_TO_LEARN_FROM + 1))
+    cohort = Cohort(*learnt_from, case[kept], covariates=components[kept])
+    fitted = cohort.gene(*reads, gene=gene)
     return (
-        pd.DataFrame(results).filter(regex="_p$").assign(kept=kept.sum(), pcs=components.shape[1])
+        fitted.test_each()
+        .filter(regex="_p$")
+        .assign(kept=kept.sum(), pcs=components.shape[1], sites=np.bincount(gene))
+        .assign(moderate=np.bincount(gene, applied_points(fitted) >= MODERATE))
     )
 
 
@@ -102,6 +107,7 @@ def rates(table, levels, relative):
         level: (p < level).sum() / (p.count() * level if relative else len(p)) for level in levels
     }
     about = {"genes": p["combined_p"].count(), **table[["kept", "pcs"]].mean()}
+    about["PS4 moderate, %"] = 100 * table["moderate"].sum() / table["sites"].sum()
     return pd.DataFrame(rows).T.rename_axis("level").assign(**about)
 
 

@@ -55,11 +55,10 @@ def speed():
         print(f"{ROWS:,} rows of up to {most:,} carriers: {seconds:.2f} s")
 
 
-def applied_points(gene, case):
-    """What the workflow reports for a fitted gene's sites, with no batch column."""
-    found = gene.posteriors()
-    minor = minor_reads(gene.reads, gene.fit.sites.flipped)
-    table = weigh_variants(found.carrier, found.sensitivity, case, case * 1, minor=minor)
+def applied_points(fitted):
+    """What the workflow reports for some fitted sites."""
+    model = fitted.method.read_model
+    table = weigh_variants(fitted.evidence, fitted.trait.null, model.batch[model.group])
     return table["ps4_evidence_points"]
 
 
@@ -77,7 +76,7 @@ def evidence_by_variant(scenario, n_genes, odds_ratio):
         carrier = np.where(flipped[:, None], gene.genotype < 2, gene.genotype > 0)
         yield np.column_stack(
             [
-                applied_points(fitted, case),
+                applied_points(fitted),
                 from_counts(called(minor_reads(gene.reads, flipped))),
                 from_counts(carrier),
                 carrier.any(axis=1),
@@ -130,7 +129,7 @@ def artefacts():
         for share in (0.04, 1):
             shows = case & (rng.random((100, 1000)) < share)
             genes = (cohort.gene(*sequence(shows, balance, depth)) for balance in balances)
-            reached = [str((applied_points(gene, case) >= MODERATE).sum()) for gene in genes]
+            reached = [str((applied_points(gene) >= MODERATE).sum()) for gene in genes]
             print(f"| {depth}x | {share:.0%} |", " | ".join(reached), "|", flush=True)
 
 

@@ -69,6 +69,11 @@ def continents(pool):
     return together(*cases), together(*controls)
 
 
+def matched(pool):
+    """The people of `continents`, dealt into the arms at random."""
+    return np.split(together(*continents(pool))[..., pool.rng.permutation(2 * ARM)], 2, axis=2)
+
+
 def admixed(pool):
     """Mosaics of Europeans and West Africans. The cases are 62% European, the controls 38%."""
     share = pool.rng.beta(2.5, 1.5, ARM)
@@ -95,7 +100,8 @@ def duplicates(pool):
 
 
 DESIGNS = {
-    design.__name__: design for design in (continents, admixed, finnish, sibships, duplicates)
+    design.__name__: design
+    for design in (matched, continents, admixed, finnish, sibships, duplicates)
 }
 
 

@@ -25,7 +25,7 @@ def found(tmp_path):
         edges = np.zeros(block.size // BIN, dtype=int)
         for store, rows in zip(stores, people, strict=True):
             cells = Cells(*np.array(sorted(rows), dtype=int).reshape(-1, 4).T)
-            counts = Counts(np.zeros(1500, dtype=int), edges, edges, cells)
+            counts = Counts(np.full(1500, 4), edges, edges, cells)
             write_store(store, [block], [counts], lambda: Header("", [], Filters(), {}))
         reference = write_fasta(tmp_path / "genome.fa", {"c": GENOME})
         table = discover_sites(stores, regions_of(regions), reference)

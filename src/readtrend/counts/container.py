@@ -60,7 +60,7 @@ def open_arrow(
                     f"{int(version)}. Use the readtrend that wrote it, or a later one."
                 )
             yield reader
-        except (pa.ArrowException, OSError, LookupError, TypeError, ValueError):
+        except (pa.ArrowException, ArithmeticError, LookupError, OSError, TypeError, ValueError):
             raise DamagedStore(path) from None
 
 

@@ -38,6 +38,9 @@ class Header:
     """How many reads and bases were kept, and how many each filter dropped."""
     counting: int = COUNTING
     mean_depth: float = 0
+    substitution_rate: float = 0
+    """Alleles on target for each base counted there. Most are errors, so it tells the noise."""
+    indel_rate: float = 0
     layout: str = ""
     """The digest of the targets."""
     digest: str = ""

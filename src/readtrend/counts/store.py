@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from readtrend.arrays import MARKS, Ints
+from readtrend.counts.alleles import is_indel
 from readtrend.counts.block import Cells, Counts, Links
 from readtrend.counts.container import COLUMNS, read_blocks, read_rows, write_rows
 from readtrend.counts.header import Header
@@ -24,13 +25,18 @@ def write_store(
     path: Path, layout: Sequence[Stretch], counts: Iterable[Counts], header: Callable[[], Header]
 ) -> None:
     """Write the counts of each block of the layout. The header is asked for after the last."""
-    bases = 0
+    bases, alleles = 0, np.zeros(2)
     with write_rows(path, layout) as writer:
-        for _, block_counts in zip(layout, counts, strict=True):
-            writer.add(dict(zip(_COUNTS, _encode(block_counts), strict=True)))
-            bases += int(block_counts.depth.sum())
-        target_bases = sum(block.target_bases for block in layout)
-        writer.finish(replace(header(), mean_depth=bases / max(target_bases, 1)))
+        for block, own in zip(layout, counts, strict=True):
+            writer.add(dict(zip(_COUNTS, _encode(own), strict=True)))
+            bases += int(own.depth.sum())
+            on_target = own.cells.allele[block.on_target(own.cells.position)]
+            alleles += np.bincount(is_indel(on_target), minlength=2)
+        depth = bases / max(sum(block.target_bases for block in layout), 1)
+        substitutions, indels = alleles / max(bases, 1)
+        writer.finish(
+            replace(header(), mean_depth=depth, substitution_rate=substitutions, indel_rate=indels)
+        )
 
 
 def _encode(counts: Counts) -> Iterator[bytes]:

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 import pysam
 
-from readtrend.arrays import Bools, Floats, Ints
+from readtrend.arrays import Bools, Floats, Ints, take
 from readtrend.counts.alleles import BASES, decode_allele, is_indel
-from readtrend.counts.block import Cells
+from readtrend.counts.block import Cells, likely
+from readtrend.counts.container import read_header
+from readtrend.counts.header import Header
 from readtrend.counts.layout import Stretch
 from readtrend.counts.store import Stores
 
@@ -37,8 +39,9 @@ def discover_sites(stores: Sequence[Path], regions: pd.DataFrame, reference: Pat
     for first in range(0, len(stores), _PEOPLE_AT_ONCE):
         suspects: dict[int, list[tuple[Ints, Ints, Floats]]] = {number: [] for number in blocks}
         for person in range(first, min(first + _PEOPLE_AT_ONCE, len(stores))):
+            weights = _weights(read_header(stores[person]))
             for number, cells in zip(blocks, people.cells(person, list(blocks)), strict=True):
-                suspects[number].append(_suspects(cells, people.layout[number]))
+                suspects[number].append(_suspects(cells, weights))
         for number, batch in suspects.items():
             more = _evidence(*map(np.concatenate, zip(*batch, strict=True)))
             evidence[number] = pd.concat([evidence.get(number), more]).groupby(_KEY).sum()
@@ -55,16 +58,17 @@ def discover_sites(stores: Sequence[Path], regions: pd.DataFrame, reference: Pat
     )
 
 
-def _suspects(cells: Cells, block: Stretch) -> tuple[Ints, Ints, Floats]:
-    """The position, allele and log odds of what looks more like a heterozygote than like errors.
+def _weights(header: Header) -> Floats:
+    """What an alternate read, and any read, add to a person's log odds of being a heterozygote."""
+    rates = header.substitution_rate, header.indel_rate * INDEL_CLUSTERING
+    error = np.clip(rates, *ERROR_RANGE)
+    return np.log([(1 - error) / error, 0.5 / (1 - error)])
 
-    Most of a person's alleles are errors, so their number tells how noisy the person's reads are.
-    """
-    indel = is_indel(cells.allele)
-    depth = cells.informative.sum() / max(len(indel), 1)
-    alleles_per_base = np.bincount(indel, minlength=2) / [block.target_bases, block.size]
-    error = np.clip(alleles_per_base * [1, INDEL_CLUSTERING] / max(depth, 1), *ERROR_RANGE)
-    per_alt, per_read = np.log([(1 - error) / error, 0.5 / (1 - error)]).take(indel, axis=1)
+
+def _suspects(cells: Cells, weights: Floats) -> tuple[Ints, Ints, Floats]:
+    """The position, allele and log odds of what looks more like a heterozygote than like errors."""
+    cells = take(cells, np.flatnonzero(likely(cells.reads, cells.informative)))
+    per_alt, per_read = weights.take(is_indel(cells.allele), axis=1)
     log_odds = cells.reads * per_alt + cells.informative * per_read
     rows = np.flatnonzero(log_odds > 0)
     return cells.position[rows], cells.allele[rows], log_odds[rows]

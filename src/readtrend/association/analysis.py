@@ -17,15 +17,17 @@ from readtrend.association.tables import (
     by_arm,
     chi_square,
     count_carriers,
-    set_trends,
-    site_trends,
+    detectable_columns,
+    effect_columns,
 )
-from readtrend.association.trend import linear_p
+from readtrend.association.trend import linear_p, trends
 from readtrend.genotypes.evidence import ALLELES, CARRIER, Evidence
 from readtrend.genotypes.patterns import minor_reads
 
 OK = "ok"
 FEWEST_CARRIERS = 0.05
+NOTABLE_P = 0.001
+"""Single variants get an interval below this."""
 COUNTS = ["n_sites", "status", "case_carriers", "control_carriers", "carriers"]
 """What is said of a set even if it is not tested."""
 
@@ -60,7 +62,9 @@ class Analysis:
     def sites(self) -> Columns:
         """The figures of each site alone. The frequency is the alternate allele's."""
         sites, n_sites = self.evidence.sites, len(self.testable)
-        tests = _only(self.testable, site_trends(self.carriers, self.null))
+        tests = _only(
+            self.testable, effect_columns(trends(self.carriers, self.null, NOTABLE_P), self.null)
+        )
         depth = self.arm_means(sites.depth)
         return {
             "frequency": np.where(sites.flipped, 1 - sites.frequency, sites.frequency),
@@ -68,6 +72,8 @@ class Analysis:
             **by_arm("depth", depth, self.null),
             **by_arm("error", np.where(depth > 0, self.arm_means(sites.error), np.nan), self.null),
             **self._by_method(tests, Sets(np.arange(n_sites + 1), np.arange(n_sites))),
+            "depth": self._mean(sites.depth),
+            "error": self._mean(sites.error),
             "n": np.full(n_sites, self.null.present.sum()),
         }
 
@@ -93,8 +99,11 @@ class Analysis:
     def without_each(self, tried: Ints, recessive: Phase | None = None) -> Floats:
         """The LTT of all sites but each of those `tried`; 1 where nothing is left."""
         sets = Sets.without_each(len(self.testable), tried)
-        p = linear_p(self.pooled(sets, recessive), self.null, np.ones(len(tried)))
+        p = linear_p(self.pooled(sets, recessive), self.null)
         return np.fmin(self._by_method(_only(sets.size > 0, {"ltt_p": p}), sets)["ltt_p"], 1)
+
+    def _mean(self, by_stratum: Floats) -> Floats:
+        return np.asarray(np.average(by_stratum, 1, self.null.strata.people.sum(axis=0)))
 
     def _by_method(self, columns: Columns, sets: Sets) -> Columns:
         def read_minor(sites: Ints) -> Reads:
@@ -113,7 +122,9 @@ def tested_trends(pooled: Scores, n_sites: Ints, testable: Bools, null: NullMode
         OK,
     )
     counts = count_carriers(pooled, null)
-    tests = _only(status == OK, set_trends(pooled, null, counts["carriers"]))
+    found = trends(pooled, null, np.inf)
+    detectable = detectable_columns(found.information, counts["carriers"], null)
+    tests = _only(status == OK, effect_columns(found, null) | detectable)
     return {"n_sites": n_sites, "status": status} | _only(n_sites > 0, counts) | tests
 
 

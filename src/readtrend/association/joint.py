@@ -12,7 +12,7 @@ import numpy as np
 
 from readtrend.arrays import Floats, Ints
 from readtrend.association.null_model import CERTAINTY, NullModel
-from readtrend.association.scores import GAIN, LOSS, Scores
+from readtrend.association.scores import REPORTED, SD, SD_CHANCE, Scores
 from readtrend.association.tails import Terms
 from readtrend.compiled import kernel
 
@@ -24,7 +24,7 @@ class Joint(NamedTuple):
     covariance: Floats
     """Given the covariates."""
     noise: Floats
-    """Variance that each score is given on top, as from one further site."""
+    """Variance that each score is given on top. A set's scores share that of one site."""
     loading: Floats
     """Terms by scores: the standard deviation that each term gives each score."""
     chance: Floats
@@ -33,83 +33,148 @@ class Joint(NamedTuple):
     """How many people the term stands for; 0 if it is normal."""
 
 
-class Cohort(NamedTuple):
-    """What `joint` needs of all the people, worked out once."""
+class Everybody(NamedTuple):
+    """Sums over all who have the trait, worked out once."""
 
     people: float
     risk: float
     variance: float
     term: Ints
-    """Scratch space: each person's term, and -1 between calls."""
+    """Scratch space: each person's term, and -1 between calls of `joint`."""
 
-
-@kernel
-def summed_up(null: NullModel) -> Cohort:
-    """Prepare for calls of `joint`."""
-    people = float(np.count_nonzero(null.variance))
-    return Cohort(people, null.risk.sum(), null.variance.sum(), np.full(len(null.risk), -1))
+    @classmethod
+    def of(cls, null: NullModel) -> "Everybody":
+        people, term = float(null.present.sum()), np.full(len(null.risk), -1)
+        return cls(people, float(null.risk.sum()), float(null.variance.sum()), term)
 
 
 @kernel
 def joint(
-    scores: Scores, sites: Ints, column: Ints, weight: Floats, null: NullModel, everybody: Cohort
+    scores: Scores,
+    sites: Ints,
+    weight: Floats,
+    n_columns: int,
+    null: NullModel,
+    everybody: Everybody,
 ) -> Joint:
-    """Add each of the `sites`, times its `weight`, to a `column` of the result.
+    """The scores of some sites, each times its `weight`. The last column adds up any surplus.
 
     Terms come in the order of the cells, and the last stands for all who are not among them.
     """
-    n_columns, n_terms, term = column.max() + 1, 0, everybody.term
+    n_terms, term = 0, everybody.term
     for site in sites:
-        for i in scores.person[scores.start[site] : scores.start[site + 1]]:
-            if term[i] < 0:
-                term[i], n_terms = n_terms, n_terms + 1
-    score, noise = np.zeros(n_columns), np.zeros(n_columns)
-    loading, person = np.zeros((n_terms + 1, n_columns)), np.empty(n_terms, np.int64)
-    loss, gain = np.full(n_terms + 1, 1e-300), np.full(n_terms + 1, 1e-300)
-    for k, site in enumerate(sites):
-        score[column[k]] += weight[k] * scores.score[site]
-        noise[column[k]] += weight[k] ** 2 * null.noise / len(sites)
         for cell in range(scores.start[site], scores.start[site + 1]):
-            i = scores.person[cell]
-            t, down, up = term[i], scores.cells[cell, LOSS], scores.cells[cell, GAIN]
-            loading[t, column[k]] += weight[k] * math.sqrt(down * up)
-            person[t], loss[t], gain[t] = i, loss[t] + down, gain[t] + up
+            if term[scores.person[cell]] < 0:
+                term[scores.person[cell]], n_terms = n_terms, n_terms + 1
+    score, noise = np.zeros(n_columns), np.zeros(n_columns)
+    loading, sums = np.zeros((n_terms + 1, n_columns)), np.zeros((n_terms + 1, 3))
+    person = np.empty(n_terms, np.int64)
+    for k, site in enumerate(sites):
+        column = min(k, n_columns - 1)
+        score[column] += weight[site] * scores.score[site]
+        noise[column] += weight[site] ** 2 * null.noise / len(sites)
+        for cell in range(scores.start[site], scores.start[site + 1]):
+            t = term[scores.person[cell]]
+            person[t] = scores.person[cell]
+            loading[t, column] += weight[site] * scores.cells[cell, SD]
+            sums[t, SD] += abs(weight[site]) * scores.cells[cell, SD]
+            sums[t, SD_CHANCE] += abs(weight[site]) * scores.cells[cell, SD_CHANCE]
+            sums[t, REPORTED] += scores.cells[cell, REPORTED]
+    for i in person:
+        term[i] = -1
+    covariance, mean = _given_covariates(loading, person, null, everybody)
+    found = Joint(score, covariance, noise, loading, np.empty(n_terms + 1), np.empty(n_terms + 1))
+    _shape_terms(found, mean, sums, person, null, everybody)
+    return found
 
-    # The covariates take their share of the variance. Of the shape, only the mean is taken out.
+
+@kernel
+def _given_covariates(
+    loading: Floats, person: Ints, null: NullModel, everybody: Everybody
+) -> tuple[Floats, Floats]:
+    """The covariance that the covariates leave, and each score's mean evidence."""
+    n_columns = loading.shape[1]
     explained, mean = np.zeros((null.covariates.shape[1], n_columns)), np.zeros(n_columns)
-    others, risk, variance = everybody.people - n_terms, everybody.risk, everybody.variance
+    covariance = np.zeros((n_columns, n_columns))
     for t, i in enumerate(person):
-        term[i], risk, variance = -1, risk - null.risk[i], variance - null.variance[i]
         for c in range(n_columns):
             if loading[t, c]:
                 part = math.sqrt(null.variance[i]) * loading[t, c]
                 mean[c] += part / everybody.variance
                 for k in range(len(explained)):
                     explained[k, c] += part * null.covariates[i, k]
-    covariance = (loading.T @ loading - explained.T @ explained) * null.inflation
-    for c in range(n_columns):
-        for t, i in enumerate(person):
-            loading[t, c] -= math.sqrt(null.variance[i]) * mean[c]
-        loading[-1, c] = -math.sqrt(max(variance, 0.0) / max(others, 1.0)) * mean[c]
+                for d in range(n_columns):
+                    covariance[c, d] += loading[t, c] * loading[t, d] * null.inflation
+    for k in range(len(explained)):
+        for c in range(n_columns):
+            for d in range(n_columns):
+                covariance[c, d] -= explained[k, c] * explained[k, d] * null.inflation
+    return covariance, mean
 
-    chance, count = np.empty(n_terms + 1), np.full(n_terms + 1, 1.0 if null.binary else 0.0)
-    loss[-1], gain[-1], count[-1] = risk + 1e-9, others - risk + 1e-9, count[-1] * others
-    for t in range(n_terms + 1):
-        chance[t] = min(max(loss[t] / (loss[t] + gain[t]), CERTAINTY), 1 - CERTAINTY)
-    return Joint(score, covariance, noise, loading, chance, count)
+
+@kernel
+def _shape_terms(
+    found: Joint, mean: Floats, sums: Floats, person: Ints, null: NullModel, everybody: Everybody
+) -> None:
+    """Centre the terms, and give each its chance and count."""
+    others, risk, variance = everybody.people - len(person), everybody.risk, everybody.variance
+    before, after = np.full(len(mean), 1e-300), np.full(len(mean), 1e-300)
+    for t in range(len(found.count)):
+        if t < len(person):
+            people, mu, v = 1.0, null.risk[person[t]], null.variance[person[t]]
+            risk, variance = risk - mu, variance - v
+        else:
+            people, mu, v = others, risk / max(others, 1.0), max(variance, 0.0) / max(others, 1.0)
+        size, centring = sums[t, SD], 1e-300
+        for c in range(len(mean)):
+            centring += math.sqrt(v) * abs(mean[c])
+        # A term that is mostly centring falls as the person's own status does.
+        chance = (sums[t, SD_CHANCE] + max(centring - size, 0.0) * mu) / max(size, centring)
+        chance, stretch = min(max(chance, CERTAINTY), 1 - CERTAINTY), 1.0
+        if t < len(person) and sums[t, REPORTED] > 1:
+            chance, stretch = _as_haplotype(chance, mu, sums[t, REPORTED], null.arm[person[t]])
+        found.chance[t], found.count[t] = chance, people if null.binary else 0.0
+        for c in range(len(mean)):
+            centred = found.loading[t, c] - math.sqrt(v) * mean[c]
+            found.loading[t, c] = centred * stretch
+            before[c] += people * centred**2
+            after[c] += people * found.loading[t, c] ** 2
+    for c in range(len(mean)):
+        for d in range(len(mean)):
+            found.covariance[c, d] *= math.sqrt(after[c] / before[c] * after[d] / before[d])
+
+
+@kernel
+def _as_haplotype(chance: float, risk: float, variants: float, arm: int) -> tuple[float, float]:
+    """The chance of a term of several variants, and the factor that keeps its observed value.
+
+    They may share a haplotype, which the worse-read arm misses only if it misses them all.
+    """
+    ratio = chance / (1 - chance) * (1 - risk) / risk
+    seen = min(ratio, 1 / ratio)
+    gain = (1 - (1 - seen) ** variants) / seen
+    gain = gain if ratio < 1 else 1 / gain
+    return gain * chance / (1 - chance + gain * chance), math.sqrt(gain if arm else 1 / gain)
 
 
 @kernel
 def mapped(scores: Joint, matrix: Floats) -> Joint:
     """The scores times a matrix."""
-    return Joint(
-        scores.score @ matrix,
-        matrix.T @ (scores.covariance @ matrix),
-        scores.noise @ (matrix * matrix),
-        scores.loading @ matrix,
-        scores.chance,
-        scores.count,
-    )
+    n_from, n_to = matrix.shape
+    score, noise = np.zeros(n_to), np.zeros(n_to)
+    for a in range(n_from):
+        for b in range(n_to):
+            score[b] += scores.score[a] * matrix[a, b]
+            noise[b] += scores.noise[a] * matrix[a, b] ** 2
+    covariance = product(product(scores.covariance, matrix).T.copy(), matrix)
+    loading = product(scores.loading, matrix)
+    return Joint(score, covariance, noise, loading, scores.chance, scores.count)
+
+
+@kernel
+def product(left: Floats, right: Floats) -> Floats:
+    """The matrix product, compiled once."""
+    return left @ right
 
 
 @kernel

@@ -29,6 +29,10 @@ class Ranks(NamedTuple):
     """Each batch's first entry in the two tables below, and the end of the last."""
     ordered: Floats
     normal: Floats
+    small_effect: float
+    """The step over which slopes are taken."""
+    largest_effect: float
+    """No effect beyond this is sought."""
 
 
 class Strata(NamedTuple):
@@ -84,7 +88,7 @@ def fit_null_model(
     raw = y - z @ (z.T @ y)
     ranks, normal = _rank(raw, batch, seed)
     if binary:
-        risk = _fit_risk(y, z)
+        risk, ranks = _fit_risk(y, z), ranks._replace(small_effect=0.01, largest_effect=12.0)
         residual, variance = y - risk, risk * (1 - risk)
     else:
         risk, variance = np.full(len(y), 0.5), np.ones(len(y))
@@ -155,7 +159,10 @@ def _rank(residual: Floats, batch: Ints, seed: int) -> tuple[Ranks, Floats]:
     start = np.cumsum([0, *size])
     normal = ndtri((np.arange(len(own)) - start[own] + 0.5) / size[own])
     normal /= np.sqrt(sum_by(own, normal**2) / size + np.finfo(float).tiny)[own]
-    return Ranks(batch, residual, start, residual[order], normal), normal[np.argsort(order)]
+    effects = float(residual.std() / 4), float(np.ptp(residual))
+    return Ranks(batch, residual, start, residual[order], normal, *effects), normal[
+        np.argsort(order)
+    ]
 
 
 def _orthonormal(columns: Floats) -> Floats:

@@ -8,6 +8,7 @@ however pi goes with the covariates Z. Each site therefore gets residuals of its
 The weight w of an arm is inverse to its mean sensitivity, and b removes what is left.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from readtrend.association.null_model import NullModel
 from readtrend.compiled import kernel
 from readtrend.genotypes.evidence import Signal
 
-LOSS, GAIN, REPORTED, CALLED = range(4)
+SD, SD_CHANCE, REPORTED, CALLED = range(4)
 """The columns of `Scores.cells`."""
 
 
@@ -31,8 +32,8 @@ class Scores(NamedTuple):
     """Each score's first cell, and the end of the last."""
     person: Ints
     cells: Floats
-    """What the person takes from the score as a control, and adds to it as a case; and how many
-    variants they carry by the reported posteriors, and by hard calls."""
+    """The standard deviation of the person's term; that times its chance of falling in a case; and
+    how many variants they carry by the reported posteriors, and by hard calls."""
 
     @property
     def of_cell(self) -> Ints:
@@ -130,7 +131,10 @@ def _score_cells(
     slope: Floats,
     null: NullModel,
 ) -> tuple[Floats, Floats]:
-    """r c of each cell, and what that would be in either arm."""
+    """r c of each cell, and its distribution.
+
+    The term is a loss in a control and a gain in a case, with the chance that makes its mean 0.
+    """
     observed, cells = np.empty(len(site)), np.empty((len(site), 4))
     for cell in range(len(site)):
         s, i, high, low = site[cell], person[cell], position[cell], 1 - position[cell]
@@ -147,33 +151,40 @@ def _score_cells(
             # A linear shift must not make either arm look impossible.
             loss, gain = max(loss + shift, loss / 2), max(gain - shift, gain / 2)
         observed[cell] = value[cell] * r
-        cells[cell, LOSS], cells[cell, GAIN] = value[cell] * loss, value[cell] * gain
+        cells[cell, SD] = value[cell] * math.sqrt(loss * gain)
+        cells[cell, SD_CHANCE] = cells[cell, SD] * loss / (loss + gain)
     return observed, cells
 
 
 def pool(scores: Scores, sets: Sets, weight: Floats | None = None) -> Scores:
-    """One score for each set: the weighted sum over its sites."""
-    weight = np.ones(len(scores.score)) if weight is None else weight.astype(float)
+    """One score for each set: the sum over its members, each with a weight."""
+    weight = np.ones(len(sets.site)) if weight is None else weight.astype(float)
+    score = sum_by(sets.of_member, weight * scores.score[sets.site], len(sets.size))
     unlisted = np.column_stack([sets.total(arm) for arm in scores.unlisted.T])
-    return Scores(sets.total(weight * scores.score), unlisted, *_pool_cells(scores, sets, weight))
+    return Scores(
+        score, unlisted, *_pool_cells(scores, sets, weight, scores.person.max(initial=0) + 1)
+    )
 
 
 @kernel
-def _pool_cells(scores: Scores, sets: Sets, weight: Floats) -> tuple[Ints, Ints, Floats]:
+def _pool_cells(
+    scores: Scores, sets: Sets, weight: Floats, n_people: int
+) -> tuple[Ints, Ints, Floats]:
     most = 0
     for site in sets.site:
         most += scores.start[site + 1] - scores.start[site]
     start, person, cells = np.zeros_like(sets.start), np.empty(most, np.int64), np.zeros((most, 4))
-    place = np.full(scores.person.max() + 1 if most else 0, -1)
+    place = np.full(n_people, -1)
     count = 0
     for number in range(len(start) - 1):
-        for site in sets.site[sets.start[number] : sets.start[number + 1]]:
+        for member in range(sets.start[number], sets.start[number + 1]):
+            site = sets.site[member]
             for cell in range(scores.start[site], scores.start[site + 1]):
                 i = scores.person[cell]
                 if place[i] < start[number]:
                     place[i], person[count], count = count, i, count + 1
                 for column in range(4):
-                    factor = weight[site] if column <= GAIN else 1.0
+                    factor = weight[member] if column <= SD_CHANCE else 1.0
                     cells[place[i], column] += factor * scores.cells[cell, column]
         start[number + 1] = count
     return start, person[:count], cells[:count]

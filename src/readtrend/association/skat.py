@@ -17,7 +17,7 @@ import numpy as np
 
 from readtrend.arrays import Bools, Floats
 from readtrend.association.combine import cauchy
-from readtrend.association.joint import Joint, joint, mapped, summed_up, terms_of
+from readtrend.association.joint import Everybody, Joint, joint, mapped, terms_of
 from readtrend.association.null_model import NullModel
 from readtrend.association.scores import Scores, Sets, pool
 from readtrend.association.squares import squares_p
@@ -27,8 +27,8 @@ from readtrend.compiled import kernel
 
 ULTRA_RARE = 10.5
 """Sites with fewer minor alleles."""
-RHO = 0.0, 0.25
-"""Besides these, SKAT-O takes SKAT itself and the burden, which is rho = 1."""
+RHO = 0.0, 0.25, 1.0
+"""Besides these, SKAT-O takes SKAT itself, which collapses nothing."""
 MOST_COLUMNS = 200
 """A set's sites beyond this many, the rarest, are taken as one."""
 
@@ -40,6 +40,25 @@ class SetTests(NamedTuple):
     cmat_p: Floats
     skato_p: Floats
     acatv_p: Floats
+
+
+class Parts(NamedTuple):
+    """The p-values that SKAT-O and ACAT-V combine, a row for each set."""
+
+    squares: Floats
+    """SKAT, and then each of `RHO`."""
+    singles: Floats
+    variances: Floats
+    """Of the weighted scores: ACAT-V's weights."""
+
+    @classmethod
+    def empty(cls, n_sets: int) -> "Parts":
+        singles = np.full((n_sets, MOST_COLUMNS), np.nan)
+        return cls(np.full((n_sets, 1 + len(RHO)), np.nan), singles, np.zeros_like(singles))
+
+    def combined(self, cmat_p: Floats) -> SetTests:
+        skato_p, acatv_p = cauchy(self.squares), cauchy(self.singles, self.variances)
+        return SetTests(self.squares[:, 0], cmat_p, skato_p, acatv_p)
 
 
 class Weights(NamedTuple):
@@ -63,52 +82,53 @@ def set_tests(scores: Scores, sets: Sets, null: NullModel, weights: Weights) -> 
     """Test each set."""
     commonest_first = np.lexsort((-weights.alleles[sets.site], sets.of_member))
     sets, ultra_rare = sets._replace(site=sets.site[commonest_first]), weights.alleles < ULTRA_RARE
-    squares, singles, variances = _set_tests(scores, sets, null, weights.skat, ultra_rare)
-    unit = np.sqrt(sets.total(weights.cmat**2) / np.maximum(sets.size, 1))
-    cmat_p = linear_p(pool(scores, sets, weights.cmat), null, unit)
-    return SetTests(squares[:, 0], cmat_p, cauchy(squares), cauchy(singles, variances))
+    parts = Parts.empty(len(sets.size))
+    _set_tests(scores, sets, null, Everybody.of(null), weights.skat, ultra_rare, parts)
+    # The burden is scaled so that the usual carrier counts for one, as the noise assumes.
+    unit = np.sqrt(sets.total(weights.cmat**2) / np.maximum(sets.size, 1)) + 1e-300
+    burden = pool(scores, sets, weights.cmat[sets.site] / unit[sets.of_member])
+    return parts.combined(linear_p(burden, null))
 
 
 @kernel
 def _set_tests(
-    scores: Scores, sets: Sets, null: NullModel, weight: Floats, ultra_rare: Bools
-) -> tuple[Floats, Floats, Floats]:
-    n_sets, everybody = len(sets.start) - 1, summed_up(null)
-    squares = np.full((n_sets, len(RHO) + 2), np.nan)
-    singles, variances = np.full((n_sets, MOST_COLUMNS), np.nan), np.zeros((n_sets, MOST_COLUMNS))
-    for number in range(n_sets):
-        sites = sets.site[sets.start[number] : sets.start[number + 1]]
+    scores: Scores,
+    sets: Sets,
+    null: NullModel,
+    everybody: Everybody,
+    weight: Floats,
+    ultra_rare: Bools,
+    out: Parts,
+) -> None:
+    for number in range(len(sets.start) - 1):
+        sites, alone = sets.site[sets.start[number] : sets.start[number + 1]], 0
+        for site in sites:
+            alone += not ultra_rare[site]
         if len(sites):
-            column = np.minimum(np.arange(len(sites)), MOST_COLUMNS - 1)
-            each = joint(scores, sites, column, weight[sites], null, everybody)
-            alone = len(sites) - np.count_nonzero(ultra_rare[sites])
-            joint_tests(each, alone, squares[number], singles[number], variances[number])
-    return squares, singles, variances
+            each = joint(scores, sites, weight, min(len(sites), MOST_COLUMNS), null, everybody)
+            joint_tests(each, alone, out, number)
 
 
 @kernel
-def joint_tests(
-    each: Joint, alone: int, squares: Floats, singles: Floats, variances: Floats
-) -> None:
-    """Fill in the parts of SKAT-O, SKAT first, and those of ACAT-V with their weights.
-
-    All but the first `alone` scores are of ultra-rare sites.
-    """
+def joint_tests(each: Joint, alone: int, out: Parts, number: int) -> None:
+    """Fill in one set's row. All but the first `alone` scores are of ultra-rare sites."""
     collapsed = mapped(each, _summing(len(each.score), alone))
     n = len(collapsed.score)
-    for column in range(n):
-        singles[column] = two_sided_p(collapsed.score[column], terms_of(collapsed, column)[0])
-        variances[column] = collapsed.covariance[column, column] + collapsed.noise[column]
-    burden = mapped(collapsed, _summing(n, 0))
-    squares[0] = squares_p(each)
-    squares[1:] = two_sided_p(burden.score[0], terms_of(burden, 0)[0])
-    for k in range(len(RHO) if n > 1 else 0):
-        rho = RHO[k]
-        # The square root of the matrix with 1 on its diagonal and rho elsewhere.
-        root = np.full((n, n), (math.sqrt(1 - rho + n * rho) - math.sqrt(1 - rho)) / n)
-        for column in range(n):
-            root[column, column] += math.sqrt(1 - rho)
-        squares[1 + k] = squares_p(mapped(collapsed, root))
+    for k in range(n):
+        out.singles[number, k] = two_sided_p(collapsed.score[k], terms_of(collapsed, k)[0])
+        out.variances[number, k] = collapsed.covariance[k, k] + collapsed.noise[k]
+    out.squares[number, 0] = squares_p(each)
+    for k, rho in enumerate(RHO):
+        if n == 1 or rho == 1:
+            burden = mapped(collapsed, _summing(n, 0))
+            p = two_sided_p(burden.score[0], terms_of(burden, 0)[0])
+        else:
+            # The square root of the matrix with 1 on its diagonal and rho elsewhere.
+            root = np.full((n, n), (math.sqrt(1 - rho + n * rho) - math.sqrt(1 - rho)) / n)
+            for column in range(n):
+                root[column, column] += math.sqrt(1 - rho)
+            p = squares_p(mapped(collapsed, root))
+        out.squares[number, 1 + k] = p
 
 
 @kernel

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from readtrend.arrays import Floats
-from readtrend.association.joint import Joint
+from readtrend.association.joint import Joint, product
 from readtrend.association.tails import SMALLEST_P
 from readtrend.compiled import kernel
 
@@ -29,13 +29,14 @@ class Component(NamedTuple):
 @kernel
 def squares_p(scores: Joint) -> float:
     """P(Q > its observed value), with ties counted by half."""
-    q, covariance = scores.score @ scores.score, scores.covariance.copy()
+    q, covariance = 0.0, scores.covariance.copy()
     for column, noise in enumerate(scores.noise):
+        q += scores.score[column] ** 2
         covariance[column, column] += noise
     variances, vectors = np.linalg.eigh(covariance)
     if variances[-1] <= 0 or not scores.count.any():
         return chi_square_mixture_tail(q, variances)
-    components = _components(scores, variances, scores.loading @ vectors)
+    components = _components(scores, variances, product(scores.loading, vectors.copy()))
     return _convolved_tail(q, components, variances[-1])
 
 
@@ -44,7 +45,9 @@ def _components(scores: Joint, variances: Floats, loading: Floats) -> list[Compo
     """Match the binomial to the fourth and sixth powers of the terms' sizes."""
     powers = np.zeros((len(variances), 4))
     for t, count in enumerate(scores.count):
-        size, spread = loading[t] @ loading[t], scores.chance[t] * (1 - scores.chance[t])
+        size, spread = 0.0, scores.chance[t] * (1 - scores.chance[t])
+        for k in range(len(variances)):
+            size += loading[t, k] ** 2
         for k in range(len(variances)):
             part = count * loading[t, k] ** 2
             powers[k, 0] += part
@@ -135,7 +138,7 @@ def _gap(component: Component, q: float) -> float:
     if jump**2 <= 12 * normal:
         return 0.0
     x = min(math.ceil(count * chance + math.sqrt(q) / jump), count) - count * chance
-    return abs(2 * x - 1) * jump * (jump - math.sqrt(12 * normal))
+    return abs(x - 0.5) * jump * (jump - math.sqrt(12 * normal))
 
 
 @kernel

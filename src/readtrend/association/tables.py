@@ -9,7 +9,7 @@ from scipy.special import ndtri, xlogy
 from readtrend.arrays import Floats, sum_by
 from readtrend.association.null_model import NullModel
 from readtrend.association.scores import CALLED, REPORTED, Scores
-from readtrend.association.trend import EXOME_WIDE_P, trends
+from readtrend.association.trend import EXOME_WIDE_P, Trends
 
 Columns = dict[str, NDArray[Any]]
 
@@ -37,29 +37,26 @@ def by_arm(name: str, values: Floats, null: NullModel) -> Columns:
     return {f"control_{name}": control, f"case_{name}": case}
 
 
-def site_trends(scores: Scores, null: NullModel) -> Columns:
-    """The score test and the effect."""
-    found = trends(scores, null, False)
-    return {"ltt_p": found.p, "beta": found.beta, "standard_error": found.standard_error}
-
-
-def set_trends(scores: Scores, null: NullModel, carriers: Floats) -> Columns:
-    """The same with the effect's interval, and the effect that could have been detected."""
-    found = trends(scores, null, True)
-    if null.binary:
-        controls, cases = null.strata.people.sum(axis=1)
-        shares = carriers / (controls + cases), cases / (controls + cases)
-        detectable = np.log(_detectable_or(found.information, *shares))
-    else:
-        detectable = DETECTABLE_Z / np.sqrt(found.information + 1e-300)
-    effects = np.array([found.beta, found.lower, found.upper, detectable])
+def effect_columns(found: Trends, null: NullModel) -> Columns:
+    """The score test, and the effect with its interval."""
+    effects = np.array([found.beta, found.lower, found.upper])
     odds = np.exp(np.where(null.binary, effects, np.nan))
     return {
         "ltt_p": found.p,
         "standard_error": found.standard_error,
-        **dict(zip(["odds_ratio", "ci_lower", "ci_upper", "detectable_or"], odds, strict=True)),
-        **dict(zip(["beta", "beta_lower", "beta_upper", "detectable_beta"], effects, strict=True)),
+        **dict(zip(["odds_ratio", "ci_lower", "ci_upper"], odds, strict=True)),
+        **dict(zip(["beta", "beta_lower", "beta_upper"], effects, strict=True)),
     }
+
+
+def detectable_columns(information: Floats, carriers: Floats, null: NullModel) -> Columns:
+    """The smallest effect that would reach `EXOME_WIDE_P` with `POWER`."""
+    if not null.binary:
+        beta = DETECTABLE_Z / np.sqrt(information + 1e-300)
+        return {"detectable_or": beta * np.nan, "detectable_beta": beta}
+    controls, cases = null.strata.people.sum(axis=1)
+    odds = _detectable_or(information, carriers / (controls + cases), cases / (controls + cases))
+    return {"detectable_or": odds, "detectable_beta": np.log(odds)}
 
 
 def chi_square(p: Floats) -> Floats:

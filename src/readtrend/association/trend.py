@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from readtrend.arrays import Floats, Ints
-from readtrend.association.joint import Cohort, Joint, joint, summed_up, terms_of
+from readtrend.association.joint import Everybody, joint, terms_of
 from readtrend.association.null_model import NullModel, Ranks
 from readtrend.association.scores import REPORTED, Scores
 from readtrend.association.tails import Terms, tilted, two_sided_p
@@ -21,7 +21,6 @@ EXOME_WIDE_P = 2.5e-6
 LEVEL = 0.05
 PRIOR_CARRIERS = 0.5
 """Carriers who show no effect. They keep the estimate finite when an arm has none."""
-LARGEST_LOG_ODDS = 12.0
 
 
 class Trends(NamedTuple):
@@ -43,161 +42,159 @@ class Equation(NamedTuple):
     terms: Terms
     exposure: Floats
     """The multiple of beta by which each term moves."""
-    loading: Floats
-    person: Ints
-    """Of each term, for a quantitative trait."""
     shrinkage: float
     """Multiplies the expectation, as `PRIOR_CARRIERS` would."""
+    ranks: Ranks
+    person: Ints
+    """Those whose terms are normal."""
+    loading: Floats
+    """Of their normal scores."""
+
+
+def trends(scores: Scores, null: NullModel, interval_below: float) -> Trends:
+    """Test each score, and estimate the effect of carrying, with an interval if p is that low."""
+    out = np.full((len(scores.score), len(Trends._fields)), np.nan)
+    _trends(scores, null, Everybody.of(null), float(interval_below), out)
+    return Trends(*out.T)
+
+
+def linear_p(scores: Scores, null: NullModel) -> Floats:
+    """Each score's p-value alone."""
+    return _linear_p(scores, null, Everybody.of(null))
 
 
 @kernel
-def _alone(scores: Scores, row: int, null: NullModel, everybody: Cohort) -> Joint:
-    return joint(scores, np.full(1, row), np.zeros(1, np.int64), np.ones(1), null, everybody)
-
-
-@kernel
-def linear_p(scores: Scores, null: NullModel, unit: Floats) -> Floats:
-    """Each score's p-value. One carrier counts for `unit` in it."""
-    p, everybody = np.empty(len(scores.score)), summed_up(null)
+def _linear_p(scores: Scores, null: NullModel, everybody: Everybody) -> Floats:
+    p, ones = np.empty(len(scores.score)), np.ones(len(scores.score))
     for row in range(len(p)):
-        one = _alone(scores, row, null, everybody)
-        one.noise[0] *= unit[row] ** 2
-        p[row] = two_sided_p(one.score[0], terms_of(one, 0)[0])
+        equation = _equation(scores, row, ones, null, everybody)
+        p[row] = two_sided_p(equation.score, equation.terms)
     return p
 
 
 @kernel
-def trends(scores: Scores, null: NullModel, with_intervals: bool) -> Trends:
-    """Test each score, and estimate the effect of carrying."""
-    out, everybody = np.full((6, len(scores.score)), np.nan), summed_up(null)
-    for row in range(len(scores.score)):
-        equation = _equation(scores, row, null, everybody)
-        solve(equation, null.ranks, null.binary, with_intervals, out[:, row])
-    return Trends(out[0], out[1], out[2], out[3], out[4], out[5])
+def _trends(
+    scores: Scores, null: NullModel, everybody: Everybody, interval_below: float, out: Floats
+) -> None:
+    ones = np.ones(len(out))
+    for row in range(len(out)):
+        solve(_equation(scores, row, ones, null, everybody), interval_below, out[row])
 
 
 @kernel
-def _equation(scores: Scores, row: int, null: NullModel, everybody: Cohort) -> Equation:
+def _equation(
+    scores: Scores, row: int, ones: Floats, null: NullModel, everybody: Everybody
+) -> Equation:
     """A person's variants count up to one, or up to twice the mean where that is more."""
-    one = _alone(scores, row, null, everybody)
-    terms, scale = terms_of(one, 0)
-    person = scores.person[scores.start[row] : scores.start[row + 1]]
-    carried = scores.cells[scores.start[row] : scores.start[row + 1], REPORTED]
-    most, mean = max(1.0, 2 * carried.sum() / everybody.people), 0.0
-    exposure, loading, raw = np.zeros(len(person) + 1), one.loading[:, 0].copy(), 1e-300
-    for t, i in enumerate(person):
-        exposure[t] = min(carried[t], most)
-        mean += exposure[t] * null.variance[i] / everybody.variance
-        raw += loading[t] ** 2
-    shrinkage = 1.0
-    if null.binary:
-        exposure = (exposure - mean) * scale
-        shrinkage += PRIOR_CARRIERS / max(terms.count @ np.abs(exposure) / 2, PRIOR_CARRIERS)
-    else:
-        raw += (everybody.people - len(person)) * loading[-1] ** 2
-        loading *= one.covariance[0, 0] / null.inflation / raw
-    return Equation(one.score[0], terms, exposure, loading, person, shrinkage)
+    sites = np.full(1, row)
+    one = joint(scores, sites, ones, len(sites), null, everybody)
+    terms, scale = terms_of(one, len(sites) - 1)
+    first, n = scores.start[row], len(one.count) - 1
+    carried, mean, raw = 0.0, 0.0, (everybody.people - n) * one.loading[n, 0] ** 2 + 1e-300
+    for t in range(n):
+        carried += scores.cells[first + t, REPORTED]
+    exposure, loading, moved = np.zeros(n + 1), np.empty(n + 1), 0.0
+    for t in range(n):
+        exposure[t] = min(scores.cells[first + t, REPORTED], max(1, 2 * carried / everybody.people))
+        mean += exposure[t] * null.variance[scores.person[first + t]] / everybody.variance
+        raw += one.loading[t, 0] ** 2
+    for t in range(n + 1):
+        # Covariates take their share of the effect, as they do of the variance.
+        loading[t] = one.loading[t, 0] * one.covariance[0, 0] / null.inflation / raw
+        if null.binary:
+            exposure[t] = (exposure[t] - mean) * scale
+            moved += terms.count[t] * abs(exposure[t]) / 2
+    shrinkage = 1 + PRIOR_CARRIERS / max(moved, PRIOR_CARRIERS) if null.binary else 1.0
+    person = scores.person[first : first + (0 if null.binary else n)]
+    return Equation(one.score[0], terms, exposure, shrinkage, null.ranks, person, loading)
 
 
 @kernel
-def solve(equation: Equation, ranks: Ranks, binary: bool, with_interval: bool, out: Floats) -> None:
+def solve(equation: Equation, interval_below: float, out: Floats) -> None:
     """Fill in the fields of `Trends` for one score."""
-    out[0] = two_sided_p(equation.score, equation.terms)
-    bound = LARGEST_LOG_ODDS if binary else ranks.residual.max() - ranks.residual.min()
-    step = 0.01 if binary else ranks.residual.std() / 4
-    out[5] = _information(0.0, step, equation, ranks, binary) / equation.shrinkage**2
+    p = out[0] = two_sided_p(equation.score, equation.terms)
+    out[5] = _information(0.0, equation) / equation.shrinkage**2
     if not out[5] > 0:
         return
-    side, start = math.copysign(bound, equation.score), 1 / math.sqrt(out[5])
-    out[1] = beta = _root(0.0, side, start, 0.0, equation, ranks, binary)
-    beta = max(min(beta, bound), -bound)
-    out[2] = 1 / math.sqrt(_information(beta, step, equation, ranks, binary))
-    if with_interval:
-        inner = _root(beta, 0.0 if out[0] < LEVEL else -side, start, LEVEL, equation, ranks, binary)
-        if out[0] >= LEVEL and inner * side > 0:  # A discrete p-value need not fall steadily.
-            inner = _root(0.0, -side, start, LEVEL, equation, ranks, binary)
-        outer = _root(beta, side, start, LEVEL, equation, ranks, binary)
+    bound, step = math.copysign(equation.ranks.largest_effect, equation.score), out[5] ** -0.5
+    out[1] = _root(0.0, bound, step, 0.0, equation)
+    beta = out[1] if math.isfinite(out[1]) else bound
+    out[2] = _information(beta, equation) ** -0.5
+    if p < interval_below:
+        inner = _root(beta, 0.0 if p < LEVEL else -bound, step, LEVEL, equation)
+        if p >= LEVEL and inner * bound > 0:  # A discrete p-value need not fall steadily.
+            inner = _root(0.0, -bound, step, LEVEL, equation)
+        outer = _root(beta, bound, step, LEVEL, equation)
         out[3], out[4] = min(inner, outer), max(inner, outer)
 
 
 @kernel
-def _under(beta: float, equation: Equation, ranks: Ranks, binary: bool) -> tuple[float, Terms]:
-    """The score less its expectation, and its terms, if the effect is beta."""
+def _under(beta: float, equation: Equation) -> tuple[float, Terms]:
+    """The score less its expectation, and its terms, if the effect is beta.
+
+    Two-point terms change their chances. Normal ones have the effect taken off their trait.
+    """
     surplus, (jump, chance, count, normal) = equation.score, equation.terms
-    if not binary:
-        for t, i in enumerate(equation.person):
-            shifted = ranks.residual[i] - beta * equation.exposure[t]
-            change = _normal_score(shifted, i, ranks) - _normal_score(ranks.residual[i], i, ranks)
-            surplus += equation.loading[t] * change
-        return surplus, equation.terms
-    moved = np.empty(len(jump))
+    moved, ranks = np.empty(len(jump)), equation.ranks
     for t in range(len(jump)):
-        moved[t] = tilted(chance[t], beta * equation.exposure[t])
+        moved[t] = tilted(chance[t], beta * equation.exposure[t]) if count[t] else chance[t]
         surplus -= equation.shrinkage * count[t] * jump[t] * (moved[t] - chance[t])
+    for t, i in enumerate(equation.person):
+        shifted = ranks.residual[i] - beta * equation.exposure[t]
+        change = _normal_score(shifted, i, ranks) - _normal_score(ranks.residual[i], i, ranks)
+        surplus += equation.loading[t] * change
     return surplus, Terms(jump, moved, count, normal)
 
 
 @kernel
 def _normal_score(residual: float, person: int, ranks: Ranks) -> float:
     """What the person's normal score would be with this residual."""
-    first, end = ranks.start[ranks.batch[person]], ranks.start[ranks.batch[person] + 1]
-    above = first + np.searchsorted(ranks.ordered[first:end], residual)
-    below, above = max(above - 1, first), min(above, end - 1)
-    share = (residual - ranks.ordered[below]) / (ranks.ordered[above] - ranks.ordered[below])
-    rise = ranks.normal[above] - ranks.normal[below]
-    return float(ranks.normal[below] + (share * rise if above > below else 0.0))
+    below, above = ranks.start[ranks.batch[person]], ranks.start[ranks.batch[person] + 1] - 1
+    while above - below > 1:
+        middle = (below + above) // 2
+        below, above = (middle, above) if ranks.ordered[middle] < residual else (below, middle)
+    width = ranks.ordered[above] - ranks.ordered[below] + 1e-300
+    share = min(max((residual - ranks.ordered[below]) / width, 0.0), 1.0)
+    return float(ranks.normal[below] + share * (ranks.normal[above] - ranks.normal[below]))
 
 
 @kernel
-def _information(beta: float, step: float, equation: Equation, ranks: Ranks, binary: bool) -> float:
+def _information(beta: float, equation: Equation) -> float:
     """The square of the score's slope in beta, over its variance."""
-    before, after = (
-        _under(beta - step, equation, ranks, binary)[0],
-        _under(beta + step, equation, ranks, binary)[0],
-    )
-    jump, chance, count, variance = _under(beta, equation, ranks, binary)[1]
+    step = equation.ranks.small_effect
+    slope = (_under(beta - step, equation)[0] - _under(beta + step, equation)[0]) / (2 * step)
+    jump, chance, count, variance = _under(beta, equation)[1]
     for t in range(len(jump)):
         variance += count[t] * jump[t] ** 2 * chance[t] * (1 - chance[t])
-    return float(max(before - after, 0.0) ** 2 / (2 * step) ** 2 / variance)
+    return float(max(slope, 0.0) ** 2 / variance)
 
 
 @kernel
-def _gap(beta: float, level: float, equation: Equation, ranks: Ranks, binary: bool) -> float:
+def _gap(beta: float, level: float, equation: Equation) -> float:
     """0 at the estimate if `level` is 0, and otherwise where the p-value is `level`."""
-    surplus, terms = _under(beta, equation, ranks, binary)
+    surplus, terms = _under(beta, equation)
     if level == 0:
         return surplus
     return math.sqrt(-math.log(two_sided_p(surplus, terms))) - math.sqrt(-math.log(level))
 
 
 @kernel
-def _root(
-    near: float,
-    end: float,
-    step: float,
-    level: float,
-    equation: Equation,
-    ranks: Ranks,
-    binary: bool,
-) -> float:
+def _root(near: float, end: float, step: float, level: float, equation: Equation) -> float:
     """Where `_gap` first changes sign on the way to `end`; infinite if it never does."""
-    at_near, precision = (
-        _gap(near, level, equation, ranks, binary),
-        1e-3 * min(step, abs(end - near)),
-    )
+    at_near, precision = _gap(near, level, equation), 1e-3 * min(step, abs(end - near))
     while True:
         far = near + math.copysign(2 * step, end - near) if abs(end - near) > 2 * step else end
-        at_far = _gap(far, level, equation, ranks, binary)
+        at_far = _gap(far, level, equation)
         if at_near * at_far <= 0:
             break
         if far == end:
             return math.copysign(math.inf, end)
         near, at_near, step = far, at_far, step * 1.5
     for _ in range(30):  # The Illinois form of false position.
-        guess = (near * at_far - far * at_near) / (at_far - at_near)
-        if abs(guess - far) < precision:
+        guess = (near * at_far - far * at_near) / (at_far - at_near) if at_near else near
+        if abs(guess - far) < precision or not at_near:
             break
-        at_guess = _gap(guess, level, equation, ranks, binary)
+        at_guess = _gap(guess, level, equation)
         near, at_near = (far, at_far) if at_guess * at_far < 0 else (near, at_near / 2)
         far, at_far = guess, at_guess
     return guess

@@ -15,7 +15,8 @@ from readtrend.variants.gene_model import GeneModel
 SITE_FIGURES = [
     *("frequency", "control_carriers", "case_carriers", "control_depth", "case_depth"),
     *("control_error", "case_error", "ltt_stat", "ltt_p"),
-    *("carriers", "beta", "standard_error", "n"),
+    *("carriers", "beta", "standard_error", "n", "depth", "error"),
+    *("odds_ratio", "ci_lower", "ci_upper", "beta_lower", "beta_upper"),
 ]
 NEEDS_SEX = "on a sex chromosome: add sex to the sample sheet"
 INBRED = "the trait goes with inbreeding, which would pass for a recessive effect"

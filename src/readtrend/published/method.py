@@ -8,10 +8,10 @@ from typing import ClassVar
 import numpy as np
 
 from readtrend.arrays import Bools, Floats, Ints, Reads, SiteTraits
-from readtrend.association.joint import joint, summed_up
+from readtrend.association.joint import Everybody, joint
 from readtrend.association.method import ReadRows
 from readtrend.association.null_model import NullModel
-from readtrend.association.scores import GAIN, LOSS, Scores, Sets, pool
+from readtrend.association.scores import SD, Scores, Sets, pool
 from readtrend.association.skat import SetTests, Weights, set_tests
 from readtrend.association.squares import chi_square_mixture_tail
 from readtrend.genotypes.beliefs import Beliefs, FittedSites
@@ -63,14 +63,15 @@ class Published:
 
     def set_tests(self, scores: Scores, sets: Sets, null: NullModel, weights: Weights) -> SetTests:
         """SKAT takes the scores as normal, and CMAT relabels a small cohort in every way."""
-        tests, burdens = set_tests(scores, sets, null, weights), pool(scores, sets, weights.cmat)
-        plain, everybody = null._replace(inflation=1.0), summed_up(null)
+        tests, burdens = (
+            set_tests(scores, sets, null, weights),
+            pool(scores, sets, weights.cmat[sets.site]),
+        )
+        plain, everybody = null._replace(inflation=1.0), Everybody.of(null)
         smaller = self.case if self.case.mean() < 0.5 else ~self.case
         for number in np.flatnonzero(sets.size):
             sites = sets.members(number)
-            each = joint(
-                scores, sites, np.arange(len(sites)), weights.skat[sites], plain, everybody
-            )
+            each = joint(scores, sites, weights.skat, len(sites), plain, everybody)
             variances = np.linalg.eigvalsh(each.covariance)
             tests.skat_p[number] = chi_square_mixture_tail(each.score @ each.score, variances)
             if math.comb(len(smaller), min(int(smaller.sum()), 20)) <= MAX_RELABELLINGS:
@@ -80,7 +81,7 @@ class Published:
 
 def _relabelled_p(burdens: Scores, number: int, arm: Bools) -> float:
     cells, dosage = slice(*burdens.start[number : number + 2]), np.zeros(len(arm))
-    dosage[burdens.person[cells]] = burdens.cells[cells, LOSS] + burdens.cells[cells, GAIN]
+    dosage[burdens.person[cells]] = burdens.cells[cells, SD] / arm.std()
     dosage -= dosage.mean()
     arms = np.array(list(itertools.combinations(range(len(arm)), int(arm.sum()))))
     return float(np.mean(abs(dosage[arms].sum(axis=1)) >= abs(dosage[arm].sum()) - 1e-5))

@@ -16,3 +16,22 @@ rule run_skat_cmat:
         **settings("model", "seed"),
     script:
         "../../scripts/run_skat_cmat.py"
+
+
+rule test_gene_sets:
+    """Test each set of genes as a whole."""
+    input:
+        **OF_TRAIT,
+        **OF_EVERY_SHARD,
+    output:
+        sets=TRAIT / "gene_sets.parquet",
+    log:
+        LOGS / "test_gene_sets" / "{trait}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **costs(1500, per_1000_people=150, per_1000_genes=40, minutes=2),
+    params:
+        **settings("model", "seed", "gene_sets"),
+    script:
+        "../../scripts/test_gene_sets.py"

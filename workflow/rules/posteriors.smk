@@ -54,3 +54,4 @@ OF_SHARD = dict(
     matrices=rules.assemble_matrices.output.matrices,
     evidence=rules.compute_posteriors.output.evidence,
 )
+OF_EVERY_SHARD = {name: every_shard(file) for name, file in OF_SHARD.items()}

@@ -73,9 +73,14 @@ class Sets(NamedTuple):
     def of_member(self) -> Ints:
         return np.repeat(np.arange(len(self.size)), self.size)
 
-    def total(self, values: Floats | Bools) -> Floats:
+    def total(self, values: Floats | Ints | Bools) -> Floats:
         """Add up a value of each site."""
         return sum_by(self.of_member, values[self.site].astype(float), len(self.size))
+
+    def run(self, first: int, most: int) -> "Sets":
+        """Some consecutive sets."""
+        start = self.start[first : first + most + 1]
+        return Sets(start - start[0], self.site[start[0] : start[-1]])
 
     def members(self, number: int) -> Ints:
         return self.site[self.start[number] : self.start[number + 1]]

@@ -40,6 +40,12 @@ class TraitFiles(NamedTuple):
     def of(cls, inputs: Any) -> Self:
         return cls(*(getattr(inputs, name) for name in cls._fields))
 
+    @classmethod
+    def of_every_shard(cls, inputs: Any) -> list[Self]:
+        """From a rule that lists the files of all shards."""
+        shards = zip(inputs.sites, inputs.matrices, inputs.evidence, strict=True)
+        return [cls.of(inputs)._replace(sites=s, matrices=m, evidence=e) for s, m, e in shards]
+
 
 class TraitModel:
     """A trait of the kept people, and its null model."""

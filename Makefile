@@ -23,12 +23,12 @@ lint: .venv/.installed-dev
 test-cluster: .venv/slurm/.installed
 	tests/cluster/run.sh .venv/slurm/bin/readtrend
 
-# Needs uv. Every dependency is at the lowest version that pyproject.toml allows.
+# Every dependency at the lowest version that pyproject.toml allows. Needs Python 3.11.
 test-lowest:
-	uv venv --quiet --clear --python 3.11 .venv/lowest
-	uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[cluster]'
-	uv pip install --quiet --python .venv/lowest hypothesis mpmath playwright pytest
-	.venv/lowest/bin/pytest -W ignore $(TESTS)
+	$(PYTHON) -m venv --clear .venv/lowest
+	grep -oE '[a-z0-9-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' >.venv/lowest/versions.txt
+	.venv/lowest/bin/pip install --quiet --constraint .venv/lowest/versions.txt --editable '.[dev]'
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv/lowest/kernels .venv/lowest/bin/pytest -W ignore $(TESTS)
 
 # Needs uv.
 lock:

@@ -13,14 +13,14 @@ dependencies:
   - pandas>=3
   - plotly>=6
   - psutil>=5.9
-  - pyarrow>=17
+  - pyarrow>=21
   - pydantic>=2.8
   - pyyaml>=6
   - scipy>=1.14
   - xopen>=2
   - pip
   - pip:
-      - cyvcf2>=0.31
+      - cyvcf2>=0.31.1
       - deflate>=0.8
       - pysam>=0.23
       - snakemake>=9.16,<9.28

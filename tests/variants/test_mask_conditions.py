@@ -97,7 +97,8 @@ def test_what_later_stages_learn_of_a_mask(tmp_path):
     config = study(
         tmp_path,
         silent={"any_of": [{"consequences": ["synonymous_variant"]}], "max_maf": 0.02},
-        synonymous={"consequences": ["synonymous", "missense"]},
+        mixed={"consequences": ["synonymous", "missense"]},
+        synonymous={"where": {"CLNSIG": "silent"}},
         few={"max_mac": 3},
         once={"max_maf": "singleton"},
         both={"inheritance": "recessive"},
@@ -105,7 +106,8 @@ def test_what_later_stages_learn_of_a_mask(tmp_path):
     masks = study_masks(Sources(config, read_genes(config)), 1000)
     assert {name: mask.facts()._replace(description="") for name, mask in masks.items()} == {
         "silent": MaskFacts(0.02, control=True),
-        "synonymous": MaskFacts(0.01),
+        "mixed": MaskFacts(0.01),
+        "synonymous": MaskFacts(0.01, control=True),
         "few": MaskFacts(0.5, max_mac=3),
         "once_singleton": MaskFacts(0.5, max_mac=1),
         "both": MaskFacts(0.05, inheritance="recessive"),

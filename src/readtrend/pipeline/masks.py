@@ -1,6 +1,7 @@
 """A study's masks and the sources of their fields, from its config."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 
 from readtrend.errors import InputError
@@ -14,7 +15,16 @@ from readtrend.pipeline.config.schema import Config
 from readtrend.variants.entries import Field
 from readtrend.variants.fields import find_field
 from readtrend.variants.gene_model import GeneModel
-from readtrend.variants.masks import Between, Clause, Condition, Consequences, Mask, OneOf, Rare
+from readtrend.variants.masks import (
+    CONTROL,
+    Between,
+    Clause,
+    Condition,
+    Consequences,
+    Mask,
+    OneOf,
+    Rare,
+)
 from readtrend.variants.terms import class_of
 
 _SMALL_STUDY = 250
@@ -106,7 +116,7 @@ def study_masks(sources: Sources, n_people: int) -> dict[str, Mask]:
                 raise InputError(f"Two masks would be named {name + suffix}. Rename one.")
     if len(masks) > settings.MAX_MASKS:
         raise InputError(f"There are {len(masks):,} masks. The limit is {settings.MAX_MASKS}.")
-    return masks
+    return {name: replace(mask, named_control=name == CONTROL) for name, mask in masks.items()}
 
 
 def _defaults(sources: Sources) -> Mapping[str, settings.Mask]:

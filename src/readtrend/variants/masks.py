@@ -13,6 +13,7 @@ from readtrend.variants.terms import class_of
 
 ANY_MAF = 0.5
 CONTROL = "synonymous"
+"""A mask of this name is a negative control, whatever its variants are labelled."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class Mask:
     """A site enters if it meets all conditions of any one of these."""
     max_mac: int | None = None
     inheritance: str = "additive"
+    named_control: bool = False
 
     @property
     def conditions(self) -> list[Condition]:
@@ -80,8 +82,8 @@ class Mask:
 
     @property
     def is_control(self) -> bool:
-        """Whether it takes synonymous variants alone."""
-        return all(
+        """Whether it takes synonymous variants alone, or its name says that it does."""
+        return self.named_control or all(
             any(
                 isinstance(each, Consequences) and {*map(class_of, each.words)} == {"synonymous"}
                 for each in clause

@@ -38,11 +38,13 @@ def test_carriers_from_real_depths_are_the_callers(tmp_path, shared_data):
     path = shared_data / "vcf" / "exome-chr20.vcf.gz"
     with pysam.VariantFile(path) as file:
         (tmp_path / "samples.tsv").write_text(sheet_of(file.header.samples))
+        genes, variants = run(tmp_path, shared_data, allele_depths=str(path))
+        # The file holds some people twice, and the run keeps one copy.
+        kept = [row["sample"] for row in read_rows(tmp_path / "results" / "quality.tsv")]
         called = {
-            str(record.pos): sum(1 in call["GT"] for call in record.samples.values())
+            str(record.pos): sum(1 in record.samples[sample]["GT"] for sample in kept)
             for record in file
         }
-    genes, variants = run(tmp_path, shared_data, allele_depths=str(path))
     assert len(variants) >= len(called)
     masked = [row for row in variants if row["masks"] != "NA" and row["minor_allele"] == "alt"]
     gaps = [

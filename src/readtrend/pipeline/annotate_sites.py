@@ -67,7 +67,8 @@ def annotate_sites(
         [("chrom", "=", c), ("pos", ">=", low), ("pos", "<=", high)] for c, low, high in extents
     ]
     for (name, _), path in zip(annotation_files(config), looked_up, strict=True):
-        found.setdefault(name, []).append(pd.read_parquet(path, filters=near or [[("pos", "<", 0)]]))
+        entries = pd.read_parquet(path, filters=near or [[("pos", "<", 0)]])
+        found.setdefault(name, []).append(entries)
     masks = study_masks(sources, n_people)
     annotated = annotate_table(table, sources, shard, masks, records, found, together)
     write_annotated(annotated, {name: mask.facts() for name, mask in masks.items()}, output)

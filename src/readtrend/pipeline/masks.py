@@ -102,16 +102,15 @@ class Sources:
 def study_masks(sources: Sources, n_people: int) -> dict[str, Mask]:
     """The mask file's masks and the config's, one for each cut-off; or else the defaults."""
     config, labels = sources.config, sources.model.labels
-    # In a small study even a single carrier is close to a frequency of 1%, or above it.
-    usual = max(0.05 if n_people < _SMALL_STUDY else 0.01, 1 / (2 * max(n_people, 1)))
+    usual = Rare("", _default_maf("", "additive", n_people))
     from_file = read_mask_file(config.groups.masks) if config.groups.masks else {}
     masks = {
-        name: Mask(((Consequences(tuple(words), frozenset(labels)), Rare("", usual)),))
+        name: Mask(((Consequences(tuple(words), frozenset(labels)), usual),))
         for name, words in from_file.items()
         if name not in config.masks
     }
     for name, given in (config.masks or ({} if masks else _defaults(sources))).items():
-        for suffix, mask in _expand(given, usual):
+        for suffix, mask in _expand(given, n_people):
             if masks.setdefault(name + suffix, mask) != mask:
                 raise InputError(f"Two masks would be named {name + suffix}. Rename one.")
     if len(masks) > settings.MAX_MASKS:
@@ -128,13 +127,18 @@ def _defaults(sources: Sources) -> Mapping[str, settings.Mask]:
     return {name: settings.Mask(consequences=words) for name, words in defaults.items()}
 
 
-def _expand(given: settings.Mask, usual: float) -> Iterator[tuple[str, Mask]]:
+def _default_maf(frequency: str, inheritance: str, n_people: int) -> float:
+    """In a small study even a single carrier is close to a frequency of 1%, or above it."""
+    usual = 0.05 if n_people < _SMALL_STUDY or inheritance == "recessive" else 0.01
+    return usual if frequency else max(usual, 1 / (2 * max(n_people, 1)))
+
+
+def _expand(given: settings.Mask, n_people: int) -> Iterator[tuple[str, Mask]]:
     """A mask for each cut-off, with the suffix of its name."""
-    usual = max(usual, 0.05) if given.inheritance == "recessive" else usual
 
     def mask(max_maf: float | None, max_mac: int | None) -> Mask:
         parts = given.any_of or [settings.Conditions()]
-        clauses = (_clause(given, part, max_maf, usual, bool(max_mac)) for part in parts)
+        clauses = (_clause(given, part, max_maf, n_people, bool(max_mac)) for part in parts)
         return Mask(tuple(clauses), max_mac, given.inheritance)
 
     if not isinstance(given.max_maf, list):
@@ -152,7 +156,7 @@ def _clause(
     mask: settings.Mask,
     part: settings.Conditions,
     max_maf: float | None,
-    usual: float,
+    n_people: int,
     counted: bool,
 ) -> Clause:
     """The conditions of a mask together with those of one entry of its `any_of`."""
@@ -171,5 +175,6 @@ def _clause(
     if max_maf and (mask.frequency or part.max_maf):
         conditions.append(Rare(mask.frequency or "", max_maf))
     if (cut_off := part.max_maf or max_maf) or frequency or not counted:
+        usual = _default_maf(frequency, mask.inheritance, n_people)
         conditions.append(Rare(frequency, cut_off or usual))
     return tuple(dict.fromkeys(conditions))

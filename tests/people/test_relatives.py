@@ -16,7 +16,7 @@ def as_pairs(edges):
 
 
 def test_kinship_is_right_in_admixed_families_at_any_depth(monkeypatch):
-    monkeypatch.setattr(kinship, "BLOCK_PAIRS", 5000)
+    monkeypatch.setattr(kinship, "BAND_PAIRS", 5000)
     world, case = World(n_sites=8000), alternating(125)
     mother, breed = world.people(1), world.breeder.children
     child, half_sibling = breed(mother, world.people(0, 1)), breed(mother, world.people(1))
@@ -58,7 +58,7 @@ def test_a_study_whose_controls_are_its_cases_siblings_stops():
         genotypes(*(world.breeder.children(*parents) for _ in "ab")),
         np.arange(40) < 20,
     )
-    with pytest.raises(InputError, match=r"No control is left \(20 relative of"):
+    with pytest.raises(InputError, match=r"No control is left \(relative of .*: 20"):
         surveyed(world.reads(genotype, case), case)
 
 

@@ -110,9 +110,8 @@ def components(markers: Markers, model: Ancestry) -> tuple[Floats, Floats]:
     loadings = model.loadings / _spread(markers)[:, None] @ turn
     typical = np.median(loadings**2, axis=0) / 0.455  # The median of chi-squared.
     by_most_markers = variance * typical - len(group) * TECHNICAL_FST
-    technical = (np.maximum(variance_within, by_most_markers) < model.edge) & (
-        variance > model.edge
-    )
+    between_batches = variance_within < np.minimum(model.edge, 2 / 3 * variance)
+    technical = between_batches & (by_most_markers < model.edge)
 
     turned = model.scores.T @ turn[:, ~technical]
     spread, principal = np.linalg.eigh(turn[:, ~technical].T * model.variance @ turn[:, ~technical])
@@ -173,10 +172,8 @@ def _leading_axes(working: Floats, people: Bools, number: int) -> tuple[Floats, 
     basis, images = np.zeros((people.sum(), 0), np.float32), []
     for _ in range(min(KRYLOV_STEPS, -(-people.sum() // number))):
         wider = np.linalg.qr(np.hstack([basis, block[people]]))[0][:, basis.shape[1] :]
-        basis, block = (
-            np.hstack([basis, wider]),
-            np.zeros((len(people), wider.shape[1]), np.float32),
-        )
+        basis = np.hstack([basis, wider])
+        block = np.zeros((len(people), wider.shape[1]), np.float32)
         block[people] = wider
         images.append(working @ block)
         block = working.T @ images[-1]

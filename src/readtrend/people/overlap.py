@@ -1,7 +1,6 @@
 """Whether each person has somebody of like ancestry in the other arm."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from readtrend.arrays import Bools, Floats
 
@@ -11,6 +10,8 @@ ALIKE_FST = 0.01
 
 def without_counterpart(place: Floats, noise: Floats, case: Bools) -> Bools:
     """`place` is people by components, and `noise` the variance of each person's coordinates."""
+    from scipy.spatial import KDTree  # Small studies start faster without it.
+
     distance = np.zeros(len(case))
     for arm in (case, ~case):
         distance[arm] = KDTree(place[~arm]).query(place[arm])[0]

@@ -10,7 +10,7 @@ from readtrend.arrays import Bools, Floats, Ints
 from readtrend.errors import InputError
 from readtrend.people.ancestry import Ancestry, components, fit_ancestry, one_population
 from readtrend.people.contamination import estimate_contamination
-from readtrend.people.kinship import DEGREES, Pairs, chance_correlation, related_pairs
+from readtrend.people.kinship import Pairs, chance_correlation, related_pairs
 from readtrend.people.markers import Markers, Sites, choose_markers
 from readtrend.people.overlap import arms_are_apart, without_counterpart
 from readtrend.people.residuals import residuals_of
@@ -20,6 +20,8 @@ FEWEST_PEOPLE, FEWEST_MARKERS = 10, 20
 RAREST, FEWEST_ALLELES = 0.02, 5
 MARKERS_FOR_ONE_PERSON, MARKERS_FOR_FINE_ANCESTRY = 200, 2000
 CHECKS = "ancestry", "relatives", "contamination"
+OUT_OF_REACH = {"duplicates": 0.4, "relatives": 0.2, "relatives of the second degree": 0.1}
+"""Some of each are missed if a pair needs this kinship to stand out."""
 
 
 @dataclass(frozen=True)
@@ -77,13 +79,8 @@ def survey(sites: Sites, batch: Ints, case: Bools, control: Bools, policy: Polic
     model = fit_ancestry(markers, start, _to_learn_from(plain, found.kept, case, markers))
     _check_contamination(found, markers, model, policy)
     _check_relatives(found, markers, model, case, control, policy)
-    for arm, name in (case, "case"), (control, "control"):
-        if arm.any() and not found.kept[arm].any():
-            reasons = ", ".join(f"{n:,} {why}" for why, n in Counter(found.excluded[arm]).items())
-            raise InputError(
-                f"No {name} is left ({reasons}). Check the sample sheet. To test them all the "
-                "same, put `people: {relatives: keep, max_contamination: 1}` in the config."
-            )
+    _refuse_emptied(found, case, "case")
+    _refuse_emptied(found, control, "control")
     if policy.components != 0:
         final = _to_learn_from(found.pairs, found.kept, case, markers)
         if policy.components or (final != model.unrelated).any():
@@ -117,10 +114,8 @@ def _check_relatives(
     shallow = np.quantile(model.reliability, 0.25)
     reach = chance_correlation(model.independent, len(case)) / (2 * shallow + 1e-9)
     found.finds_duplicates = bool(reach < 0.5)
-    if reach > DEGREES["second degree"] * 1.2:
-        missed = "duplicates and relatives" if reach > 0.4 else "relatives"
-        missed = missed if reach > 0.2 else "relatives of the second degree"
-        found.unchecked["relatives"] = f"{found.too_few()} to be sure of finding {missed}"
+    if missed := [name for name, kinship in OUT_OF_REACH.items() if reach > kinship]:
+        found.unchecked["relatives"] = f"{found.too_few()} to be sure of finding {missed[0]}"
     if not policy.drop_relatives:
         return
 
@@ -154,6 +149,15 @@ def _check_ancestry(
             "The cases and the controls do not overlap in ancestry, so no test can tell disease "
             "from ancestry. Add controls of the cases' ancestry. To test them all the same, with "
             "many false hits, put `people: {ancestry: 0}` in the config."
+        )
+
+
+def _refuse_emptied(found: Survey, arm: Bools, name: str) -> None:
+    if arm.any() and not found.kept[arm].any():
+        reasons = ", ".join(f"{why}: {n:,}" for why, n in Counter(found.excluded[arm]).items())
+        raise InputError(
+            f"No {name} is left ({reasons}). Check the sample sheet. To test them all the same, "
+            "put `people: {relatives: keep, max_contamination: 1}` in the config."
         )
 
 

@@ -1,8 +1,7 @@
 """Choose the largest set of people among whom there is no related pair."""
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse import csr_array
 
 from readtrend.arrays import Bools, Floats, Ints, take
 from readtrend.people.kinship import Pairs
@@ -13,13 +12,11 @@ LARGEST_SOLVED = 100
 
 def largest_unrelated_set(pairs: Pairs, among: Bools, case: Bools, depth: Floats) -> Bools:
     """Of sets of one size, that with most cases is taken, and then that with most depth."""
-    person, other, _ = take(pairs, among[pairs.person] & among[pairs.other])
-    links = coo_array((np.ones(len(person)), (person, other)), shape=(len(among), len(among)))
-    related = (links + links.T).tocsr()
-    family = connected_components(related)[1]
+    pairs = take(pairs, among[pairs.person] & among[pairs.other])
+    related, family = pairs.families(len(among))
     merit = np.column_stack([case, depth / (depth.max() + 1)])
     kept = among.copy()
-    for label in np.unique(family[person]):
+    for label in np.unique(family[pairs.person]):
         members = np.flatnonzero(family == label)
         kept[members] = _best_of_family(related[members][:, members], merit[members])
     return kept

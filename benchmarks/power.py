@@ -7,7 +7,7 @@ import argparse
 
 import numpy as np
 import pandas as pd
-from simulated import fitted_genes, simulate_study, with_true_genotypes
+from simulated import fitted_genes, simulate_study
 
 from readtrend.genotypes.hard_calls import called
 from readtrend.results.hard_calls import hard_call_p
@@ -24,19 +24,26 @@ STUDIES = {
 }
 
 
+def called_carriers(genes, case):
+    """Genes by (controls, cases)."""
+    first = np.flatnonzero(np.diff(genes.gene, prepend=-1))
+    carrier = np.logical_or.reduceat(called(genes.reads), first)
+    return carrier @ np.column_stack([~case, case]).astype(int)
+
+
 def measure(scenario, odds_ratio, n_genes):
-    people, genes = simulate_study(scenario, n_genes, seed=1, odds_ratio=odds_ratio)
-    genes = list(genes)
+    people, parts = simulate_study(scenario, n_genes, seed=1, odds_ratio=odds_ratio)
+    parts = list(parts)
     from_reads, from_truth = (
-        pd.DataFrame(vars(fit.test(0.5)) for _, fit in fitted_genes(scenario, people, iter(some)))
-        for some in (genes, [with_true_genotypes(gene) for gene in genes])
+        pd.concat(fit.test_each(0.5) for _, fit in fitted_genes(scenario, people, some))
+        for some in (parts, [genes.with_true_genotypes() for genes in parts])
     )
-    calls = [np.bincount(people.case[called(g.reads).any(axis=0)], minlength=2) for g in genes]
+    calls = np.vstack([called_carriers(genes, people.case) for genes in parts])
     tested = from_reads.dropna(subset="odds_ratio")
     return {
         "odds ratio": odds_ratio,
         "LTT": np.mean(from_reads.ltt_p < ALPHA),
-        "hard calls": np.mean(hard_call_p(np.array(calls), people.case) < ALPHA),
+        "hard calls": np.mean(hard_call_p(calls, people.case) < ALPHA),
         "true genotypes": np.mean(from_truth.ltt_p < ALPHA),
         "median estimate": tested.odds_ratio.median(),
         "coverage": np.mean((tested.ci_lower < odds_ratio) & (odds_ratio < tested.ci_upper)),

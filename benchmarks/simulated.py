@@ -1,16 +1,22 @@
 """Simulated studies for the statistical benchmarks."""
 
+from functools import wraps
 from typing import NamedTuple
 
 import numpy as np
-from real_genotypes import exons
+import pandas as pd
+from real_genotypes import WORK, exons
 
 from readtrend import Cohort
 from readtrend.arrays import Reads, stack, take
+from readtrend.files import atomic
 from readtrend.simulate.cohort import draw_gene, draw_people
 from readtrend.simulate.kit import Kit, Sequencer, discovered
+from readtrend.sources import PACKAGE, files_digest, imported_sources
 
 GENES_AT_ONCE = 1000
+SOURCES = "api.py", "simulate/cohort.py", "simulate/designs.py", "simulate/kit.py"
+CODE = files_digest({file for name in SOURCES for file in imported_sources(PACKAGE / name)})
 
 
 class Real(NamedTuple):
@@ -42,6 +48,20 @@ class Genes(NamedTuple):
         return self._replace(reads=Reads(alt, np.full_like(alt, 100)))
 
 
+def kept(study):
+    """Keep the table that a function returns until the statistics change, so that runs resume."""
+
+    @wraps(study)
+    def resumed(*arguments):
+        path = WORK / CODE / "-".join(map(str, [study.__name__, *arguments]))
+        if not path.exists():
+            with atomic(path) as partial:
+                study(*arguments).to_parquet(partial)
+        return pd.read_parquet(path)
+
+    return resumed
+
+
 def simulate_study(scenario, n_genes, seed, odds_ratio=1.0):
     """The people of one study, and its genes a thousand at a time."""
     rng = np.random.default_rng(seed)
@@ -65,9 +85,9 @@ def real_study(design, seed):
     who = rng.choice(len(panel.people), design.n_cases + design.n_controls, replace=False)
     case, genotype = np.arange(len(who)) < design.n_cases, panel.genotypes(who)
     reads = Sequencer([design.controls, design.cases], case, rng).reads(genotype, panel.targets())
-    sizes, kept = [rows.stop - rows.start for rows in panel.genes()], discovered(reads)
+    sizes, found = [rows.stop - rows.start for rows in panel.genes()], discovered(reads)
     gene = np.repeat(np.arange(len(sizes)), sizes)
-    return case, Genes(take(reads, kept), genotype[kept], gene[kept])
+    return case, Genes(take(reads, found), genotype[found], gene[found])
 
 
 def max_maf(n_people):

@@ -9,7 +9,6 @@ from readtrend.arrays import Bools, Floats, Ints, Phase, Reads
 from readtrend.association.combine import cauchy
 from readtrend.association.method import Method, ReadRows
 from readtrend.association.null_model import NullModel
-from readtrend.association.recessive import biallelic
 from readtrend.association.scores import Scores, Sets, pool, score_sites
 from readtrend.association.skat import SetTests, Weights
 from readtrend.association.tables import (
@@ -81,6 +80,8 @@ class Analysis:
         """The score of carrying each set's variants or, given their phase, of having no other."""
         if recessive is None:
             return pool(self.carriers, sets)
+        from readtrend.association.recessive import biallelic  # Spares most runs scipy.sparse.
+
         signal, extended = biallelic(self.evidence, sets, recessive, self.null.stratum)
         return pool(score_sites(signal, self.null), extended)
 

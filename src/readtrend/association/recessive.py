@@ -5,10 +5,9 @@ further site. A pair of alleles is seen only if both are, so its sensitivity is 
 """
 
 import numpy as np
-from scipy.sparse import csc_array
+from scipy.sparse import csr_array, triu
 
-from readtrend.arrays import Bools, Floats, Ints, Phase, sum_by
-from readtrend.association.null_model import NullModel
+from readtrend.arrays import Bools, Floats, Ints, Phase, sum_by, take
 from readtrend.association.scores import Sets
 from readtrend.genotypes.beliefs import NEGLIGIBLE
 from readtrend.genotypes.evidence import CARRIER, HOMOZYGOTE, Evidence, Signal
@@ -16,102 +15,90 @@ from readtrend.genotypes.evidence import CARRIER, HOMOZYGOTE, Evidence, Signal
 TOGETHER = 0.8
 """Two alleles are on one haplotype if this share of the rarer one's carriers show both."""
 FEWEST_TOGETHER = 1.5
-INBREEDING_Z = 4.0
-INBREEDING_GAP = 0.005
-"""A smaller difference in inbreeding is less than the error that unequal depths leave in it."""
-
-
-def goes_with_inbreeding(inbreeding: Floats, null: NullModel) -> bool:
-    """Whether it differs between the arms, or over a standard deviation of the trait."""
-    known = np.isfinite(inbreeding) & null.present
-    if not known.any():
-        return False
-    values = np.where(known, inbreeding, inbreeding[known].mean())
-    values -= null.covariates @ ((null.variance * values) @ null.covariates)
-    score, variance = null.residual @ values, null.residual**2 @ values**2
-    return bool(
-        score**2 > max(INBREEDING_Z**2 * variance, (INBREEDING_GAP * null.variance.sum()) ** 2)
-    )
 
 
 def biallelic(evidence: Evidence, sets: Sets, phase: Phase, stratum: Ints) -> tuple[Signal, Sets]:
     """The homozygotes' signal with a further site for each set, and the sets with that site."""
     n_sites, n_sets = len(evidence.sites.flipped), len(sets.size)
-    cells = evidence.cells
-
-    def matrix(values: Floats) -> csc_array:
-        return csc_array((values, (cells.person, cells.site)), (len(stratum), n_sites))
-
-    heterozygous = matrix(cells.value[:, CARRIER] - cells.value[:, HOMOZYGOTE])
-    reported = matrix(cells.carrier - cells.homozygous)
-    weight = cells.value[:, CARRIER].astype(float) + 1e-12
-    position = sum_by(cells.site, weight * cells.position, n_sites)
-    position = (position / (sum_by(cells.site, weight, n_sites) + 1e-300))[:, None]
-    low, high = evidence.sites.sensitivity[:, 0].swapaxes(0, 1)
-    sensitivity = (1 - position) * low + position * high
-    baseline = evidence.sites.baseline[:, CARRIER] - evidence.sites.baseline[:, HOMOZYGOTE]
-    shown = phase.together > phase.apart
-    linked = csc_array((shown[shown], (phase.site[shown], phase.other_site[shown])), (n_sites,) * 2)
-
-    parts = [evidence.signal(HOMOZYGOTE)]
-    for number in range(n_sets):
-        own = sets.members(number)
-        on_fragments = linked[:, own][own].toarray()
-        found = _compound(
-            heterozygous[:, own],
-            reported[:, own],
-            sensitivity[own],
-            baseline[own],
-            on_fragments | on_fragments.T,
-            stratum,
-        )
-        parts.append(found._replace(site=found.site + n_sites + number))
+    compound = _compound(evidence, sets, phase, stratum)
+    parts = evidence.signal(HOMOZYGOTE), compound._replace(site=compound.site + n_sites)
     label = np.concatenate([sets.of_member, np.arange(n_sets)])
     site = np.concatenate([sets.site, n_sites + np.arange(n_sets)])
     extended = Sets(sets.start + np.arange(n_sets + 1), site[np.argsort(label, kind="stable")])
     return Signal(*map(np.concatenate, zip(*parts, strict=True))), extended
 
 
-def _compound(
-    heterozygous: csc_array,
-    reported: csc_array,
-    sensitivity: Floats,
-    baseline: Floats,
-    on_fragments: Bools,
-    stratum: Ints,
-) -> Signal:
-    """One site, whose evidence is the sum over pairs of alleles that may be in trans."""
-    size = np.bincount(stratum)
-    together = (heterozygous.T @ heterozygous).toarray()
-    by_stratum = heterozygous.T @ np.eye(len(size))[stratum]
-    total = by_stratum.sum(axis=1)
-    if_linked = by_stratum @ sensitivity.T
-    in_cis = together >= np.maximum(TOGETHER * if_linked, FEWEST_TOGETHER)
-    in_cis &= total < len(stratum) / 2  # Most people carry a common allele anyway.
-    trans = ~(in_cis | in_cis.T | on_fragments | np.eye(len(total), dtype=bool))
+def _compound(evidence: Evidence, sets: Sets, phase: Phase, stratum: Ints) -> Signal:
+    """For each set, the sum of products of evidence over its pairs of alleles, less those in cis."""
+    size, n_people, n_members = np.bincount(stratum), len(stratum), len(sets.site)
+    first, end = np.searchsorted(evidence.cells.site, [sets.site, sets.site + 1])
+    member = np.repeat(np.arange(n_members), end - first)
+    cells = take(evidence.cells, np.arange(len(member)) + (end - np.cumsum(end - first))[member])
+    keys, row = np.unique(sets.of_member[member] * n_people + cells.person, return_inverse=True)
+    value = (cells.value[:, CARRIER] - cells.value[:, HOMOZYGOTE]).astype(float)
 
-    def pairs(values: csc_array) -> Floats:
-        people = np.unique(values.indices)
-        dense, sums = values[people].toarray(), np.zeros(len(stratum), np.float32)
-        sums[people] = np.sum(dense @ trans * dense, axis=1) / 2
-        return sums
+    def matrix(values: Floats) -> csr_array:
+        """People in sets, by members of sets."""
+        return csr_array((values.astype(float), (row, member)), (len(keys), n_members))
 
-    value, posterior = pairs(heterozygous), pairs(reported)
-    listed = np.maximum(value, posterior) > NEGLIGIBLE
-    surplus = (total - baseline @ size) / (sensitivity @ size + 1e-9)
-    expected = baseline + sensitivity * surplus[:, None]
-    by_chance = np.sum(trans @ expected * expected, axis=0) / 2
-    weights = trans * (together + np.outer(total, total) / len(stratum))
-    seen = np.sum(weights @ sensitivity * sensitivity, axis=0) / (weights.sum() + 1e-300)
-    person = np.flatnonzero(listed)
+    place = member * len(size) + stratum[cells.person]
+    by_stratum = sum_by(place, value, n_members * len(size)).reshape(n_members, len(size))
+    total = by_stratum.sum(axis=1, keepdims=True)
+    position = sum_by(member, value * cells.position, n_members)[:, None] / (total + 1e-300)
+    low, high = evidence.sites.sensitivity[sets.site, 0].swapaxes(0, 1)
+    sensitivity = (1 - position) * low + position * high
+
+    pairs = triu(matrix(value).T @ matrix(value), 1)
+    a, b, together = pairs.row, pairs.col, pairs.data
+    cis = _on_one_fragment(sets.site[a], sets.site[b], phase)
+    for one, other in (a, b), (b, a):
+        if_linked = np.sum(by_stratum[one] * sensitivity[other], axis=1)
+        # Most people carry a common allele anyway.
+        telling = (together >= FEWEST_TOGETHER) & (total[other, 0] < n_people / 2)
+        cis |= telling & (together >= TOGETHER * if_linked)
+    in_cis = csr_array((np.ones(cis.sum()), (a[cis], b[cis])), (n_members, n_members))
+
+    def of_people(values: csr_array) -> Floats:
+        every = (values.sum(axis=1) ** 2 - (values * values).sum(axis=1)) / 2
+        return np.asarray(every - (values @ in_cis * values).sum(axis=1)).clip(0)
+
+    def of_sets(label: Ints, values: Floats) -> Floats:
+        return np.column_stack([sum_by(label, each, len(sets.size)) for each in values.T])
+
+    def if_independent(values: Floats) -> Floats:
+        every = (of_sets(sets.of_member, values) ** 2 - of_sets(sets.of_member, values**2)) / 2
+        return every - of_sets(sets.of_member[a[cis]], values[a[cis]] * values[b[cis]])
+
+    def by_pairs(values: Floats) -> Floats:
+        """Pairs count as often as they are seen, and as chance would have them."""
+        products = (together * ~cis)[:, None] * values[a] * values[b]
+        return of_sets(sets.of_member[a], products) + if_independent(total * values) / n_people
+
+    baseline = evidence.sites.baseline[sets.site]
+    baseline = baseline[:, CARRIER] - baseline[:, HOMOZYGOTE]
+    surplus = (total - baseline @ size[:, None]) / (sensitivity @ size[:, None] + 1e-9)
+    seen = (by_pairs(sensitivity) / (by_pairs(np.ones_like(total)) + 1e-9)).clip(0, 1)
+
+    own, person = np.divmod(keys, n_people)
+    paired, reported = of_people(matrix(value)), of_people(matrix(cells.carrier - cells.homozygous))
+    listed = np.maximum(paired, reported) > NEGLIGIBLE
+    unlisted = sum_by(own * len(size) + stratum[person], paired * ~listed, seen.size)
     return Signal(
-        site=np.zeros(len(person), np.int32),
-        person=person.astype(np.int32),
-        value=value[person],
-        position=np.zeros(len(person), np.float32),
-        reported=posterior[person],
-        called=np.zeros(len(person), bool),
-        sensitivity=np.tile(seen, (1, 2, 1)),
-        baseline=(by_chance - sum_by(stratum, value * ~listed) / size)[None],
-        unlisted=np.zeros((1, len(size))),
+        site=own[listed].astype(np.int32),
+        person=person[listed].astype(np.int32),
+        value=paired[listed].astype(np.float32),
+        position=np.zeros(listed.sum(), np.float32),
+        reported=reported[listed],
+        called=np.zeros(listed.sum(), bool),
+        sensitivity=np.stack([seen, seen], axis=1),
+        baseline=if_independent(baseline + sensitivity * surplus)
+        - unlisted.reshape(seen.shape) / size,
+        unlisted=np.zeros_like(seen),
     )
+
+
+def _on_one_fragment(site: Ints, other: Ints, phase: Phase) -> Bools:
+    """Whether anybody's fragments show the two alleles together more often than apart."""
+    shown = take(phase, phase.together > phase.apart)
+    pairs = np.minimum(site, other).astype(np.int64) << 32 | np.maximum(site, other)
+    return np.isin(pairs, shown.site.astype(np.int64) << 32 | shown.other_site)

@@ -13,7 +13,6 @@ from readtrend.files import atomic
 from readtrend.genotypes.evidence import Evidence
 from readtrend.genotypes.read_model import ReadModel
 from readtrend.pipeline.config.schema import Config
-from readtrend.published.method import Published
 
 COPIES = {"two": (2, 2), "male one": (2, 1), "male only": (0, 1), "one": (1, 1)}
 
@@ -29,6 +28,8 @@ class StoredModel(NamedTuple):
 
     def method(self, config: Config) -> Method:
         if config.model == "published":
+            from readtrend.published.method import Published
+
             return Published(self.read_model, config.seed)
         return Robust(self.read_model)
 

@@ -2,7 +2,7 @@ import pytest
 from browser import CHROMIUM, chromium
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
     if not CHROMIUM:
         pytest.skip("chromium is not on PATH")

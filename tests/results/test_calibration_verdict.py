@@ -8,7 +8,7 @@ from readtrend.results.calibration import OWN_TESTS, calibrate, verdict
 
 def assess(p, carriers=40):
     genes = pd.DataFrame(dict.fromkeys([*OWN_TESTS, "hard_call_p"], p))
-    return calibrate(genes.assign(mask="rare", case_carriers=carriers, control_carriers=0))
+    return calibrate(genes.assign(mask="rare", carriers=carriers))
 
 
 def inflated_by(factor, genes, rng):
@@ -47,14 +47,14 @@ def test_genes_with_few_carriers_do_not_hide_inflation():
     carriers = np.repeat([3, 50], [18_000, 2000])
     p = np.where(carriers > 3, inflated_by(1.5, len(carriers), rng), exact_p(carriers, rng))
     masks = assess(p, carriers)
-    assert masks["rare"]["ltt_p"].inflation < 1
-    assert masks["rare"]["ltt_p"].inflation_with_enough_carriers == pytest.approx(1.5, rel=0.1)
+    assert masks["rare"]["ltt_p"]["inflation"] < 1
+    assert masks["rare"]["ltt_p"]["inflation_with_enough_carriers"] == pytest.approx(1.5, rel=0.1)
     assert verdict(masks) == "inflated"
 
 
 def test_null_studies_have_their_lambda_in_the_stated_range():
     lambdas = np.median(np.random.default_rng(1).chisquare(1, (20_000, 41)), axis=1) / 0.4549
-    stated = assess(np.full(41, 0.5))["rare"]["ltt_p"].inflation_by_chance
+    stated = assess(np.full(41, 0.5))["rare"]["ltt_p"]["inflation_by_chance"]
     assert stated == pytest.approx(np.quantile(lambdas, [0.025, 0.975]), rel=0.04)
 
 

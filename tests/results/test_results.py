@@ -1,19 +1,15 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
-from made_up_results import MadeUpStudy
+from made_up_results import MadeUpStudy, read_summary
 from scipy import stats
 
-from readtrend.results.results import write_results
+from readtrend.pipeline.aggregate import write_igv_script
 
 TABLES = ["genes.tsv", "variants.tsv", "ledger.tsv", "quality.tsv", "carriers.tsv"]
 
 
-def aggregated(study, outdir, shards=2):
-    write_results(*study.write_shards(outdir / "work", shards), outdir)
-    return outdir
+aggregated = MadeUpStudy.write_tables
 
 
 def read(outdir, name):
@@ -25,6 +21,7 @@ def eventful_study(masks=("lof", "missense", "synonymous")):
     study.plant("GENE12", p=1e-200)
     study.plant("GENE3", p=1e-200)
     study.plant_artefact("GENE7")
+    study.plant_variant("GENE15")
     study.leave_untested(["GENE9"], "too few carriers")
     study.people.loc[4, "excluded"] = "status is missing"
     study.variants.loc[0, ["masks", "excluded"]] = "", "failed a filter"
@@ -64,9 +61,9 @@ def test_gene_p_leaves_the_control_out(tmp_path):
     genes = read(aggregated(study, tmp_path), "genes").query("gene == 'GENE0'")
     expected = stats.cauchy.sf(stats.cauchy.isf([0.01, 0.2]).mean())
     np.testing.assert_allclose(genes["gene_p"], expected, rtol=1e-5)
-    findings = json.loads((tmp_path / "work/report.json").read_text())["findings"]
+    findings = read_summary(tmp_path).facts["findings"]
     assert findings["significant"] == []
-    assert findings["control"] == [{"rank": 0, "gene": "GENE0"}]
+    assert findings["control"] == [0]
 
 
 def test_a_p_value_of_zero_is_not_printed(tmp_path):
@@ -92,8 +89,10 @@ def test_a_mask_does_not_depend_on_the_others(results, tmp_path):
 
 def test_top_genes_get_a_driver_and_the_artefact_gets_flags(results):
     genes = read(results, "genes").query("mask == 'lof'").set_index("gene")
-    assert genes.loc["GENE3", "driver"] == "chr4:30004:A:G"
-    assert genes["flags"].dropna().to_dict() == {"GENE7": "hard calls only; errors in one arm"}
+    assert genes.loc["GENE3", "driver"] == "chr4:32076:A:G"
+    assert genes["flags"].dropna().to_dict() == {
+        "GENE7": "hard calls only; errors in one arm; reads look like an artefact"
+    }
 
 
 def test_carriers_are_the_people_whose_reads_show_the_variant(results):
@@ -104,11 +103,9 @@ def test_carriers_are_the_people_whose_reads_show_the_variant(results):
 
 
 def test_the_reads_plot_counts_everybody_once(results):
-    points = pd.DataFrame(
-        json.loads((results / "work/report.json").read_text())["plotted"]["0"]["points"]
-    )
-    assert points.groupby("case")["people"].sum().to_dict() == {0: 100, 1: 99}
-    assert points.query("case == 1 and verdict == 2")["people"].sum() == 30
+    points = pd.DataFrame(read_summary(results).facts["gene_views"][0]["points"])
+    assert points.groupby("status")["people"].sum().to_dict() == {"control": 100, "case": 99}
+    assert points.query("status == 'case' and verdict == 2")["people"].sum() == 30
 
 
 def test_the_ledger_accounts_for_everything(results):
@@ -118,7 +115,8 @@ def test_the_ledger_accounts_for_everything(results):
         "person00004": "status is missing",
         "GENE9": "too few carriers",
         "chr1:1:A:G": "failed a filter",
-        "chr1:3:A:G": "in no gene",
+        "chr17:150001:A:G": "too common for any mask",
+        "chr1:1151:A:G": "in no gene",
     }
     assert ledger.set_index("name").loc["GENE3", "masks"] == "lof, missense, synonymous"
     variants = read(results, "variants")
@@ -140,5 +138,48 @@ def test_people_are_flagged_against_their_own_batch(tmp_path):
 
 def test_one_wrong_read_makes_no_outlier(tmp_path):
     study = MadeUpStudy(genes=1, sites=2)
-    study.people.loc[2, ["mean_depth", "error_rate"]] = 20, 1 / 40
+    study.people.loc[2, ["error_reads", "error_rate"]] = 40, 1 / 40
     assert read(aggregated(study, tmp_path, shards=1), "quality")["flags"].isna().all()
+
+
+def test_columns_keep_their_places_for_any_trait(results, tmp_path):
+    study = eventful_study()
+    study.make_quantitative("ldl")
+    genes, variants = (read(aggregated(study, tmp_path), name) for name in ("genes", "variants"))
+    assert list(genes.columns) == list(read(results, "genes").columns)
+    assert genes.filter(regex="^case_|^control_|odds").isna().all(axis=None)
+    assert genes.loc[0, ["carriers", "beta"]].tolist() == pytest.approx([35, np.log(8)], rel=1e-5)
+    assert variants.columns[-1] == "revel.REVEL"
+    assert list(read(results, "quality").columns[8:12]) == ["flags", "contamination", "pc1", "pc2"]
+
+
+def test_a_significant_variant_in_no_mask_has_its_carriers_listed(results):
+    carriers = read(results, "carriers").query("variant == 'chr17:150001:A:G'")
+    assert carriers[["status", "genotype"]].value_counts().to_dict() == {
+        ("case", "heterozygous"): 14
+    }
+    assert carriers["mask"].isna().all()
+
+
+def test_the_threshold_of_single_variants_falls_with_their_number(tmp_path):
+    study = MadeUpStudy(genes=500, masks=["rare"], sites=100, people=40)
+    study.genes["combined_p"] = 0.5
+    study.plant_variant("GENE1", p=1.1e-6)
+    study.plant_variant("GENE2", p=0.9e-6)
+    facts = read_summary(aggregated(study, tmp_path)).facts
+    assert facts["sites"]["threshold"] == 0.05 / 50_000
+    assert facts["significant_by_gene"] == {"GENE2": 1}
+
+
+def test_igv_loads_the_carriers_at_their_variant(tmp_path):
+    study = MadeUpStudy(genes=1, masks=["rare"], sites=1)
+    study.set("GENE0", case_carriers=9.0, control_carriers=1.0)
+    files = {name: [f"/my data/{name}.bam", f"/{name}.counts"] for name in study.people["sample"]}
+    sitters = [aggregated(study, tmp_path, 1) / "sitters"]
+    write_igv_script(sitters, files, "/genome.fa", tmp_path / "igv.batch")
+    lines = (tmp_path / "igv.batch").read_text().splitlines()
+    status = read(tmp_path, "carriers").set_index("sample")["status"]
+    loaded = [line.removeprefix('load "/my data/').removesuffix('.bam"') for line in lines[3:9]]
+    assert lines[:3] == ["genome /genome.fa", f"snapshotDirectory {tmp_path}/igv", "new"]
+    assert status[loaded].value_counts().to_dict() == {"case": 5, "control": 1}
+    assert (lines[9], lines[-1]) == ("goto chr1:1-41", "snapshot GENE0_chr1_1_A_G.png")

@@ -1,24 +1,57 @@
+HAS_STATUS = "status" in PLAN.traits
+OF_PEOPLE = dict(
+    cohort=FILES.cohort,
+    people=rules.find_people.output.people,
+    relatives=rules.find_people.output.relatives,
+    checks=rules.find_people.output.checks,
+    quality=rules.estimate_read_model.output.quality,
+    dropped=rules.gather_counts.output.dropped if MANIFEST else [],
+)
+
+
+def tests_of(trait):
+    """What the stages found for a trait: "status", or the wildcard."""
+
+    def own(file):
+        return str(file).replace("{trait}", trait)
+
+    def ps4(wildcards):
+        binary = wildcards.get("trait", trait) in PLAN.binary_traits
+        return every_shard(own(rules.weigh_variants.output.variants))(wildcards) if binary else []
+
+    return {
+        **OF_TRAIT,
+        **OF_PEOPLE,
+        **{name: every_shard(file) for name, file in OF_SHARD.items()},
+        "trait": own(FILES.trait),
+        "coverage": every_shard(rules.assemble_matrices.output.coverage),
+        "ltt_genes": every_shard(own(rules.fit_ltt.output.genes)),
+        "ltt_variants": every_shard(own(rules.fit_ltt.output.variants)),
+        "skat_cmat": every_shard(own(rules.run_skat_cmat.output.genes)),
+        "ps4": ps4,
+        "gene_sets": [],
+    }
+
+
+def tables_in(folder, work):
+    return dict(
+        genes=folder / "genes.tsv",
+        variants=folder / "variants.tsv",
+        ledger=folder / "ledger.tsv",
+        carriers=folder / "carriers.tsv",
+        gene_sets=folder / "gene_sets.tsv" if PLAN.config["gene_sets"] else [],
+        sitters=work / "sitters.parquet",
+        facts=work / "report.json",
+        ranked=work / "report.parquet",
+    )
+
+
 rule aggregate:
     """Join the shards into the result tables."""
     input:
-        **OF_TRAIT | dict(trait=of_status(FILES.trait)),
-        cohort=FILES.cohort,
-        quality=rules.estimate_read_model.output.quality,
-        sites=every_shard(rules.annotate_sites.output.sites),
-        matrices=every_shard(rules.assemble_matrices.output.matrices),
-        coverage=every_shard(rules.assemble_matrices.output.coverage),
-        evidence=every_shard(rules.compute_posteriors.output.evidence),
-        ltt_genes=every_shard(of_status(rules.fit_ltt.output.genes)),
-        ltt_variants=every_shard(of_status(rules.fit_ltt.output.variants)),
-        posterior_variants=every_shard(of_status(rules.weigh_variants.output.variants)),
-        skat_cmat=every_shard(of_status(rules.run_skat_cmat.output.genes)),
+        **tests_of("status"),
     output:
-        genes=OUT / "genes.tsv",
-        variants=OUT / "variants.tsv",
-        ledger=OUT / "ledger.tsv",
-        quality=OUT / "quality.tsv",
-        carriers=OUT / "carriers.tsv",
-        page=WORK / "report.json",
+        **tables_in(OUT if HAS_STATUS else WORK, WORK),
     log:
         LOGS / "aggregate.log",
     conda:
@@ -26,9 +59,41 @@ rule aggregate:
     resources:
         **costs(1500, per_1000_people=80, per_1000_genes=40, minutes=0.1),
     params:
-        **settings(*EVERY_SETTING),
+        **settings("model", "seed", "reads", "ps4", "condition_on", "covariates"),
+        **settings("allele_depths", "sites", "groups"),
     script:
         "../../scripts/aggregate.py"
 
 
-RESULTS += rules.aggregate.output
+use rule aggregate as aggregate_trait with:
+    input:
+        **tests_of("{trait}"),
+    output:
+        **tables_in(OUT / "traits" / "{trait}", TRAIT),
+    log:
+        LOGS / "aggregate_trait" / "{trait}.log",
+
+
+rule list_people:
+    """Write the tables of people, which all traits share."""
+    input:
+        **OF_PEOPLE,
+        trait=[] if FURTHER_TRAITS else of_status(FILES.trait),
+    output:
+        quality=OUT / "quality.tsv",
+        relatives=OUT / "relatives.tsv",
+        ledger=[] if HAS_STATUS else OUT / "ledger.tsv",
+    log:
+        LOGS / "list_people.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **costs(500, per_1000_people=5),
+    script:
+        "../../scripts/list_people.py"
+
+
+RESULTS += rules.aggregate.output if HAS_STATUS else []
+RESULTS += expand(rules.aggregate_trait.output, trait=FURTHER_TRAITS)
+RESULTS += rules.list_people.output

@@ -1,43 +1,59 @@
-"""How the templates print numbers."""
+"""How numbers are printed. Each is rounded once, here, from its full value."""
 
 import math
 from collections.abc import Callable, Sequence
-
-from markupsafe import Markup
+from urllib.parse import quote, urlencode
 
 MISSING = "\N{EN DASH}"
+_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+TEST_NAMES = {
+    "combined_p": "Combined",
+    "ltt_p": "LTT",
+    "skat_p": "SKAT",
+    "cmat_p": "CMAT",
+    "skato_p": "SKAT-O",
+    "acatv_p": "ACAT-V",
+    "hard_call_p": "Hard calls",
+}
 
 
-def p_value(p: float | None) -> str:
-    """Two digits, with a power of ten below 0.001."""
-    if p is None:
+def known(value: object) -> bool:
+    """Neither missing nor empty."""
+    return value not in (None, "") and value == value
+
+
+def p_cell(p: float) -> str:
+    """Two digits, as a table gives them."""
+    if not known(p):
         return MISSING
-    if p >= 0.001:
-        return f"{p:.2g}"
-    mantissa, exponent = f"{p:.1e}".split("e")
-    return Markup("{}&times;10<sup>&minus;{}</sup>").format(mantissa, -int(exponent))
+    return f"{p:.2g}" if p >= 0.001 else f"{p:.1e}".replace("e-0", "e-")
 
 
-def number(value: float | None, decimals: int = 0) -> str:
+def p_value(p: float) -> str:
+    """Two digits, as a sentence gives them."""
+    mantissa, _, exponent = p_cell(p).partition("e")
+    power = f"\N{MULTIPLICATION SIGN}10{exponent.translate(_SUPERSCRIPT)}"
+    return mantissa + power if exponent else mantissa
+
+
+def number(value: float, decimals: int = 0) -> str:
     """With separators between thousands."""
-    return MISSING if value is None else f"{value:,.{decimals}f}"
+    return f"{value:,.{decimals}f}" if known(value) else MISSING
 
 
-def ratio(value: float | None) -> str:
+def ratio(value: float) -> str:
     """Two digits, but all of those before the point."""
-    return number(value) if value is None or value >= 10 else f"{value:.2g}"
+    return f"{value:.2g}" if abs(value) < 10 else number(value).replace("inf", "\N{INFINITY}")
 
 
-def odds(value: float | None) -> str:
+def odds(value: float) -> str:
     """An odds ratio. Far from 1, its digits say nothing."""
-    if value is None or 0.01 <= value <= 1000:
-        return ratio(value)
-    return "<0.01" if value < 1 else ">1,000"
+    return "<0.01" if value < 0.01 else ">1,000" if value > 1000 else ratio(value)
 
 
-def percent(share: float | None) -> str:
+def percent(share: float) -> str:
     """A share to two digits, as a percentage."""
-    return MISSING if share is None else f"{ratio(round(100 * share, 4))}%"
+    return f"{ratio(round(100 * share, 8))}%" if known(share) else MISSING
 
 
 def counted(count: int, singular: str, plural: str = "") -> str:
@@ -51,12 +67,41 @@ def series(items: Sequence[str]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
-def bar(p: float | None, threshold: float) -> float:
+def consequence(term: str) -> str:
+    """A Sequence Ontology term in plain words."""
+    return term.removesuffix("_variant").replace("_", " ")
+
+
+def field(value: float | str) -> str:
+    """The value of an annotation."""
+    if not known(value):
+        return MISSING
+    return value[:40] if isinstance(value, str) else f"{value:.3g}"
+
+
+def bar(p: float, threshold: float) -> float:
     """Percent of a log-scale bar that has the threshold at its middle."""
-    return round(min(100, 50 * math.log(p or 1) / math.log(threshold)), 1)
+    return round(min(100, 50 * math.log(p) / math.log(threshold)), 1) if known(p) else 0
+
+
+def address(**view: str) -> str:
+    """The link to a view, such as that of a `gene` and `mask`, or of a `variant`."""
+    return "#" + urlencode(view, quote_via=quote, safe=":")
 
 
 FILTERS: dict[str, Callable[..., object]] = {
     function.__name__: function
-    for function in (p_value, number, ratio, odds, percent, counted, series, bar)
-}
+    for function in (
+        p_cell,
+        p_value,
+        number,
+        ratio,
+        odds,
+        percent,
+        counted,
+        series,
+        consequence,
+        field,
+        bar,
+    )
+} | {"test_name": TEST_NAMES.__getitem__}

@@ -1,19 +1,75 @@
-"""Render the report as one HTML file that needs no network."""
+"""Render a report as one HTML file that needs no network, and its figures as files."""
 
-import json
+from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
-from plotly.offline import get_plotlyjs
 
+from readtrend.arrays import MARKS
 from readtrend.files import atomic
-from readtrend.report.formats import FILTERS
+from readtrend.report import figures, gene_figures
+from readtrend.report.formats import FILTERS, TEST_NAMES, address, known
+from readtrend.report.svg import Figure
+from readtrend.report.table import gene_table
+from readtrend.results.calibration import ENOUGH_CARRIERS
+from readtrend.results.flags import PAGE_EXPLANATIONS
+from readtrend.results.results import Summary
 
 
-def write_report(report_json: Path, output: Path) -> None:
-    """Write the page for the data that aggregation gathered."""
+def write_report(summary: Summary, page: Path, figure_folder: Path, traits_page: str = "") -> None:
+    """Write one trait's page, and the figures that a paper would show."""
+    facts, genes = summary
+    found, binary = facts["findings"], facts["trait"]["binary"]
+    views = {view["rank"]: genes.loc[view["rank"]].to_dict() | view for view in facts["gene_views"]}
+    for view in views.values():
+        name = f"{view['gene']}, {view['mask']}"
+        exons = facts["exons"].get(view["gene"])
+        view |= {"name": name, "address": address(gene=view["gene"], mask=view["mask"])}
+        view["along"] = exons and gene_figures.along_gene(view["variants"], exons, name, binary)
+    singles = [
+        view["variants"][0] | view | {"likely": view["likely"]} for view in facts["variant_views"]
+    ]
+    for view in singles:
+        view |= {"name": view["variant"], "address": address(variant=view["variant"])}
+
+    manhattan = figures.manhattan(genes, facts["exome_wide"], found["hard_calls_only"], singles)
+    ancestry = figures.ancestry(facts["people"]["ancestry"])
+    qq = {
+        mask: figures.qq(genes[genes["mask"] == mask], mask, _tests_to_plot(tests))
+        for mask, tests in facts["calibration"].items()
+        if tests["combined_p"]["genes"]
+    }
+    along = [views[rank]["along"] for rank in found["significant"] if rank in views]
+    write_figures([manhattan, ancestry, *qq.values(), *along], figure_folder)
+    write_page(
+        "report.html",
+        page,
+        **facts,
+        genes=genes,
+        found={
+            name: genes.loc[ranks].reset_index(names="rank").to_dict("records")
+            for name, ranks in found.items()
+        },
+        views=views,
+        singles=singles,
+        table=gene_table(genes, facts["exome_wide"], binary),
+        drawn={"manhattan": manhattan, "ancestry": ancestry, "qq": qq},
+        traits_page=traits_page,
+    )
+
+
+def write_figures(drawn: Iterable[Figure | None], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for figure in filter(None, drawn):
+        with atomic(folder / figure.file_name) as partial:
+            partial.write_text(figure.svg(), encoding="utf-8")
+
+
+def write_page(template: str, output: Path, **data: Any) -> None:
+    """Fill in a template, which may extend page.html and use the macros of parts.html."""
     environment = Environment(
         loader=PackageLoader("readtrend.report"),
         autoescape=True,
@@ -22,12 +78,26 @@ def write_report(report_json: Path, output: Path) -> None:
         lstrip_blocks=True,
     )
     environment.filters.update(FILTERS)
+    environment.tests["known"] = known
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    page = environment.get_template("report.html").render(
-        json.loads(report_json.read_bytes()), static=_static, plotly=Markup(get_plotlyjs())
+    environment.globals.update(
+        static=_static,
+        address=address,
+        figures=figures,
+        gene_figures=gene_figures,
+        TESTS=TEST_NAMES,
+        MARKS=MARKS,
+        FLAGS=PAGE_EXPLANATIONS,
+        ENOUGH_CARRIERS=ENOUGH_CARRIERS,
     )
     with atomic(output) as partial:
-        partial.write_text(page, encoding="utf-8")
+        partial.write_text(environment.get_template(template).render(data), encoding="utf-8")
+
+
+def _tests_to_plot(tests: dict[str, Any]) -> list[str]:
+    """Seven curves would hide each other."""
+    always = "combined_p", "hard_call_p"
+    return [test for test, result in tests.items() if test in always or result["inflated"]]
 
 
 def _static(name: str) -> Markup:

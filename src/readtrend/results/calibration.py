@@ -5,7 +5,7 @@ p-values that pull it down, and with few genes it is mostly noise. The verdict c
 p-values instead, among all genes and again among those with enough carriers to show inflation.
 """
 
-from typing import NamedTuple
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ FEWEST_TO_JUDGE = 10
 OWN_TESTS = ["combined_p", *TESTS]
 
 
-class Calibration(NamedTuple):
+class Calibration(TypedDict):
     """How the p-values of one test and mask compare with chance."""
 
     genes: int
@@ -37,12 +37,12 @@ class Calibration(NamedTuple):
 
 
 def calibrate(genes: pd.DataFrame) -> dict[str, dict[str, Calibration]]:
-    """Assess every mask and test, the hard calls included."""
-    checks = genes["mask"].nunique() * len(OWN_TESTS) * len(TOLERATED_RATE) * 2
+    """Assess every mask and every test that was run, the hard calls included."""
+    tests = ["combined_p", *genes.filter([*TESTS, "hard_call_p"]).dropna(axis=1, how="all")]
+    checks = genes["mask"].nunique() * len(set(tests) & set(OWN_TESTS)) * len(TOLERATED_RATE) * 2
     return {
         str(mask): {
-            test: _assess(rows.dropna(subset=test), test, FALSE_ALARM / checks)
-            for test in [*OWN_TESTS, "hard_call_p"]
+            test: _assess(rows.dropna(subset=test), test, FALSE_ALARM / checks) for test in tests
         }
         for mask, rows in genes.groupby("mask")
     }
@@ -50,15 +50,15 @@ def calibrate(genes: pd.DataFrame) -> dict[str, dict[str, Calibration]]:
 
 def verdict(masks: dict[str, dict[str, Calibration]]) -> str:
     """Sum up readtrend's own tests as "inflated", "calibrated" or "unknown"."""
-    results = [tests[test] for tests in masks.values() for test in OWN_TESTS]
-    if any(result.inflated for result in results):
+    results = [tests[test] for tests in masks.values() for test in OWN_TESTS if test in tests]
+    if any(result["inflated"] for result in results):
         return "inflated"
-    return "calibrated" if any(r.genes >= FEWEST_TO_JUDGE for r in results) else "unknown"
+    return "calibrated" if any(r["genes"] >= FEWEST_TO_JUDGE for r in results) else "unknown"
 
 
 def _assess(rows: pd.DataFrame, test: str, false_alarm: float) -> Calibration:
     p = rows[test].to_numpy()
-    informative = p[rows["case_carriers"] + rows["control_carriers"] >= ENOUGH_CARRIERS]
+    informative = p[rows["carriers"] >= ENOUGH_CARRIERS]
     middle = (len(p) + 1) / 2
     medians = betaincinv(middle, middle, [0.975, 0.025])
     return Calibration(

@@ -19,3 +19,5 @@ class GeneDetail(NamedTuple):
     """The chance of having the minor allele alone: two copies, or a male's one."""
     marks: Marks | None = None
     """Its sites are places in `rows`. None where the reads' marks are unknown."""
+    biallelic: Floats | None = None
+    """In a recessive mask, each person's chance that no copy of the gene is spared."""

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr, bdtrc
 
+from readtrend.arrays import Bools, Ints, sum_by
 from readtrend.results.genes import study_wide
 
 HARD_CALLS_ONLY = "hard calls only"
@@ -12,14 +13,17 @@ ODD_BALANCE = "odd allele balance"
 ONE_BATCH = "carriers from one batch"
 NOISY_SITE = "errors in one arm"
 ONE_VARIANT = "rests on one variant"
+MARKED_READS = "reads look like an artefact"
 EXPLANATIONS = {
     HARD_CALLS_ONLY: "Called genotypes show an association that the reads do not support.",
     UNEVEN_COVERAGE: "The arms differ in coverage here much more than in other genes.",
     ODD_BALANCE: "Heterozygous carriers show the variant in far from half of their reads, "
     "as with mismapped reads, contamination or mosaicism.",
-    ONE_BATCH: "Within one arm, a batch has far more than its share of the carriers.",
+    ONE_BATCH: "One batch has far more carriers than others of the same status.",
     NOISY_SITE: "A variant that matters here has a much higher error rate in one arm.",
     ONE_VARIANT: "Without its most influential variant the gene's LTT p-value is above 0.05.",
+    MARKED_READS: "At a variant that matters here, the reads that show it differ from the same "
+    "people's other reads, in strand, place in the read or quality.",
 }
 
 CONTROL_TOO = "synonymous variants are associated too"
@@ -34,6 +38,7 @@ CHANCE = 0.01
 COVERAGE_GAP = 0.2
 USUAL_BALANCE = 0.3, 0.7
 NOISY_ERROR, NOISY_FOLD = 0.01, 5
+MARK_GAP, MARK_DEVIATIONS = 0.25, 3.5
 
 
 def join_flags(checks: pd.DataFrame) -> pd.Series:
@@ -65,16 +70,15 @@ def odd_balance(minor_reads: int, depth: int) -> bool:
 
 def from_one_batch(carriers: pd.DataFrame, cohort: pd.DataFrame) -> bool:
     """Whether carriers are three times as common in a batch as in the rest of its arm."""
-    batches = (
-        cohort.assign(carrier=cohort["sample"].isin(carriers["sample"]))
-        .groupby(["case", "batch"])["carrier"]
-        .agg(["sum", "size"])
-    )
-    arm = batches.groupby("case").transform("sum")
-    elsewhere = (arm["sum"] - batches["sum"]) / (arm["size"] - batches["size"])
-    tail = bdtrc(batches["sum"] - 1, arm["sum"], batches["size"] / arm["size"])
-    enriched = batches["sum"] / batches["size"] > 3 * elsewhere
-    return bool((enriched & (tail * len(batches) < CHANCE)).any())
+    arm = pd.factorize(cohort["status"])[0]
+    batch = pd.factorize(pd.factorize(cohort["batch"])[0] * (arm.max() + 1) + arm)[0]
+    carrier = cohort["sample"].isin(carriers["sample"]).to_numpy() * 1.0
+    arm_of_batch = arm[np.unique(batch, return_index=True)[1]]
+    here, size = sum_by(batch, carrier), np.bincount(batch)
+    in_arm, arm_size = sum_by(arm, carrier)[arm_of_batch], np.bincount(arm)[arm_of_batch]
+    tail = bdtrc(here - 1, in_arm.astype(int), size / arm_size)
+    enriched = here * (arm_size - size) > 3 * (in_arm - here) * size
+    return bool((enriched & (tail * len(size) < CHANCE)).any())
 
 
 def noisy_in_one_arm(variants: pd.DataFrame) -> pd.Series:
@@ -82,3 +86,12 @@ def noisy_in_one_arm(variants: pd.DataFrame) -> pd.Series:
     errors = variants[["case_error", "control_error"]]
     worse, better = errors.max(axis="columns"), errors.min(axis="columns")
     return (worse >= NOISY_ERROR) & (worse >= NOISY_FOLD * better)
+
+
+def skewed_marks(marked: Ints, reads: Ints) -> Bools:
+    """Where a mark's share differs, clearly and by much, between two kinds of reads (axis 0)."""
+    counts = np.where(reads > 0, reads, np.nan)
+    gap, pooled = np.abs(np.subtract(*marked / counts)), marked.sum(axis=0) / counts.sum(axis=0)
+    deviation = np.sqrt(pooled * (1 - pooled) * (1 / counts).sum(axis=0))
+    skewed: Bools = gap > np.maximum(MARK_GAP, MARK_DEVIATIONS * deviation)
+    return skewed

@@ -1,56 +1,55 @@
 """The fate of every sample, gene and site."""
 
 from collections import Counter
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import pandas as pd
 
-from readtrend.formats.tsv import blank_as_missing, write_tsv
-from readtrend.results.shards import ShardFiles, in_groups, read_together
-from readtrend.results.variants import in_order, name_variants
+from readtrend.results.variants import name_variants
 
-SITE_COLUMNS = ["chrom", "pos", "ref", "alt", "gene", "masks", "excluded"]
-
-Tally = dict[str, Counter[str]]
-"""For each kind of entry, how many were left out for each reason; "" counts those analysed."""
+LEDGER_COLUMNS = ["kind", "name", "gene", "masks", "fate", "reason"]
 
 
-def write_ledger(
-    cohort: pd.DataFrame, genes: pd.DataFrame, shards: list[ShardFiles], output: Path
-) -> Tally:
-    """Write the ledger and count its entries."""
-    tally: Tally = {"sample": Counter(), "gene": Counter(), "site": Counter()}
+class Ledger:
+    """Makes the ledger's rows, and counts them by reason."""
 
-    def entries() -> Iterator[pd.DataFrame]:
-        for kind, part in _fates(cohort, genes, shards):
-            tally[kind].update(part["reason"].value_counts().to_dict())  # type: ignore[arg-type]
-            fate = part["reason"].eq("").map({True: "analysed", False: "left out"})
-            table = part.assign(kind=kind, fate=fate)
-            yield blank_as_missing(table[["kind", "name", "gene", "masks", "fate", "reason"]])
+    def __init__(self) -> None:
+        self.reasons: dict[str, Counter[str]] = {k: Counter() for k in ("sample", "gene", "site")}
 
-    write_tsv(entries(), output)
-    return tally
+    def of_people(self, people: pd.DataFrame) -> pd.DataFrame:
+        rows = people.assign(name=people["sample"], gene="", masks="", reason=people["excluded"])
+        return self._enter("sample", rows)
 
+    def of_genes(self, genes: pd.DataFrame) -> pd.DataFrame:
+        """A gene was analysed if any mask was; if none was, its fullest mask says why."""
+        genes = genes.sort_values(["gene", "n_sites", "mask"], ascending=[True, False, True])
+        tested = genes[genes["combined_p"].notna()].sort_values("mask")
+        masks = (tested["mask"] + ", ").groupby(tested["gene"]).sum().str.removesuffix(", ")
+        rows = genes.drop_duplicates("gene").set_index("gene", drop=False)
+        rows = rows.assign(name=rows["gene"], masks=masks.reindex(rows.index, fill_value=""))
+        reason = rows["status"].where(rows["masks"] == "", "")
+        return self._enter("gene", rows.assign(reason=reason))
 
-def _fates(
-    cohort: pd.DataFrame, genes: pd.DataFrame, shards: list[ShardFiles]
-) -> Iterator[tuple[str, pd.DataFrame]]:
-    yield (
-        "sample",
-        cohort.assign(name=cohort["sample"], gene="", masks="", reason=cohort["excluded"]),
-    )
-    yield "gene", _gene_fates(genes)
-    groups = ([files.ltt_variants for files in group] for group in in_groups(shards))
-    for sites in in_order(read_together(paths, SITE_COLUMNS) for paths in groups):
-        yield "site", sites.assign(name=name_variants(sites), reason=sites["excluded"])
+    def of_sites(self, parts: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        for sites in parts:
+            rows = sites.assign(name=name_variants(sites), reason=sites["excluded"])
+            yield self._enter("site", rows)
 
+    def describe(self) -> dict[str, Any]:
+        """For each kind of entry, how many were analysed, and left out for each reason."""
+        return {
+            kind: {
+                "analysed": reasons[""],
+                "left_out": sorted(
+                    ((reason, count) for reason, count in reasons.items() if reason and count),
+                    key=lambda item: (-item[1], item[0]),
+                ),
+            }
+            for kind, reasons in self.reasons.items()
+        }
 
-def _gene_fates(genes: pd.DataFrame) -> pd.DataFrame:
-    """A gene was analysed if any mask was; if none was, its fullest mask says why."""
-    genes = genes.sort_values(["gene", "n_sites", "mask"], ascending=[True, False, True])
-    tested = genes[genes["combined_p"].notna()].sort_values("mask")
-    masks = (tested["mask"] + ", ").groupby(tested["gene"]).sum().str.removesuffix(", ")
-    fates = genes.drop_duplicates("gene").set_index("gene", drop=False)
-    fates = fates.assign(name=fates["gene"], masks=masks.reindex(fates.index, fill_value=""))
-    return fates.assign(reason=fates["status"].where(fates["masks"] == "", ""))
+    def _enter(self, kind: str, rows: pd.DataFrame) -> pd.DataFrame:
+        self.reasons[kind].update(rows["reason"].value_counts().to_dict())  # type: ignore[arg-type]
+        fate = rows["reason"].eq("").map({True: "analysed", False: "left out"})
+        return rows.assign(kind=kind, fate=fate)[LEDGER_COLUMNS]

@@ -1,69 +1,144 @@
-"""Write every result table, and the data of the report."""
+"""The tables of one trait's results, and the summary from which its report is drawn."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from readtrend.formats.tsv import blank_as_missing, write_tsv
-from readtrend.pipeline.inspect import GeneDetail
-from readtrend.results import flags
-from readtrend.results.genes import GENE_COLUMNS, rank_genes
-from readtrend.results.ledger import write_ledger
-from readtrend.results.quality import QUALITY_COLUMNS, flag_people
-from readtrend.results.shards import ShardFiles, count_rows, in_groups
-from readtrend.results.summary import write_summary
-from readtrend.results.top_genes import CARRIER_COLUMNS, CloseLook, choose_top, look_closely
-from readtrend.results.variants import in_order, read_variants
+from readtrend.association.trend import EXOME_WIDE_P
+from readtrend.files import atomic, write_table
+from readtrend.results import calibration, flags
+from readtrend.results.close_look import (
+    CARRIER_COLUMNS,
+    SIGNIFICANT,
+    CloseLook,
+    choose_top,
+    look_closely,
+)
+from readtrend.results.genes import GENE_COLUMNS, SET_COLUMNS, describe_sets, findings, rank, reach
+from readtrend.results.inputs import Inputs
+from readtrend.results.ledger import Ledger
+from readtrend.results.variants import Census, in_parts, variant_table
 
-Inspect = Callable[[ShardFiles, str, str], GeneDetail]
-"""Fetches the reads of a gene and mask from its shard."""
-
-
-def write_results(
-    settings: dict[str, Any],
-    cohort: Path,
-    quality: Path,
-    shards: list[ShardFiles],
-    inspect: Inspect,
-    outdir: Path,
-) -> None:
-    """Rank the genes, look closely at the best, and write it all down."""
-    genes = rank_genes(shards)
-    genes = genes.join(flags.check_genes(genes))
-    looks = _look_at(choose_top(genes), shards, inspect, pd.read_parquet(quality))
-    genes = _add_drivers_and_flags(genes, looks)
-    n_sites = sum(count_rows(files.ltt_variants for files in shards))
-    people = flag_people(pd.read_parquet(quality), n_sites)
-    carriers = [pd.DataFrame(columns=CARRIER_COLUMNS), *(look.carriers for look in looks.values())]
-    variants = in_order(map(read_variants, in_groups(shards)))
-
-    write_tsv(blank_as_missing(genes[GENE_COLUMNS]), outdir / "genes.tsv")
-    write_tsv(map(blank_as_missing, variants), outdir / "variants.tsv")
-    write_tsv(blank_as_missing(people[QUALITY_COLUMNS]), outdir / "quality.tsv")
-    write_tsv(carriers, outdir / "carriers.tsv")
-    tally = write_ledger(pd.read_parquet(cohort), genes, shards, outdir / "ledger.tsv")
-    write_summary(settings, genes, looks, people, tally, outdir / "work" / "report.json")
+Looks = dict[int, CloseLook]
+"""By rank."""
 
 
-def _look_at(
-    top: pd.DataFrame, shards: list[ShardFiles], inspect: Inspect, people: pd.DataFrame
-) -> dict[int, CloseLook]:
-    looks = {}
-    for _, rows in top.groupby("shard"):
-        files = shards[rows["shard"].iloc[0]]
-        variants = read_variants([files])
-        for rank in rows.index:
-            row = rows.loc[rank]
-            detail = inspect(files, row["gene"], row["mask"])
-            looks[rank] = look_closely(row, detail, variants, people)
-    return dict(sorted(looks.items()))
+class Summary(NamedTuple):
+    """All that a report shows. Reports are shared, so no person or path may enter here."""
+
+    facts: dict[str, Any]
+    genes: pd.DataFrame
+    """The facts refer to its rows by their rank."""
+
+    def write(self, facts: Path, genes: Path) -> None:
+        with atomic(facts) as partial:
+            partial.write_text(json.dumps(self.facts, default=np.generic.item))
+        write_table(self.genes, genes)
+
+    @classmethod
+    def read(cls, facts: Path, genes: Path) -> "Summary":
+        return cls(json.loads(facts.read_bytes()), pd.read_parquet(genes))
 
 
-def _add_drivers_and_flags(genes: pd.DataFrame, looks: dict[int, CloseLook]) -> pd.DataFrame:
+class Results:
+    """Sites are too many to hold, so take all of `variants` and `ledger` before the rest."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self.inputs, self.census, self.fates = inputs, Census(), Ledger()
+        genes = inputs.genes.reindex(columns=[*GENE_COLUMNS, "shard"])
+        genes = rank(genes, "gene", inputs.controls)
+        genes = genes.join(flags.check_genes(genes))
+        self.gene_looks = self._look_at(choose_top(genes))
+        self.ranked = _with_drivers_and_flags(genes, self.gene_looks)
+        self.sets = rank(inputs.gene_sets.reindex(columns=SET_COLUMNS), "set", inputs.controls)
+        self.variant_looks: Looks = {}
+
+    @property
+    def looks(self) -> list[CloseLook]:
+        return [*self.gene_looks.values(), *self.variant_looks.values()]
+
+    def variants(self) -> Iterator[pd.DataFrame]:
+        for sites in in_parts(self.inputs.shards):
+            yield variant_table(self.census.count(sites))
+        significant = self.census.significant()
+        # One locus of linked variants must not take every place.
+        turn = significant.groupby("gene").cumcount().sort_values(kind="stable")
+        self.variant_looks = self._look_at(significant.loc[turn.index[:SIGNIFICANT]])
+
+    def ledger(self) -> Iterator[pd.DataFrame]:
+        yield self.fates.of_people(self.inputs.people.everybody)
+        yield self.fates.of_genes(self.ranked)
+        yield from self.fates.of_sites(in_parts(self.inputs.shards))
+
+    def genes(self) -> pd.DataFrame:
+        return self.ranked[GENE_COLUMNS]
+
+    def gene_sets(self) -> pd.DataFrame:
+        return self.sets[SET_COLUMNS]
+
+    def carriers(self) -> Iterator[pd.DataFrame]:
+        yield pd.DataFrame(columns=CARRIER_COLUMNS)
+        for look in self.looks:
+            yield look.carriers[CARRIER_COLUMNS]
+
+    def summary(self) -> Summary:
+        inputs, genes = self.inputs, self.ranked
+        suspects = genes.loc[genes["control"] & (genes["combined_p"] < flags.NOTABLE_P), "gene"]
+        genes = genes.assign(
+            **{flags.CONTROL_TOO: ~genes["control"] & genes["gene"].isin(suspects)}
+        )
+        masks, significant = calibration.calibrate(genes), self.census.significant()
+        exons = inputs.exons[inputs.exons["gene"].isin(genes["gene"][list(self.gene_looks)])]
+        facts = {
+            "trait": inputs.trait,
+            "settings": inputs.settings,
+            "masks": inputs.masks,
+            "people": inputs.people.describe(),
+            "exome_wide": EXOME_WIDE_P,
+            "findings": findings(genes, genes[flags.HARD_CALLS_ONLY]),
+            "verdict": calibration.verdict(masks),
+            "calibration": masks,
+            "reach": {mask: reach(rows) for mask, rows in genes.groupby("mask")},
+            "genes_in_reach": reach(genes[~genes["control"]]),
+            "fates": self.fates.describe(),
+            "sites": self.census.describe(),
+            "significant_by_gene": significant["gene"].value_counts(sort=False).to_dict(),
+            "sets": describe_sets(self.sets),
+            "exons": {gene: rows.to_dict("list") for gene, rows in exons.groupby("gene")},
+            "gene_views": [
+                look.describe()
+                | {"rank": rank, "flags": [f for f in flags.PAGE_EXPLANATIONS if genes[f][rank]]}
+                for rank, look in self.gene_looks.items()
+            ],
+            "variant_views": [
+                look.describe() | {"flags": look.flags} for look in self.variant_looks.values()
+            ],
+        }
+        return Summary(facts, genes[[*GENE_COLUMNS, "control"]])
+
+    def _look_at(self, results: pd.DataFrame) -> Looks:
+        """Rows of genes have a `mask`, and rows of single sites a `row` in their shard."""
+        shards, people, looks = self.inputs.shards, self.inputs.people.analysed, {}
+        for shard in results["shard"].unique():
+            variants = shards.variants(range(shard, shard + 1))
+            for place in results.index[results["shard"] == shard]:
+                row = results.loc[place]
+                detail = (
+                    shards.gene(shard, row["gene"], row["mask"])
+                    if "mask" in row
+                    else shards.site(shard, row["row"])
+                )
+                looks[place] = look_closely(row, detail, variants, people)
+        return dict(sorted(looks.items()))
+
+
+def _with_drivers_and_flags(genes: pd.DataFrame, looks: Looks) -> pd.DataFrame:
     genes = genes.assign(driver="", **{flag: genes.get(flag, False) for flag in flags.EXPLANATIONS})
-    for rank, look in looks.items():
-        genes.loc[rank, "driver"] = look.driver
-        genes.loc[rank, look.flags] = True
+    for place, look in looks.items():
+        genes.loc[place, "driver"] = look.driver
+        genes.loc[place, look.flags] = True
     return genes.assign(flags=flags.join_flags(genes[list(flags.EXPLANATIONS)]))

@@ -1,31 +1,99 @@
 """The table of every site, which is only ever held a few shards at a time."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
-from readtrend.results.shards import ShardFiles, read_together
+from readtrend.association.trend import EXOME_WIDE_P
+from readtrend.results.inputs import Shards
+
+GROUPS = 20
+ALLELE = ["chrom", "pos", "ref", "alt"]
+_FIRST = [
+    *("chrom", "pos", "id", "ref", "alt", "gene", "consequence", "minor_allele", "masks"),
+    *("frequency", "control_carriers", "case_carriers", "control_depth", "case_depth"),
+    *("control_error", "case_error", "ltt_stat", "ltt_p"),
+]
+_LAST = [
+    *("excluded", "carriers", "beta", "standard_error", "odds_ratio", "ci_lower", "ci_upper"),
+    *("depth", "error", "transcript", "protein_change", "artefact"),
+]
+FIELD, FOUND = "field:", "found:"
 
 
-def read_variants(shards: list[ShardFiles]) -> pd.DataFrame:
-    """The shards' sites with their tests and PS4 evidence."""
-    tests = read_together(files.ltt_variants for files in shards)
-    ps4 = read_together(files.posterior_variants for files in shards)
-    excluded = tests.pop("excluded")
-    return pd.concat([tests, ps4, excluded], axis="columns")
-
-
-def in_order(parts: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-    """Put the sites that lie in no gene last, wherever the sharding left them."""
-    outside = []
-    for sites in parts:
+def in_parts(shards: Shards) -> Iterator[pd.DataFrame]:
+    """All sites, with those that lie in no gene last, wherever the sharding left them."""
+    size, outside = math.ceil(len(shards) / GROUPS), []
+    for start in range(0, len(shards), size):
+        sites = shards.variants(range(len(shards))[start : start + size])
         in_gene = sites["gene"] != ""
         outside.append(sites[~in_gene])
         yield sites[in_gene]
     yield pd.concat(outside)
 
 
+def complete(sites: pd.DataFrame) -> pd.DataFrame:
+    """Add, as missing, the columns that do not apply to the trait."""
+    return sites.reindex(columns=sites.columns.union([*_FIRST, *_LAST], sort=False))
+
+
+def variant_table(sites: pd.DataFrame) -> pd.DataFrame:
+    """The columns that users get."""
+    ps4 = [name for name in sites.columns if name.startswith("ps4_")]
+    fields = [name for name in sites.columns if name.startswith(FIELD)]
+    own = [*_FIRST, *ps4, *_LAST]
+    bare = {name: short for name in fields if (short := name.removeprefix(FIELD)) not in own}
+    return complete(sites)[own + fields].rename(columns=bare)
+
+
 def name_variants(sites: pd.DataFrame) -> pd.Series:
     """Name each site as chrom:pos:ref:alt."""
-    chrom, pos, ref, alt = (sites[column].astype(str) for column in ("chrom", "pos", "ref", "alt"))
+    chrom, pos, ref, alt = (sites[column].astype(str) for column in ALLELE)
     return chrom + ":" + pos + ":" + ref + ":" + alt
+
+
+class Census:
+    """Counts the sites as they pass, and keeps the few that may be significant alone."""
+
+    def __init__(self) -> None:
+        self.tested = 0
+        self.by_masks: Counter[tuple[str, str]] = Counter()
+        self.lacking: Counter[str] = Counter()
+        self.counted = 0
+        self.strong: list[pd.DataFrame] = []
+
+    def count(self, sites: pd.DataFrame) -> pd.DataFrame:
+        counted = sites[sites["minor_allele"] != ""]
+        self.counted += len(counted)
+        self.tested += sites["ltt_p"].count()
+        self.by_masks.update(counted.value_counts(["masks", "class"]).to_dict())  # type: ignore[arg-type]
+        for name, found in counted.filter(regex=f"^{FOUND}").items():
+            self.lacking[str(name).removeprefix(FOUND)] += (~found).sum()
+        self.strong.append(sites[sites["ltt_p"] < EXOME_WIDE_P])
+        return sites
+
+    @property
+    def threshold(self) -> float:
+        """Bonferroni's, and never laxer than that of genes."""
+        return min(0.05 / max(self.tested, 1), EXOME_WIDE_P)
+
+    def significant(self) -> pd.DataFrame:
+        """The variants below the threshold, each once, the strongest first."""
+        strong = pd.concat(self.strong).sort_values("ltt_p", kind="stable")
+        return strong[strong["ltt_p"] < self.threshold].drop_duplicates(ALLELE, ignore_index=True)
+
+    def describe(self) -> dict[str, Any]:
+        classes: dict[str, Counter[str]] = {}
+        for (masks, kind), count in sorted(self.by_masks.items()):
+            for mask in filter(None, masks.split(", ")):
+                classes.setdefault(mask, Counter())[kind] += count
+        return {
+            "tested": self.tested,
+            "threshold": self.threshold,
+            "counted": self.counted,
+            "classes": classes,
+            "lacking": self.lacking,
+        }

@@ -1,120 +1,104 @@
-// The table of all genes. Only one page of it is ever in the document.
+// The table of all genes. A row is known by its rank, and only one page is ever in the document.
 "use strict";
 
 const PAGE = 15;
+const { cells, columns } = JSON.parse(document.getElementById("data").textContent);
+const ranks = cells.gene.codes.map((_, rank) => rank);
+const cell = (name, rank) => cells[name].texts[cells[name].codes[rank]];
+const remarks = (rank) =>
+  [cell("status", rank), cell("flags", rank)].filter((text) => text && text !== "ok").join("; ");
+const addressOf = (rank) => `#${new URLSearchParams({ gene: cell("gene", rank), mask: cell("mask", rank) })}`;
 
-const pair = (print, ofCases, ofControls) =>
-  ofCases === null ? MISSING : `${print(ofCases)} / ${print(ofControls)}`;
-const interval = (row) => `(${format.odds(row.ci_lower)} to ${format.odds(row.ci_upper)})`;
-const remarks = (row) => [row.status === "ok" ? "" : row.status, row.flags].filter(Boolean).join("; ");
-const passes = (p) => p !== null && p < data.threshold;
-const pColumn = (key, label) => ({ label, value: (row) => row[key], print: (row) => format.p(row[key]) });
+const GENE = { label: "Gene", pattern: "{gene}" };
+const MASK = { label: "Mask", pattern: "{mask}" };
+const COLUMNS = [GENE, MASK, ...columns];
+const keyOf = (column) => column.pattern.match(/\w+/)[0];
 
-const COLUMNS = [
-  {
-    label: "Gene",
-    value: (row) => row.gene,
-    print: (row) => element("div", {},
-      element("button", { "data-open": row.rank }, row.gene),
-      element("small", { class: row.flags ? "remark caution" : "remark" }, remarks(row)),
-    ),
-  },
-  { label: "Mask", align: "left", value: (row) => row.mask, print: (row) => row.mask },
-  pColumn("combined_p", "p"),
-  pColumn("q_value", "q"),
-  {
-    label: "Odds ratio (95%)",
-    value: (row) => row.odds_ratio,
-    print: (row) => (row.odds_ratio === null ? MISSING : `${format.odds(row.odds_ratio)} ${interval(row)}`),
-  },
-  {
-    label: "Carriers",
-    value: (row) => row.case_carriers,
-    print: (row) => pair(format.carriers, row.case_carriers, row.control_carriers),
-  },
-  ...["ltt_p", "skat_p", "cmat_p", "hard_call_p"].map((test) => pColumn(test, data.tests[test])),
-  {
-    label: "Covered",
-    value: (row) => row.case_covered && Math.min(row.case_covered, row.control_covered),
-    print: (row) => pair(format.percent, row.case_covered, row.control_covered),
-  },
-  {
-    label: "Detectable odds ratio",
-    value: (row) => row.detectable_or,
-    print: (row) => format.odds(row.combined_p === null ? null : (row.detectable_or ?? Infinity)),
-  },
-];
+function print(column, rank) {
+  if (!cell(keyOf(column), rank)) return "–";
+  return column.pattern.replace(/{(\w+)}/g, (_, name) => cell(name, rank) || "–");
+}
 
-/** Show rows in a table, and return its header cells. */
-function fillTable(table, shown, heading = (column) => column.label) {
-  const cell = (tag, column, content) => element(tag, { class: column.align ?? "" }, content);
-  const line = (row) => {
-    const significant = row.mask !== data.control && passes(row.combined_p) && passes(row.gene_p);
-    const cells = COLUMNS.map((column) => cell("td", column, column.print(row)));
-    return element("tr", { class: significant ? "significant" : "", "data-open": row.rank }, ...cells);
-  };
-  const header = COLUMNS.map((column) => cell("th", column, heading(column)));
-  table.replaceChildren(
-    element("thead", {}, element("tr", {}, ...header)),
-    element("tbody", {}, ...shown.map(line)),
+/** On a phone the first cell also names the mask, since only that cell stays in sight. */
+function tableRow(rank) {
+  const name = element("th", { scope: "row" },
+    element("a", { href: addressOf(rank) }, cell("gene", rank)),
+    element("small", { class: "narrow" }, cell("mask", rank)),
+    element("small", { class: cell("flags", rank) ? "remark caution" : "remark" }, remarks(rank)),
   );
-  return header;
+  const rest = COLUMNS.slice(1).map((column) => element("td", {}, print(column, rank)));
+  return element("tr", { "data-finding": cell("finding", rank), "data-open": addressOf(rank) }, name, ...rest);
+}
+
+function startTable(table, heading = (column) => column.label) {
+  const header = COLUMNS.map((column) =>
+    element("th", { class: column.label.includes(" ") ? "" : "whole" }, heading(column)),
+  );
+  table.createTHead().append(element("tr", {}, ...header));
+  return { header, body: table.createTBody() };
 }
 
 /** Rows in the order of a column, with missing values last in either direction. */
 function sortRows(column, direction) {
-  const keyed = rows.map((row) => ({ row, key: column.value(row) }));
-  const compare = (a, b) => (typeof a === "string" ? byName(a, b) : a - b);
-  const known = keyed.filter(({ key }) => key !== null);
-  known.sort((a, b) => direction * compare(a.key, b.key));
-  return known.concat(keyed.filter(({ key }) => key === null)).map(({ row }) => row);
+  const { texts, codes } = cells[keyOf(column)];
+  const byName = new Intl.Collator("en", { numeric: true }).compare;
+  const compare = columns.includes(column)
+    ? (a, b) => codes[a] - codes[b] || a - b
+    : (a, b) => byName(texts[codes[a]], texts[codes[b]]);
+  const known = ranks.filter((rank) => codes[rank]).sort((a, b) => direction * compare(a, b));
+  return known.concat(ranks.filter((rank) => !codes[rank]));
 }
 
-function startTable() {
-  const [table, search, mask, shown, previous, next] = [
-    "all-genes", "search", "mask", "shown", "previous", "next",
+{
+  const [table, search, mask, absent, shown, previous, next] = [
+    "all-genes", "search", "mask", "absent", "shown", "previous", "next",
   ].map((id) => document.getElementById(id));
-  let order = { column: COLUMNS[2], direction: 1, rows };
+  let order = { column: columns[0], direction: 1, ranks };
   let found, first;
 
-  function sortButton(column) {
+  const { header, body } = startTable(table, (column) => {
     const button = element("button", {}, column.label);
     button.onclick = () => {
       const direction = order.column === column ? -order.direction : 1;
-      order = { column, direction, rows: sortRows(column, direction) };
+      order = { column, direction, ranks: sortRows(column, direction) };
       filter();
-      table.querySelector("[aria-sort] button").focus({ preventScroll: true });
     };
     return button;
-  }
+  });
 
   function filter() {
     const wanted = search.value.trim().toLowerCase();
     const matches = (text) => text.toLowerCase().includes(wanted);
-    const exact = (row) => row.gene.toLowerCase() === wanted;
-    found = order.rows.filter((row) => !mask.value || row.mask === mask.value);
+    const exact = (rank) => cell("gene", rank).toLowerCase() === wanted;
+    const isRemark = [...cells.status.texts, ...cells.flags.texts].some(matches);
+    const isGene = cells.gene.texts.some((gene) => gene.toLowerCase() === wanted);
+    absent.textContent = isRemark || isGene ? "" : `No gene named ${search.value.trim()} was in this study.`;
+    found = order.ranks.filter((rank) => !mask.value || cell("mask", rank) === mask.value);
     if (wanted) {
-      found = found.filter((row) => matches(row.gene) || matches(remarks(row)));
+      found = found.filter((rank) => matches(cell("gene", rank)) || (isRemark && matches(remarks(rank))));
       found.sort((a, b) => exact(b) - exact(a));
     }
+    const sense = order.direction > 0 ? "ascending" : "descending";
+    header.forEach((th, n) => (th.ariaSort = COLUMNS[n] === order.column ? sense : null));
     turnTo(0);
   }
 
   function turnTo(row) {
     first = row;
     const last = Math.min(first + PAGE, found.length);
-    const header = fillTable(table, found.slice(first, last), sortButton);
-    header[COLUMNS.indexOf(order.column)].ariaSort = order.direction > 0 ? "ascending" : "descending";
-    const [from, to, total] = [first + 1, last, found.length].map(format.count);
+    body.replaceChildren(...found.slice(first, last).map(tableRow));
+    const [from, to, total] = [first + 1, last, found.length].map((n) => n.toLocaleString("en"));
     shown.textContent = found.length ? `Rows ${from} to ${to} of ${total}` : "Nothing matches";
-    previous.disabled = first === 0;
-    next.disabled = last === found.length;
+    // A button that is truly disabled would lose the keyboard's focus.
+    previous.ariaDisabled = first === 0;
+    next.ariaDisabled = last === found.length;
+    hintAtColumns();
   }
 
   search.oninput = mask.onchange = filter;
-  previous.onclick = () => turnTo(first - PAGE);
-  next.onclick = () => turnTo(first + PAGE);
+  previous.onclick = () => first > 0 && turnTo(first - PAGE);
+  next.onclick = () => first + PAGE < found.length && turnTo(first + PAGE);
   filter();
+  // A browser that comes back to the page fills the box again, and does not say so.
+  addEventListener("pageshow", () => setTimeout(filter));
 }
-
-startTable();

@@ -1,0 +1,71 @@
+"""The page that sets a study's traits side by side."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from readtrend.report.figures import ancestry, manhattan
+from readtrend.report.page import write_page
+from readtrend.results.ledger import Ledger
+from readtrend.results.people import People
+from readtrend.results.results import Summary
+
+TRAITS_SHOWN, GENES_SHOWN, ALWAYS_SHOWN = 12, 50, 10
+
+
+def write_comparison(
+    summaries: Mapping[str, Callable[[], Summary]], people: People, output: Path
+) -> None:
+    """`summaries` fetches each trait's, by the address of its page. One is held at a time."""
+    traits = [_outline(page, fetch()) for page, fetch in summaries.items()]
+    strongest = sorted(traits, key=lambda trait: min(trait["best"], default=1))[:TRAITS_SHOWN]
+    shown = [trait for trait in traits if trait["page"] in {t["page"] for t in strongest}]
+    best = (
+        pd.concat(trait["best"] for trait in shown).groupby("gene").min().sort_values(kind="stable")
+    )
+    facts = summaries[shown[0]["page"]]().facts
+    best = best[: max((best < facts["exome_wide"]).sum(), ALWAYS_SHOWN)][:GENES_SHOWN]
+    for trait in shown:
+        genes = summaries[trait["page"]]().genes
+        trait["rows"] = _best_rows(genes).filter(list(best.index), axis="index").to_dict("index")
+        trait["manhattan"] = figure = manhattan(genes, facts["exome_wide"], page=trait["page"])
+        if figure:
+            figure.name, figure.title = f"manhattan-{trait['name']}", f"Genes for {trait['label']}"
+    ledger, described = Ledger(), people.describe()
+    ledger.of_people(people.everybody)
+    write_page(
+        "traits.html",
+        output,
+        traits=traits,
+        shown=shown,
+        best_genes=list(best.index),
+        exome_wide=facts["exome_wide"],
+        settings=facts["settings"],
+        people=described,
+        fates=ledger.describe(),
+        drawn={"ancestry": ancestry(described["ancestry"])},
+    )
+
+
+def _outline(page: str, summary: Summary) -> dict[str, Any]:
+    facts, genes = summary
+    hits = genes["gene"][facts["findings"]["significant"]].tolist()
+    variants = sum(facts["significant_by_gene"].values())
+    return {
+        **facts["trait"],
+        "page": page,
+        "arms": facts["people"]["arms"],
+        "tested": facts["fates"]["gene"]["analysed"],
+        "verdict": facts["verdict"],
+        "hits": hits,
+        "variants": variants,
+        "passing": bool(hits or variants),
+        "best": _best_rows(genes)["gene_p"].nsmallest(GENES_SHOWN),
+    }
+
+
+def _best_rows(genes: pd.DataFrame) -> pd.DataFrame:
+    tested = genes[~genes["control"]].dropna(subset="combined_p")
+    return tested.drop_duplicates("gene").set_index("gene")

@@ -2,7 +2,7 @@
 
     python benchmarks/report.py [--genes 20000] [--people 2000] [--sites 25] [--hits 60]
 
-The per-shard results are made up, as in the tests, so fetching top genes' reads is not timed.
+The per-shard results are made up, as in the tests, and the tables' time includes that.
 Sixty hits in every mask give the page more views of genes than it keeps.
 """
 
@@ -15,12 +15,12 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
-from browser import LAPTOP, PATIENCE_MS, chromium, draw_every_figure
-from made_up_results import MadeUpStudy
+from browser import LAPTOP, PATIENCE_MS, chromium
+from made_up_results import MadeUpStudy, outputs_in, read_summary
 from timing import WORK
 
+from readtrend.pipeline.aggregate import aggregate
 from readtrend.report.page import write_report
-from readtrend.results.results import write_results
 
 FOLDER = WORK / "report"
 REPEATS = 3
@@ -35,21 +35,12 @@ def seconds(clock, action, *arguments):
 def build(study):
     """Write the report, and return the CPU seconds of each stage."""
     shutil.rmtree(FOLDER, ignore_errors=True)
-    *inputs, inspect = study.write_shards(FOLDER / "work", shards=min(200, len(study.names)))
-    making_up = 0.0
-
-    def untimed_inspect(*arguments):
-        nonlocal making_up
-        start = time.process_time()
-        detail = inspect(*arguments)
-        making_up += time.process_time() - start
-        return detail
-
-    tables = seconds(time.process_time, write_results, *inputs, untimed_inspect, FOLDER)
-    page = seconds(
-        time.process_time, write_report, FOLDER / "work/report.json", FOLDER / "report.html"
-    )
-    return {"result tables (CPU s)": tables - making_up, "rendering (CPU s)": page}
+    inputs = study.inputs(shards=min(200, len(study.names)))
+    outputs = outputs_in(FOLDER)
+    tables = seconds(time.process_time, aggregate, inputs, outputs)
+    summary = read_summary(FOLDER)
+    page = seconds(time.process_time, write_report, summary, FOLDER / "report.html", FOLDER / "svg")
+    return {"result tables (CPU s)": tables, "page and figures (CPU s)": page}
 
 
 def use(browser):
@@ -68,13 +59,11 @@ def use(browser):
         return seconds(busy, page.evaluate, f"async () => {{ {script}; {painted} }}")
 
     page.goto((FOLDER / "report.html").as_uri())
-    page.wait_for_function("() => !document.querySelector('.card .plot:empty')", polling=100)
+    act("")
     times = {"open and draw the first screen": busy()}
     times["search"] = act("search.value = 'gene12'; search.oninput()")
     times["sort by name"] = act("document.querySelector('#all-genes th button').click()")
-    times["open a gene"] = act("document.querySelector('.card button').click()")
-    page.keyboard.press("Escape")
-    times["draw all other figures"] = seconds(busy, draw_every_figure, page)
+    times["open a gene"] = act("document.querySelector('.card a').click(); followAddress()")
     page.close()
     return {f"{name} (CPU s)": value for name, value in times.items()}
 

@@ -117,8 +117,7 @@ class MadeUpStudy:
         )
 
     def write_tables(self, outdir, shards=2):
-        tables = [outdir / f"{name}.tsv" for name in Outputs._fields[:5]]
-        aggregate(self.inputs(shards), Outputs(*tables, outdir / "sitters", *_summary(outdir)))
+        aggregate(self.inputs(shards), outputs_in(outdir))
         write_people(self.everybody(), outdir / "quality.tsv", outdir / "relatives.tsv", None)
         return outdir
 
@@ -129,12 +128,14 @@ class MadeUpStudy:
         return outdir / "report.html"
 
 
+def outputs_in(outdir):
+    tables = [outdir / f"{name}.tsv" for name in Outputs._fields[:5]]
+    return Outputs(*tables, *(outdir / "work" / name for name in Outputs._fields[5:]))
+
+
 def read_summary(outdir):
-    return Summary.read(*_summary(outdir))
-
-
-def _summary(outdir):
-    return outdir / "work" / "report.json", outdir / "work" / "report.parquet"
+    outputs = outputs_in(outdir)
+    return Summary.read(outputs.facts, outputs.ranked)
 
 
 class MadeUpShards:

@@ -105,13 +105,14 @@ def test_a_study_without_hits_says_what_it_rules_out(tmp_path, detectable, said)
 
 
 def test_counts_are_of_people_and_never_contradict_the_odds_ratio(tmp_path):
-    study = small()
+    study = small(4)
+    study.set("GENE3", case_carriers=1.0, control_carriers=1.0, odds_ratio=5.0)
     study.set("GENE0", case_carriers=0.49, control_carriers=0.49)
     study.set("GENE1", case_carriers=0.49, control_carriers=3.0, odds_ratio=0.2)
     study.set("GENE2", case_carriers=1.0, control_carriers=3.0, odds_ratio=1.4)
     page = parse(study.write(tmp_path))
     said = ["Nobody's reads clearly show", "0 of 100 cases and 3 of 100 controls", "would mislead"]
-    for n, sentence in enumerate(said):
+    for n, sentence in enumerate([*said, said[-1]]):
         assert sentence in words(page, f"[data-gene=GENE{n}][data-mask] > p")
 
 

@@ -75,7 +75,7 @@ def test_a_p_value_of_zero_is_not_printed(tmp_path):
 
 def test_sharding_changes_no_byte(results, tmp_path):
     other = aggregated(eventful_study(), tmp_path, shards=25)
-    for name in [*TABLES, "work/report.json"]:
+    for name in [*TABLES, "work/facts"]:
         assert (other / name).read_bytes() == (results / name).read_bytes(), name
 
 
@@ -175,7 +175,7 @@ def test_igv_loads_the_carriers_at_their_variant(tmp_path):
     study = MadeUpStudy(genes=1, masks=["rare"], sites=1)
     study.set("GENE0", case_carriers=9.0, control_carriers=1.0)
     files = {name: [f"/my data/{name}.bam", f"/{name}.counts"] for name in study.people["sample"]}
-    sitters = [aggregated(study, tmp_path, 1) / "sitters"]
+    sitters = [aggregated(study, tmp_path, 1) / "work" / "sitters"]
     write_igv_script(sitters, files, "/genome.fa", tmp_path / "igv.batch")
     lines = (tmp_path / "igv.batch").read_text().splitlines()
     status = read(tmp_path, "carriers").set_index("sample")["status"]

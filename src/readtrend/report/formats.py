@@ -22,6 +22,12 @@ def known(value: object) -> bool:
     return value not in (None, "") and value == value
 
 
+def contradicting(odds_ratio: float, excess: float) -> bool:
+    """Whether an odds ratio says otherwise than the cases' excess in their share of carriers."""
+    slack = 1.05 if excess else 1.5
+    return (odds_ratio > slack and excess <= 0) or (odds_ratio < 1 / slack and excess >= 0)
+
+
 def p_cell(p: float) -> str:
     """Two digits, as a table gives them."""
     if not known(p):

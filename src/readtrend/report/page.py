@@ -11,7 +11,7 @@ from markupsafe import Markup
 from readtrend.arrays import MARKS
 from readtrend.files import atomic
 from readtrend.report import figures, gene_figures
-from readtrend.report.formats import FILTERS, TEST_NAMES, address, known
+from readtrend.report.formats import FILTERS, TEST_NAMES, address, contradicting, known
 from readtrend.report.svg import Figure
 from readtrend.report.table import gene_table
 from readtrend.results.calibration import ENOUGH_CARRIERS
@@ -78,7 +78,7 @@ def write_page(template: str, output: Path, **data: Any) -> None:
         lstrip_blocks=True,
     )
     environment.filters.update(FILTERS)
-    environment.tests["known"] = known
+    environment.tests.update(known=known, contradicting=contradicting)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.globals.update(
         static=_static,

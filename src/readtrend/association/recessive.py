@@ -29,7 +29,7 @@ def biallelic(evidence: Evidence, sets: Sets, phase: Phase, stratum: Ints) -> tu
 
 
 def _compound(evidence: Evidence, sets: Sets, phase: Phase, stratum: Ints) -> Signal:
-    """For each set, the sum of products of evidence over its pairs of alleles, less those in cis."""
+    """For each set, evidence multiplied over its pairs of alleles, less the pairs in cis."""
     size, n_people, n_members = np.bincount(stratum), len(stratum), len(sets.site)
     first, end = np.searchsorted(evidence.cells.site, [sets.site, sets.site + 1])
     member = np.repeat(np.arange(n_members), end - first)

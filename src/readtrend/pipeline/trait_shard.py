@@ -11,8 +11,8 @@ import pandas as pd
 from readtrend.arrays import Bools, Floats, Ints, Phase, Reads, take
 from readtrend.association.analysis import Analysis
 from readtrend.association.conditioning import REACH, imputed_dosage
-from readtrend.association.null_model import NullModel, fit_null_model
 from readtrend.association.inbreeding import goes_with_inbreeding
+from readtrend.association.null_model import NullModel, fit_null_model
 from readtrend.association.scores import Sets
 from readtrend.genotypes.evidence import Evidence
 from readtrend.matrices.file import MatrixFile

@@ -1,9 +1,8 @@
 """Small, seeded versions of the benchmark: they catch a gross bias, not a slight one."""
 
 import numpy as np
-import pandas as pd
 import pytest
-from cohorts import cohort_of, simulate
+from cohorts import all_reads, cohort_of, simulate
 from scipy import stats
 
 from readtrend.genotypes.hard_calls import called
@@ -11,11 +10,13 @@ from readtrend.results.hard_calls import hard_call_p
 from readtrend.simulate.designs import DESIGNS
 from readtrend.simulate.scenario import Arm, Scenario
 
-TESTS = ["ltt_p", "skat_p", "cmat_p", "combined_p"]
+TESTS = ["ltt_p", "skat_p", "cmat_p", "skato_p", "acatv_p", "combined_p"]
 
 
-def results(cohort, reads, max_maf=0.05, **traits):
-    return pd.DataFrame(vars(cohort.gene(*each, **traits).test(max_maf)) for each in reads)
+def results(cohort, genes, max_maf=0.05, inheritance="additive", **traits):
+    number = np.repeat(np.arange(len(genes)), [len(gene.genotype) for gene in genes])
+    fit = cohort.gene(*all_reads(genes), gene=number, **traits)
+    return fit.test_each(max_maf, inheritance=inheritance)
 
 
 def assert_calibrated(table):
@@ -34,13 +35,13 @@ def test_null_genes_are_not_inflated(design):
     people, genes = simulate(scenario, 200)
     on_x = {"chromosome_x": scenario.chromosome_x}
     cohort = cohort_of(people, genes, covariates=people.ancestry, male=people.male, **on_x)
-    assert_calibrated(results(cohort, [gene.reads for gene in genes], **on_x))
+    assert_calibrated(results(cohort, genes, **on_x))
 
 
 def test_masks_of_common_linked_variants_are_not_inflated():
     scenario = Scenario(Arm(40, depth=4), Arm(40, depth=12), frequency=(0.002, 0.5), linked=0.8)
     people, genes = simulate(scenario, 200)
-    table = results(cohort_of(people, genes), [gene.reads for gene in genes], max_maf=0.5)
+    table = results(cohort_of(people, genes), genes, max_maf=0.5)
     assert_calibrated(table)
     assert table.odds_ratio.median() == pytest.approx(1, abs=0.1)
 
@@ -58,12 +59,12 @@ def test_a_caller_that_erases_alternate_reads_creates_no_association(erased_in):
     affected = {"cases": 300, "both arms": 600, "half the cases": 150}[erased_in]
     for gene in genes:
         gene.reads.alt[~called(gene.reads) & (np.arange(600) < affected)] = 0
-    assert_calibrated(results(cohort_of(people, genes), [gene.reads for gene in genes]))
+    assert_calibrated(results(cohort_of(people, genes), genes))
 
 
 def test_genes_without_carriers_reach_no_verdict():
     people, genes = simulate(DESIGNS["few carriers"], 150)
-    table = results(cohort_of(people, genes), [gene.reads for gene in genes])
+    table = results(cohort_of(people, genes), genes)
     nearly_none = table[table.case_carriers + table.control_carriers < 2].dropna(subset=TESTS)
     assert len(nearly_none) > 5
     assert nearly_none[TESTS].min(axis=None) > 0.05
@@ -72,7 +73,7 @@ def test_genes_without_carriers_reach_no_verdict():
 def test_a_real_association_is_found_and_measured():
     scenario = Scenario(Arm(500, depth=6), Arm(500), (15, 15), (0.001, 0.005))
     people, genes = simulate(scenario, 60, odds_ratio=3)
-    table = results(cohort_of(people, genes), [gene.reads for gene in genes])
+    table = results(cohort_of(people, genes), genes)
     assert (table[["ltt_p", "cmat_p", "combined_p"]] < 0.005).mean().min() > 0.85
     assert table.odds_ratio.median() == pytest.approx(3, rel=0.15)
     assert ((table.ci_lower < 3) & (table.ci_upper > 3)).mean() > 0.85
@@ -81,4 +82,10 @@ def test_a_real_association_is_found_and_measured():
 def test_an_unnamed_deep_batch_does_not_hide_the_errors_of_a_shallow_one():
     cases = Arm(800, depth=3, error=0.01, site_error_spread=1.0, elsewhere=0.5)
     people, genes = simulate(Scenario(cases, Arm(800)), 120)
-    assert_calibrated(results(cohort_of(people, genes), [gene.reads for gene in genes]))
+    assert_calibrated(results(cohort_of(people, genes), genes))
+
+
+def test_heterozygotes_that_look_homozygous_at_4x_create_no_recessive_association():
+    scenario = Scenario(Arm(300, depth=4), Arm(300), (8, 16), (0.005, 0.04))
+    people, genes = simulate(scenario, 200)
+    assert_calibrated(results(cohort_of(people, genes), genes, inheritance="recessive"))

@@ -41,7 +41,7 @@ def genotypes(rng):
             ]
         ),
         **{f"WEAK{number}": sites(6, 0.006, 0.002) for number in range(8)},
-        **{f"NULL{number}": sites(6, 0.004, 0.004) for number in range(8)},
+        **{f"QUIET{number}": sites(6, 0.004, 0.004) for number in range(8)},
     }
 
 
@@ -57,11 +57,11 @@ def results(tmp_path_factory):
         for site, cells in enumerate(np.stack([depth - alt, alt], axis=2)):
             reads = " ".join(f"{ref},{other}" for ref, other in cells)
             records.append(f"{chrom} {1000 * number + site + 1} . A C . . . AD {reads}")
-    ldl = 3 + rng.normal(size=PEOPLE) / 2 + genes["NULL0"].any(axis=0)
+    ldl = 3 + rng.normal(size=PEOPLE) / 2 + genes["QUIET0"].any(axis=0)
     people = pd.DataFrame(
         {"sample": [f"p{n:03}" for n in range(PEOPLE)], "status": CASE * 1, "ldl": ldl}
     )
-    sets = {kind: "\t".join(gene for gene in genes if kind in gene) for kind in ("WEAK", "NULL")}
+    sets = {kind: "\t".join(gene for gene in genes if kind in gene) for kind in ("WEAK", "QUIET")}
     configure(
         folder,
         samples=people.to_csv(index=False),
@@ -102,13 +102,13 @@ def test_a_gene_set_adds_up_genes_of_several_shards_and_names_its_drivers(result
     assert sets.drivers.WEAK.split(", ") == list(
         weak.query("ltt_p < 0.05").ltt_p.sort_values().index
     )
-    assert sets.combined_p.NULL > 0.01
+    assert sets.combined_p.QUIET > 0.01
 
 
 def test_a_quantitative_trait_gets_its_effect_in_its_own_units(results):
     genes = results("traits/ldl/genes.tsv").xs("all", level="mask")
-    assert genes.combined_p.idxmin() == "NULL0"
-    assert pytest.approx(1, abs=0.25) == genes.beta.NULL0
+    assert genes.combined_p.idxmin() == "QUIET0"
+    assert pytest.approx(1, abs=0.25) == genes.beta.QUIET0
 
 
 @pytest.mark.parametrize(

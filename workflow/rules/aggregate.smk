@@ -22,14 +22,14 @@ def tests_of(trait):
     return {
         **OF_TRAIT,
         **OF_PEOPLE,
-        **{name: every_shard(file) for name, file in OF_SHARD.items()},
+        **OF_EVERY_SHARD,
         "trait": own(FILES.trait),
         "coverage": every_shard(rules.assemble_matrices.output.coverage),
         "ltt_genes": every_shard(own(rules.fit_ltt.output.genes)),
         "ltt_variants": every_shard(own(rules.fit_ltt.output.variants)),
         "skat_cmat": every_shard(own(rules.run_skat_cmat.output.genes)),
         "ps4": ps4,
-        "gene_sets": [],
+        "gene_sets": own(rules.test_gene_sets.output.sets) if PLAN.config["gene_sets"] else [],
     }
 
 

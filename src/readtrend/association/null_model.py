@@ -29,10 +29,8 @@ class Ranks(NamedTuple):
     """Each batch's first entry in the two tables below, and the end of the last."""
     ordered: Floats
     normal: Floats
-    small_effect: float
-    """The step over which slopes are taken."""
-    largest_effect: float
-    """No effect beyond this is sought."""
+    unit: float
+    """The scale of effects: the residuals' standard deviation, or 1 for log odds."""
 
 
 class Strata(NamedTuple):
@@ -88,7 +86,7 @@ def fit_null_model(
     raw = y - z @ (z.T @ y)
     ranks, normal = _rank(raw, batch, seed)
     if binary:
-        risk, ranks = _fit_risk(y, z), ranks._replace(small_effect=0.01, largest_effect=12.0)
+        risk, ranks = _fit_risk(y, z), ranks._replace(unit=1.0)
         residual, variance = y - risk, risk * (1 - risk)
     else:
         risk, variance = np.full(len(y), 0.5), np.ones(len(y))
@@ -153,16 +151,14 @@ def _fit_risk(case: Floats, z: Floats) -> Floats:
 def _rank(residual: Floats, batch: Ints, seed: int) -> tuple[Ranks, Floats]:
     """Normal scores within each batch. Ties are broken at random, to keep them normal."""
     lot = np.random.default_rng(seed).random(len(batch))
-    rounded = np.round(residual / (residual.std() or 1), 9)
-    order = np.lexsort((lot, rounded, batch))
+    unit = float(residual.std()) or 1.0
+    order = np.lexsort((lot, np.round(residual / unit, 9), batch))
     own, size = batch[order], np.bincount(batch)
     start = np.cumsum([0, *size])
     normal = ndtri((np.arange(len(own)) - start[own] + 0.5) / size[own])
     normal /= np.sqrt(sum_by(own, normal**2) / size + np.finfo(float).tiny)[own]
-    effects = float(residual.std() / 4), float(np.ptp(residual))
-    return Ranks(batch, residual, start, residual[order], normal, *effects), normal[
-        np.argsort(order)
-    ]
+    ranks = Ranks(batch, residual, start, residual[order], normal, unit)
+    return ranks, normal[np.argsort(order)]
 
 
 def _orthonormal(columns: Floats) -> Floats:

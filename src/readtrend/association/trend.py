@@ -19,8 +19,13 @@ from readtrend.compiled import kernel
 
 EXOME_WIDE_P = 2.5e-6
 LEVEL = 0.05
-PRIOR_CARRIERS = 0.5
-"""Carriers who show no effect. They keep the estimate finite when an arm has none."""
+ESTIMATE = 0.0
+"""The level at which `_gap` gives the estimating equation."""
+INTERCEPT_STEPS = 2
+PRIOR_SD = 2.5
+"""Of a normal prior on the effect, which keeps the estimate finite when an arm has no carrier."""
+OPEN_END = 1.96 * PRIOR_SD
+"""Where the data set the interval no limit, it ends this far beyond the estimate and 0."""
 
 
 class Trends(NamedTuple):
@@ -42,8 +47,6 @@ class Equation(NamedTuple):
     terms: Terms
     exposure: Floats
     """The multiple of beta by which each term moves."""
-    shrinkage: float
-    """Multiplies the expectation, as `PRIOR_CARRIERS` would."""
     ranks: Ranks
     person: Ints
     """Those whose terms are normal."""
@@ -93,7 +96,7 @@ def _equation(
     carried, mean, raw = 0.0, 0.0, (everybody.people - n) * one.loading[n, 0] ** 2 + 1e-300
     for t in range(n):
         carried += scores.cells[first + t, REPORTED]
-    exposure, loading, moved = np.zeros(n + 1), np.empty(n + 1), 0.0
+    exposure, loading = np.zeros(n + 1), np.empty(n + 1)
     for t in range(n):
         exposure[t] = min(scores.cells[first + t, REPORTED], max(1, 2 * carried / everybody.people))
         mean += exposure[t] * null.variance[scores.person[first + t]] / everybody.variance
@@ -103,28 +106,22 @@ def _equation(
         loading[t] = one.loading[t, 0] * one.covariance[0, 0] / null.inflation / raw
         if null.binary:
             exposure[t] = (exposure[t] - mean) * scale
-            moved += terms.count[t] * abs(exposure[t]) / 2
-    shrinkage = 1 + PRIOR_CARRIERS / max(moved, PRIOR_CARRIERS) if null.binary else 1.0
     person = scores.person[first : first + (0 if null.binary else n)]
-    return Equation(one.score[0], terms, exposure, shrinkage, null.ranks, person, loading)
+    return Equation(one.score[0], terms, exposure, null.ranks, person, loading)
 
 
 @kernel
 def solve(equation: Equation, interval_below: float, out: Floats) -> None:
     """Fill in the fields of `Trends` for one score."""
     p = out[0] = two_sided_p(equation.score, equation.terms)
-    out[5] = _information(0.0, equation) / equation.shrinkage**2
-    if not out[5] > 0:
-        return
-    bound, step = math.copysign(equation.ranks.largest_effect, equation.score), out[5] ** -0.5
-    out[1] = _root(0.0, bound, step, 0.0, equation)
-    beta = out[1] if math.isfinite(out[1]) else bound
-    out[2] = _information(beta, equation) ** -0.5
+    unit = equation.ranks.unit
+    out[5], prior = _information(0.0, equation), (PRIOR_SD * unit) ** -2
+    step, side = (out[5] + prior) ** -0.5, math.copysign(unit, equation.score)
+    out[1] = beta = _root(0.0, side * math.inf, step, ESTIMATE, equation)
+    out[2] = (_information(beta, equation) + prior) ** -0.5
     if p < interval_below:
-        inner = _root(beta, 0.0 if p < LEVEL else -bound, step, LEVEL, equation)
-        if p >= LEVEL and inner * bound > 0:  # A discrete p-value need not fall steadily.
-            inner = _root(0.0, -bound, step, LEVEL, equation)
-        outer = _root(beta, bound, step, LEVEL, equation)
+        inner = _root(0.0, beta if p < LEVEL else -side * OPEN_END, step, LEVEL, equation)
+        outer = _root(beta, beta + side * OPEN_END, step, LEVEL, equation)
         out[3], out[4] = min(inner, outer), max(inner, outer)
 
 
@@ -135,15 +132,32 @@ def _under(beta: float, equation: Equation) -> tuple[float, Terms]:
     Two-point terms change their chances. Normal ones have the effect taken off their trait.
     """
     surplus, (jump, chance, count, normal) = equation.score, equation.terms
-    moved, ranks = np.empty(len(jump)), equation.ranks
+    moved, ranks = _moved(beta, equation), equation.ranks
     for t in range(len(jump)):
-        moved[t] = tilted(chance[t], beta * equation.exposure[t]) if count[t] else chance[t]
-        surplus -= equation.shrinkage * count[t] * jump[t] * (moved[t] - chance[t])
+        surplus -= count[t] * jump[t] * (moved[t] - chance[t])
     for t, i in enumerate(equation.person):
         shifted = ranks.residual[i] - beta * equation.exposure[t]
         change = _normal_score(shifted, i, ranks) - _normal_score(ranks.residual[i], i, ranks)
         surplus += equation.loading[t] * change
     return surplus, Terms(jump, moved, count, normal)
+
+
+@kernel
+def _moved(beta: float, equation: Equation) -> Floats:
+    """The terms' chances under the effect, with the intercept that keeps the number of cases."""
+    _, chance, count, _ = equation.terms
+    moved, intercept = chance.copy(), 1.0
+    for sweep in range(INTERCEPT_STEPS + 1):
+        gained, slope = 0.0, 1e-9
+        for t in range(len(moved) if beta and not len(equation.person) else 0):
+            if sweep:
+                moved[t] *= intercept / (1 - moved[t] + intercept * moved[t])
+            else:
+                moved[t] = tilted(chance[t], beta * equation.exposure[t])
+            gained += count[t] * (moved[t] - chance[t])
+            slope += count[t] * moved[t] * (1 - moved[t])
+        intercept = math.exp(max(min(-gained / slope, 1.0), -1.0))
+    return moved
 
 
 @kernel
@@ -161,7 +175,7 @@ def _normal_score(residual: float, person: int, ranks: Ranks) -> float:
 @kernel
 def _information(beta: float, equation: Equation) -> float:
     """The square of the score's slope in beta, over its variance."""
-    step = equation.ranks.small_effect
+    step = equation.ranks.unit / 10
     slope = (_under(beta - step, equation)[0] - _under(beta + step, equation)[0]) / (2 * step)
     jump, chance, count, variance = _under(beta, equation)[1]
     for t in range(len(jump)):
@@ -171,16 +185,16 @@ def _information(beta: float, equation: Equation) -> float:
 
 @kernel
 def _gap(beta: float, level: float, equation: Equation) -> float:
-    """0 at the estimate if `level` is 0, and otherwise where the p-value is `level`."""
+    """0 at the estimate, or where the p-value is `level`."""
     surplus, terms = _under(beta, equation)
-    if level == 0:
-        return surplus
+    if level == ESTIMATE:
+        return surplus - beta / equation.ranks.unit / PRIOR_SD**2
     return math.sqrt(-math.log(two_sided_p(surplus, terms))) - math.sqrt(-math.log(level))
 
 
 @kernel
 def _root(near: float, end: float, step: float, level: float, equation: Equation) -> float:
-    """Where `_gap` first changes sign on the way to `end`; infinite if it never does."""
+    """Where `_gap` first changes sign on the way to `end`, or else `end`."""
     at_near, precision = _gap(near, level, equation), 1e-3 * min(step, abs(end - near))
     while True:
         far = near + math.copysign(2 * step, end - near) if abs(end - near) > 2 * step else end
@@ -188,7 +202,7 @@ def _root(near: float, end: float, step: float, level: float, equation: Equation
         if at_near * at_far <= 0:
             break
         if far == end:
-            return math.copysign(math.inf, end)
+            return end
         near, at_near, step = far, at_far, step * 1.5
     for _ in range(30):  # The Illinois form of false position.
         guess = (near * at_far - far * at_near) / (at_far - at_near) if at_near else near

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from readtrend.arrays import Bools, Floats, Ints, take
+from readtrend.arrays import Bools, Floats, Ints, sum_by, take
+from readtrend.association.scores import REPORTED
 from readtrend.genotypes.patterns import minor_reads
 from readtrend.pipeline.trait_shard import TraitShard
 from readtrend.results.detail import GeneDetail
@@ -14,11 +15,17 @@ MOST_LEFT_OUT = 40
 def inspect_gene(shard: TraitShard, gene: str, mask: str) -> GeneDetail:
     """Fetch a gene's reads and posteriors, and test it again without each site."""
     chosen = shard.members[mask] & (shard.sites["gene"] == gene).to_numpy()
-    without = np.full(chosen.sum(), np.nan)
+    without, biallelic = np.full(chosen.sum(), np.nan), None
     for part in (part for part in shard.parts(chosen) if len(part.rows)):
         tried = np.argsort(-part.analysis.carriers.listed, kind="stable")[:MOST_LEFT_OUT]
-        without[tried] = part.analysis.without_each(tried, shard.phase_if_recessive(part, mask))
-    return _detail(shard, chosen, without)
+        phase, present = shard.phase_if_recessive(part, mask), shard.model.null.present
+        without[tried] = part.analysis.without_each(tried, phase)
+        if phase is not None:
+            both = part.analysis.pooled(shard.sets(part, mask), phase)
+            biallelic = sum_by(both.person, both.cells[:, REPORTED], len(present))[present].clip(
+                0, 1
+            )
+    return _detail(shard, chosen, without)._replace(biallelic=biallelic)
 
 
 def inspect_site(shard: TraitShard, row: int) -> GeneDetail:

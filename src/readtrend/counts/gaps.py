@@ -30,6 +30,7 @@ from readtrend.counts.records import (
     USES_REFERENCE,
     ZONE,
     code_at,
+    int32_at,
     operation_at,
 )
 from readtrend.counts.reference import BASE_OF_CODE
@@ -172,22 +173,27 @@ def _as_one_gap(
     """
     codes = _codes_to_match(data, read, bases, origin)
     n = len(codes)
+    if n < MIN_SLIPPED_REPEAT:
+        return gaps
     left, right = read[START] - origin, read[END] - origin - n
     from_left, from_right = _matching(codes, bases, left, 1), _matching(codes, bases, right, -1)
     change, start, after = left - right, left, from_right
     longest = from_left + from_right - n
     found = len(gaps) > 1 and change != 0 and longest + max(change, 0) >= 0
     longest = max(longest, MIN_SLIPPED_REPEAT - 1)
-    for size in range(1, MAX_DELETION + 1):
+    first_four, last_four = int32_at(codes, 0), int32_at(codes, n - 4)
+    for size in range(1, min(MAX_DELETION + 1, n - MIN_SLIPPED_REPEAT)):
         for slip in (-size, size):
-            moved_right = _matching(codes, bases, left - slip, -1)
-            moved_left = _matching(codes, bases, right + slip, 1)
-            for at, head, tail in (
-                (left, from_left, moved_right),
-                (right + slip, moved_left, from_right),
-            ):
-                if head + tail - n > longest and slip < n - 1:
-                    found, longest, change, start, after = True, head + tail - n, slip, at, tail
+            if _match(last_four, bases, left - slip + n - 4):
+                tail = _matching(codes, bases, left - slip, -1)
+                if from_left + tail - n > longest:
+                    found, longest, change = True, from_left + tail - n, slip
+                    start, after = left, tail
+            if _match(first_four, bases, right + slip):
+                head = _matching(codes, bases, right + slip, 1)
+                if head + from_right - n > longest:
+                    found, longest, change = True, head + from_right - n, slip
+                    start, after = right + slip, from_right
     if not found:
         return gaps
     before = max(n - after - max(change, 0), 1)
@@ -210,6 +216,14 @@ def _codes_to_match(data: Ints, read: Ints, bases: Ints, origin: int) -> Ints:
         place += length * (USES_REFERENCE >> kind & 1)
         used += length * (USES_READ >> kind & 1)
     return codes[read[FIRST] :]
+
+
+@kernel
+def _match(four_codes: int, bases: Ints, start: int) -> bool:
+    """Whether four bases all match: a quick way to rule out most slips."""
+    if not 0 <= start <= len(bases) - 4:
+        return False
+    return (four_codes & int32_at(bases, start)) + 0x7F7F7F7F & 0x80808080 == 0x80808080
 
 
 @kernel

@@ -77,8 +77,17 @@ def windows(stretch: Stretch, bases: Ints, anchors: Ints, alleles: Ints) -> Ints
     """The first and last bin of each indel's window, as two rows."""
     zones = stretch.zone_of(anchors)
     indels = np.column_stack([stretch.offsets[zones], stretch.offsets[zones + 1], anchors, alleles])
-    bins = [window(bases, *indel) for indel in indels.tolist()]
-    return np.array(bins, dtype=np.int64).reshape(-1, 2).T
+    return _windows(bases, indels)
+
+
+@kernel
+def _windows(bases: Ints, indels: Ints) -> Ints:
+    bins = np.empty((2, len(indels)), dtype=np.int64)
+    for i in range(len(indels)):
+        bins[0, i], bins[1, i] = window(
+            bases, indels[i, 0], indels[i, 1], indels[i, 2], indels[i, 3]
+        )
+    return bins
 
 
 def spanning(opened: Ints, closed: Ints, bins: Ints) -> Ints:

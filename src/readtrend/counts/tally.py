@@ -5,13 +5,13 @@ import numpy as np
 from readtrend.arrays import Ints
 from readtrend.compiled import kernel
 from readtrend.counts import pileup
-from readtrend.counts.alleles import is_indel
+from readtrend.counts.alleles import BASES, is_indel
 from readtrend.counts.bgzf import Chunks
 from readtrend.counts.block import Cells, Counts, likely
 from readtrend.counts.gaps import count_indels
 from readtrend.counts.header import Filters
 from readtrend.counts.indels import spanning, windows
-from readtrend.counts.layout import BIN, Stretch
+from readtrend.counts.layout import BIN, Stretch, ranges
 from readtrend.counts.marks import COUNTERS, counters
 from readtrend.counts.mates import pair_mates, reconcile_mates
 from readtrend.counts.phase import link_cells
@@ -101,8 +101,8 @@ class Tally:
         spans = np.array([position, position + 1])
         spans[:, indel] = (bins + np.array([[0], [1]])) * BIN + (position - offset)[indel]
         rows = np.flatnonzero(likely(cells.reads, cells.informative))
-        cell = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(seen)))
-        shown = np.column_stack([seen[:, SEEN_IN], cell])
+        sizes = np.diff(firsts, append=len(seen))[rows]
+        shown = np.column_stack([seen[ranges(firsts[rows], sizes), SEEN_IN], rows.repeat(sizes)])
         links = link_cells(rows, position[rows], spans[:, rows], shown, self._fragments)
         edges = (side[:, 0].astype(np.int64) for side in (opened, closed))
         return Counts(depth, *edges, cells, marks, links), fates
@@ -113,15 +113,14 @@ class Tally:
         A rejected base makes no cell, but in one it still shows which fragments have the allele.
         """
         seen = np.concatenate(self._sightings)
-        offset, allele = seen[:, OFFSET], seen[:, ALLELE]
-        wanted = is_indel(allele)
-        counted_bases = np.zeros((self._stretch.size, 4), dtype=bool)
-        counted = ~wanted & (seen[:, COUNTED] != 0)
-        counted_bases[offset[counted], allele[counted]] = True
-        rows = np.flatnonzero(wanted | counted_bases[offset, allele & 3])
-        seen = seen[rows[np.lexsort((allele[rows], offset[rows]))]]
-        changes = np.diff(seen[:, [OFFSET, ALLELE]], axis=0, prepend=-1)
-        return seen, np.flatnonzero(changes[:, 0] | changes[:, 1])
+        allele, indel = seen[:, ALLELE], is_indel(seen[:, ALLELE])
+        alleles = np.union1d(allele[indel], range(len(BASES)))
+        key = seen[:, OFFSET] * len(alleles) + np.searchsorted(alleles, allele)
+        order = np.argsort(key)
+        firsts = np.flatnonzero(np.diff(key[order], prepend=-1))
+        is_cell = np.logical_or.reduceat((indel | (seen[:, COUNTED] != 0))[order], firsts)
+        sizes = np.diff(firsts, append=len(order))[is_cell]
+        return seen.take(order[ranges(firsts[is_cell], sizes)], axis=0), np.cumsum(sizes) - sizes
 
 
 def _sums(words: Ints, firsts: Ints) -> Ints:

@@ -81,8 +81,9 @@ def test_views_have_addresses_and_back_closes_them(page, report):
     view.locator("tr", has_text="missense").last.locator("td").first.click()
     expect(view).to_contain_text("Significant through another mask")
     page.keyboard.press("Escape")
+    expect(page).to_have_url(report.as_uri())
     expect(view).to_be_hidden()
-    assert (page.url, page.evaluate("scrollY")) == (report.as_uri(), scrolled)
+    assert page.evaluate("scrollY") == scrolled
 
     page.goto("about:blank")
     page.goto(link)
@@ -91,7 +92,7 @@ def test_views_have_addresses_and_back_closes_them(page, report):
     expect(view).to_contain_text("as befits a negative control")
     page.click("#close")
     expect(view).to_be_hidden()
-    assert page.url == report.as_uri()
+    expect(page).to_have_url(report.as_uri())
 
 
 def test_every_view_says_what_was_found_and_what_could_have_been(page, report):
@@ -147,13 +148,13 @@ def test_the_keyboard_keeps_its_place(page):
     expect(link).to_be_focused()
 
 
-def test_a_double_click_leaves_the_view_open(page):
+def test_a_double_click_leaves_the_view_open(page, report):
     for place in [{"x": 1, "y": 5}, {"x": 600, "y": 10}]:
         page.locator("#all-genes tbody tr").nth(4).dblclick(position=place, delay=30)
         page.evaluate("new Promise((done) => setTimeout(done, 100))")
         expect(page.locator("dialog")).to_be_visible()
         page.mouse.click(3, 400)
-        expect(page.locator("dialog")).to_be_hidden()
+        expect(page).to_have_url(report.as_uri())
 
 
 def test_on_a_phone(browser, report):

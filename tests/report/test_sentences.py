@@ -151,6 +151,7 @@ def test_people_left_out_and_checks_not_made_reach_the_first_screen(tmp_path):
     methods = words(page, "#paragraph")
     assert "Kinship and contamination were estimated" in methods
     assert "No covariates were used" in methods
+    assert not re.search(r"[a-z)]\.[A-Z]| [.,;]", methods)
 
 
 def test_masks_annotations_and_sets_are_accounted_for(tmp_path):

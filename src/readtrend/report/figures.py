@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
 from readtrend.arrays import Floats
-from readtrend.report.formats import TEST_NAMES, address, p_value, percent
+from readtrend.report.formats import TEST_NAMES, address, known, p_value, percent
 from readtrend.report.svg import INK, Axis, Figure, Key, Plot
 
 GREEN, ORANGE, RED, BLUE, PURPLE = "#139487", "#e39410", "#d1495b", "#3d82dc", "#8f6fd9"
@@ -36,52 +36,63 @@ def manhattan(
 
     `misled` are ranks of rows that only hard calls find. Dots link to views in `page`.
     """
-    best = genes.sort_values("control", kind="stable").drop_duplicates("gene").set_index("gene")
-    number = pd.to_numeric(best["chrom"].str.removeprefix("chr"), errors="coerce")
-    best = best.assign(number=number).sort_values(["number", "chrom", "start"])
-    best["x"] = np.arange(len(best))
-
-    def points(gene: Any, p: Any, links: list[str], what: Any) -> pd.DataFrame:
-        table = pd.DataFrame({"gene": list(gene), "p": list(p), "link": links, "what": what})
-        return table.join(best["x"], on="gene").dropna().sort_values("p", kind="stable")
-
-    links = [address(gene=gene, mask=mask) for gene, mask in best["mask"].to_dict().items()]  # type: ignore[arg-type]
-    dots, rows = points(best.index, best["gene_p"], links, "across masks"), genes.loc[list(misled)]
-    links = [address(gene=gene, mask=mask) for gene, mask in rows[["gene", "mask"]].to_numpy()]
-    rings = points(rows["gene"], rows["hard_call_p"], links, "by hard calls")
-    names, alone, p = ([v[key] for v in variants] for key in ("variant", "gene", "ltt_p"))
-    singles = points(alone, p, [address(variant=name) for name in names], names)
-    hits, odd = dots[dots["p"] < threshold], pd.factorize(best["chrom"])[0][dots["x"]] % 2 == 1
+    best = genes.sort_values("control", kind="stable").drop_duplicates("gene")
+    rows = genes.loc[list(misled)]
+    alone = pd.DataFrame(list(variants), columns=["gene", "variant", "ltt_p"])
+    kinds = {
+        "across masks": best[["gene", "mask"]].assign(p=best["gene_p"]),
+        "by hard calls": rows[["gene", "mask"]].assign(p=rows["hard_call_p"]),
+        "one variant": alone.rename(columns={"ltt_p": "p"}),
+    }
+    dots = pd.concat(kinds, names=["kind", None]).reset_index("kind").astype({"p": float})
+    dots = dots.dropna(subset="p").sort_values("p", kind="stable")
+    placed = _in_genome_order(best[best["gene"].isin(dots["gene"])])
+    dots = dots.assign(y=minus_log(dots["p"])).merge(placed[["gene", "x", "odd"]])
     if dots.empty:
         return None
 
-    top = 1.12 * minus_log([threshold, *hits["p"], *rings["p"], *singles["p"]]).max()
-    middles = best.groupby("chrom", sort=False)["x"].mean()
+    top = 1.12 * max(dots["y"].max(), minus_log(threshold).item())
+    middles = placed.groupby("chrom", sort=False)["x"].mean()
     ticks = {x: str(chrom).removeprefix("chr") for chrom, x in middles.items()}
-    across = Axis("Genes in order, by chromosome", -1 - len(best) / 100, len(best) * 1.01, ticks)
+    across = Axis("Genes in order, by chromosome", -1 - len(placed) / 100, len(placed) * 1.01, ticks)
     plot = Plot(across, Axis(MINUS_LOG_P, -0.03 * top, top), WIDE)
     plot.line([across.low, across.high], minus_log([threshold] * 2), dash="5 4", opacity=0.6)
-    small = 2 if len(dots) > 2000 else 3.5
-    layers = [
-        (dots[~odd].drop(hits.index, errors="ignore"), Key("", GREY), small),
-        (dots[odd].drop(hits.index, errors="ignore"), Key("", PALE), small),
-        (rings, Key("Likely artefact, where hard calls would put it", ORANGE, ring=True), 4.5),
-        (singles, Key("Significant single variant", PURPLE, ring=True), 5.5),
-        (hits, Key(f"Gene with p < {p_value(threshold)}, the dashed line", GREEN), 4.5),
+
+    plain = (dots["kind"] == "across masks") & (dots["p"] >= threshold)
+    for shade, odd in (GREY, False), (PALE, True):
+        background = dots[plain & (dots["odd"] == odd)]
+        _linked_dots(plot, background, Key("", shade), 2 if len(dots) > 2000 else 3.5, page)
+    keys = {
+        "by hard calls": Key("Likely artefact, where hard calls would put it", ORANGE, ring=True),
+        "one variant": Key("Significant single variant", PURPLE, ring=True),
+        "across masks": Key("Significant gene", GREEN),
+    }
+    notable = {kind: some for kind in keys if len(some := dots[~plain & (dots["kind"] == kind)])}
+    for kind, some in notable.items():
+        _linked_dots(plot, some, keys[kind], 5, page)
+    named = dots[~plain].groupby("kind").head(LABELLED).drop_duplicates("gene")
+    plot.label(named["x"], named["y"], named["gene"].tolist())
+    title = f"Each gene's p-value across masks. The dashed line is at {p_value(threshold)}"
+    return Figure("manhattan", title, [plot], [keys[kind] for kind in reversed(notable)])
+
+
+def _in_genome_order(genes: pd.DataFrame) -> pd.DataFrame:
+    """Give each gene its place `x`, and say whether its chromosome is an `odd` one."""
+    number = pd.to_numeric(genes["chrom"].str.removeprefix("chr"), errors="coerce")
+    genes = genes.assign(number=number).sort_values(["number", "chrom", "start"])
+    return genes.assign(x=np.arange(len(genes)), odd=pd.factorize(genes["chrom"])[0] % 2 == 1)
+
+
+def _linked_dots(plot: Plot, dots: pd.DataFrame, key: Key, radius: float, page: str = "") -> None:
+    """Dots at `x` and `y` that tell their `gene`, `kind` and `p`, and open their view."""
+    shown = dots.iloc[plot.visible(dots["x"], dots["y"])]
+    cells = shown.reindex(columns=["gene", "mask", "variant", "kind", "p"]).to_numpy()
+    tips = [f"{gene}, {kind}: p = {p_value(p)}" for gene, _, _, kind, p in cells]
+    links = [
+        page + (address(variant=variant) if known(variant) else address(gene=gene, mask=mask))
+        for gene, mask, variant, _, _ in cells
     ]
-    for layer, key, radius in layers:
-        shown = layer.iloc[plot.visible(layer["x"], minus_log(layer["p"]))]
-        tips = [
-            f"{g}, {w}: p = {p_value(p)}" for g, w, p in shown[["gene", "what", "p"]].to_numpy()
-        ]
-        x, y, links = shown["x"], minus_log(shown["p"]), [page + link for link in shown["link"]]
-        plot.dots(x, y, key.colour, radius, ring=key.ring, tips=tips, links=links)
-    named = pd.concat([hits[:LABELLED], singles[:LABELLED], rings[:LABELLED]]).drop_duplicates(
-        "gene"
-    )
-    plot.label(named["x"], minus_log(named["p"]), named["gene"].tolist())
-    keys = [key for layer, key, _ in layers[:1:-1] if len(layer) or layer is hits]
-    return Figure("manhattan", "Each gene's p-value across masks", [plot], keys)
+    plot.dots(shown["x"], shown["y"], key.colour, radius, ring=key.ring, tips=tips, links=links)
 
 
 def qq(rows: pd.DataFrame, mask: str, tests: Sequence[str]) -> Figure:
@@ -101,17 +112,13 @@ def qq(rows: pd.DataFrame, mask: str, tests: Sequence[str]) -> Figure:
     plot.area([*chance, *chance[::-1]], [*band[0], *band[1, ::-1]])
     plot.line([0, end], [0, end], opacity=0.5)
     keys = [Key(TEST_NAMES[test], TEST_COLOURS[test]) for test in tests]
-    for test in reversed(tests):
-        tested = rows[["gene", test]].dropna().sort_values(test, kind="stable")
-        x, y = minus_log((np.arange(len(tested)) + 0.5) / len(tested)), minus_log(tested[test])
-        for off_scale, part in [(False, y <= ceiling), (True, y > ceiling)]:
-            height = np.minimum(y, ceiling)
-            shown = np.flatnonzero(part)[plot.visible(x[part], height[part])]
-            genes = tested.iloc[shown].to_numpy()
-            tips = [f"{gene}: {TEST_NAMES[test]} p = {p_value(p)}" for gene, p in genes]
-            links = [address(gene=gene, mask=mask) for gene, _ in genes]
-            place = x[shown], height[shown]
-            plot.dots(*place, TEST_COLOURS[test], 2.8, ring=off_scale, tips=tips, links=links)
+    for test, key in reversed(list(zip(tests, keys, strict=True))):
+        dots = rows[["gene", "mask"]].assign(p=rows[test], kind=key.label).dropna()
+        dots = dots.sort_values("p", kind="stable")
+        dots["x"] = minus_log((np.arange(len(dots)) + 0.5) / len(dots))
+        dots["y"] = np.minimum(minus_log(dots["p"]), ceiling)
+        for off_scale, some in dots.groupby(dots["y"] == ceiling):
+            _linked_dots(plot, some, key._replace(ring=bool(off_scale)), 2.8)
     if top == ceiling:
         keys.append(Key("Off the scale", INK, ring=True))
     return Figure(f"qq-{mask}", f"P-values of {mask} against chance", [plot], keys)

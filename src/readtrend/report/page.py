@@ -74,7 +74,6 @@ def write_page(template: str, output: Path, **data: Any) -> None:
         loader=PackageLoader("readtrend.report"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters.update(FILTERS)

@@ -174,7 +174,7 @@ class Figure:
         parts = [
             f'<text x="12" y="24" font-size="15" font-weight="bold">{escape(self.title)}</text>'
         ]
-        width = 0
+        width = 8
         for plot in self.plots:
             place = f'x="{width + LEFT}" y="34" width="{plot.width}" height="{plot.full_height}"'
             content = plot.content() if filled else ""
@@ -201,7 +201,7 @@ def _wrap(keys: Iterable[Key], width: float) -> list[list[tuple[float, Key]]]:
     lines: list[list[tuple[float, Key]]] = []
     across = math.inf
     for key in keys:
-        length = 22 + LETTER * len(key.label)
+        length = 30 + LETTER * len(key.label)
         if across + length > width:
             lines.append([])
             across = 0

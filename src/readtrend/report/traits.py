@@ -32,7 +32,8 @@ def write_comparison(
         trait["rows"] = _best_rows(genes).filter(list(best.index), axis="index").to_dict("index")
         trait["manhattan"] = figure = manhattan(genes, facts["exome_wide"], page=trait["page"])
         if figure:
-            figure.name, figure.title = f"manhattan-{trait['name']}", f"Genes for {trait['label']}"
+            figure.name += f"-{trait['name']}"
+            figure.title = f"{trait['label']}: {figure.title}"
     ledger, described = Ledger(), people.describe()
     ledger.of_people(people.everybody)
     write_page(

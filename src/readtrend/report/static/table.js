@@ -100,5 +100,5 @@ function sortRows(column, direction) {
   next.onclick = () => first + PAGE < found.length && turnTo(first + PAGE);
   filter();
   // A browser that comes back to the page fills the box again, and does not say so.
-  addEventListener("pageshow", () => setTimeout(filter));
+  addEventListener("pageshow", ({ persisted }) => persisted || setTimeout(filter));
 }

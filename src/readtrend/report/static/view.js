@@ -51,13 +51,17 @@ function fillView({ gene, mask, variant }) {
   viewMasks.closest("section").hidden = rank === undefined;
 }
 
-function followAddress() {
+function wantedView() {
   const wanted = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  if (!wanted.gene && !wanted.variant) {
+  return (wanted.gene || wanted.variant) && wanted;
+}
+
+function followAddress() {
+  if (!wantedView()) {
     document.title = pageTitle;
     return dialog.close();
   }
-  fillView(wanted);
+  fillView(wantedView());
   document.title = `${viewName.textContent} · ${pageTitle}`;
   if (!dialog.open) dialog.showModal();
   viewName.focus();
@@ -74,21 +78,20 @@ addEventListener("hashchange", () => {
   history.replaceState({ depth }, "");
 });
 
-function closeView(event) {
-  event.preventDefault();
+dialog.onclose = () => {
+  if (dialog.open || !wantedView()) return;
   if (depth) return history.go(-depth);
   history.pushState({ depth }, "", location.href.split("#")[0]);
   followAddress();
-}
-dialog.addEventListener("cancel", closeView);
-document.getElementById("close").onclick = closeView;
+};
+document.getElementById("close").onclick = () => dialog.close();
 
 // The second click of a double click lands on the view that the first one opened.
 dialog.addEventListener("click", (event) => {
   if (event.detail > 1) {
     event.preventDefault();
     event.stopPropagation();
-  } else if (event.target === dialog) closeView(event);
+  } else if (event.target === dialog) dialog.close();
 }, true);
 
 history.replaceState({ depth }, "");

@@ -106,6 +106,7 @@ def test_a_study_without_hits_says_what_it_rules_out(tmp_path, detectable, said)
 
 def test_counts_are_of_people_and_never_contradict_the_odds_ratio(tmp_path):
     study = small(4)
+    study.genes["combined_p"] = 0.04
     study.set("GENE3", case_carriers=1.0, control_carriers=1.0, odds_ratio=5.0)
     study.set("GENE0", case_carriers=0.49, control_carriers=0.49)
     study.set("GENE1", case_carriers=0.49, control_carriers=3.0, odds_ratio=0.2)

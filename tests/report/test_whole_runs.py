@@ -70,13 +70,15 @@ def test_a_founder_allele_is_the_headline(tmp_path):
 def test_a_study_without_status_has_a_report_for_each_trait(tmp_path):
     ldl = np.random.default_rng(2).normal(3, 0.5, 50) + 4 * (np.arange(50) < 14)
     traits = {"ldl": [*ldl[:-1], np.nan], "tall": ["yes", "no"] * 25}
-    results = write_study(tmp_path, traits, traits=list(traits))
+    results = write_study(tmp_path, traits, traits=list(traits), gene_sets="sets.gmt")
     assert words(results / "report.html", "h1").startswith("1 of 2 traits has a result")
     assert words(results / "traits/tall/report.html", ".facts b") == "25 cases, 25 controls"
     assert "14 of 49 people carry it" in words(results / "traits/ldl/report.html", ".card")
     (site,) = read(results / "traits/ldl/variants.tsv").query("pos == 1005").itertuples()
     assert site.ci_lower < site.beta < site.ci_upper
     assert site.beta == pytest.approx(4, abs=0.5)
+    assert set(read(results / "traits/ldl/gene_sets.tsv")["set"]) == {"first", "last"}
+    assert "2 of 2 sets could be tested" in words(results / "traits/ldl/report.html", "#sets")
     assert read(results / "quality.tsv")["sample"].tolist() == PEOPLE
     left_out = (
         read(results / "traits/ldl/ledger.tsv").query("kind == 'sample'").dropna(subset="reason")

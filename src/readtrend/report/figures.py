@@ -54,7 +54,9 @@ def manhattan(
     top = 1.12 * max(dots["y"].max(), minus_log(threshold).item())
     middles = placed.groupby("chrom", sort=False)["x"].mean()
     ticks = {x: str(chrom).removeprefix("chr") for chrom, x in middles.items()}
-    across = Axis("Genes in order, by chromosome", -1 - len(placed) / 100, len(placed) * 1.01, ticks)
+    across = Axis(
+        "Genes in order, by chromosome", -1 - len(placed) / 100, len(placed) * 1.01, ticks
+    )
     plot = Plot(across, Axis(MINUS_LOG_P, -0.03 * top, top), WIDE)
     plot.line([across.low, across.high], minus_log([threshold] * 2), dash="5 4", opacity=0.6)
 

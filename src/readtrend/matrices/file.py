@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from readtrend.arrays import Bools, Ints, Marks, Phase, Reads, stack, take
+from readtrend.arrays import Ints, Marks, Phase, Reads, stack, take
 from readtrend.files import atomic
 from readtrend.matrices import layout
 from readtrend.matrices.layout import BAND_SITES, NO_MARKS, NO_PHASE, SCHEMA
@@ -57,15 +57,10 @@ class MatrixFile:
         Then the reference is the allele that is tested, and their carriers must not pass for its.
         """
         rows = self._numbers(rows)
-        alt, joined = self._matrix("alt", rows), self._others_join_alt(rows)
+        alt_total, depth_total, other_total = self._totals_of(rows)
+        alt, joined = self._matrix("alt", rows), (2 * alt_total > depth_total) & (other_total > 0)
         alt[joined] += self._matrix("other", rows[joined])
         return Reads(alt, self._matrix("depth", rows))
-
-    def other(self, rows: slice | Ints) -> Ints:
-        """Reads of further alternates that `reads` leaves with the reference."""
-        other = self._matrix("other", rows)
-        other[self._others_join_alt(rows)] = 0
-        return other
 
     def totals(self) -> Reads:
         """Each site's alt and depth, as counted, summed over people. No matrix is unpacked."""
@@ -92,10 +87,6 @@ class MatrixFile:
                 site, person, *others = layout.as_cells(within, run["phase"])
                 parts.append(Phase(person, band * BAND_SITES + site, *others))
         return stack(parts)
-
-    def _others_join_alt(self, rows: slice | Ints) -> Bools:
-        alt, depth, other = self._totals_of(rows)
-        return np.asarray((2 * alt > depth) & (other > 0))
 
     def _totals_of(self, rows: slice | Ints) -> Ints:
         parts = (self._totals(band)[:, within] for band, _, within in self._by_band(rows))

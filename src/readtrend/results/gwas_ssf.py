@@ -17,6 +17,7 @@ from readtrend.formats.tsv import write_tsv
 
 ALLELE = ["chrom", "pos", "ref", "alt"]
 FIGURES = ["beta", "standard_error", "frequency", "ltt_p", "n"]
+COLUMNS = [*ALLELE, "id", "minor_allele", *FIGURES]
 SMALLEST_P = 1e-300
 """The Catalog takes no p-value of 0."""
 
@@ -35,7 +36,7 @@ class Description(NamedTuple):
 
 
 def write_gwas_ssf(variants: pd.DataFrame, about: Description, data: Path, metadata: Path) -> None:
-    """Write each tested allele once. `variants` has ALLELE, id, minor_allele and FIGURES."""
+    """Write each tested allele once. `frequency` is that of alt."""
     tested = variants.dropna(subset="ltt_p").drop_duplicates(ALLELE)
     codes = {name: _CHROMOSOMES.get(plain_name(name)) for name in tested["chrom"].unique()}
     tested = tested.assign(chrom=tested["chrom"].map(codes).astype(float))
@@ -73,7 +74,7 @@ def _metadata(about: Description, data: Path, n_left_out: int) -> dict[str, obje
     if about.cases is not None:
         sample |= {"case_count": about.cases, "control_count": about.people - about.cases}
     scale = "in the trait's units" if about.cases is None else "a log odds ratio"
-    notes = f"beta is {scale}, for the minor allele, from read counts without genotype calls."
+    notes = f"beta is {scale}, of carrying the minor allele (dominant), estimated from reads."
     if n_left_out:
         notes += (
             f" Tested variants left out: {n_left_out}, with no finite effect or on a contig "

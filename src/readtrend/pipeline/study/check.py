@@ -70,13 +70,7 @@ def check_study(config: Config) -> CheckedStudy:
     assert cohort is not None and traits and genes is not None
     lines = [*_about_people(config, cohort, traits), *_summary(config, genes), *about_masks]
     summary = "\n".join(lines + about_counts)
-    return CheckedStudy(_with_covariates(cohort, traits[0]), traits, genes, summary)
-
-
-def _with_covariates(cohort: pd.DataFrame, trait: Trait) -> pd.DataFrame:
-    """For the stages that do not read traits yet."""
-    joined = cohort.merge(trait.people.drop(columns="value"), "left", "sample", suffixes=("", "_"))
-    return joined.assign(excluded=joined.pop("excluded_").fillna(joined["excluded"]))
+    return CheckedStudy(cohort, traits, genes, summary)
 
 
 def _alignments(config: Config, cohort: pd.DataFrame | None) -> dict[str, list[str]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from readtrend.files import write_table
-from readtrend.matrices.coverage import coverage_table, covered_share
+from readtrend.matrices.coverage import coverage_table
 from readtrend.matrices.from_depths import assemble_from_depths
 from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.study.cohort import analysed
@@ -41,9 +41,4 @@ def assemble(
         shares = assemble_from_counts(
             table, model.regions, stores, batch, config.reference, matrices_out, unmarked
         )
-    coverage = coverage_table(shares, model.genes["gene"], batches)
-    for arm, is_case in [("case", True), ("control", False)]:
-        coverage[f"{arm}_covered"] = covered_share(
-            coverage, people["batch"][people["case"] == is_case]
-        )
-    write_table(coverage, coverage_out)
+    write_table(coverage_table(shares, model.genes["gene"], batches), coverage_out)

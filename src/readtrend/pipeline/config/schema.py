@@ -103,11 +103,6 @@ class Config(Section):
         """The files that list the sites, unless they are to be discovered."""
         return self.allele_depths or self.sites
 
-    @property
-    def vcf(self) -> Path | None:
-        """The first of them."""
-        return next(iter(self.vcfs), None)
-
 
 SECTIONS: dict[str, type[Section]] = {
     "columns": Columns,

@@ -13,6 +13,8 @@ The reads of the genes themselves, which it would place as they were simulated, 
 import argparse
 import subprocess
 from collections import defaultdict
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -20,6 +22,10 @@ import pysam
 from timing import WORK
 from workflow_run import run_workflow
 
+from readtrend.counts.block import Counts
+from readtrend.counts.container import read_header
+from readtrend.counts.gather import read_manifest
+from readtrend.counts.store import Stores, write_store
 from readtrend.simulate.bam import write_person
 from readtrend.simulate.genome import Genome, Variant, as_numbers, draw_genome, random_bases
 from readtrend.simulate.reads import Sequencing
@@ -29,6 +35,7 @@ READS = {True: (76, 200), False: (150, 350)}
 """The lengths of reads and of fragments, in cases and in controls."""
 DIVERGENCES = 0.01, 0.02, 0.04, 0.08
 POOL_DEPTH = 60
+MIXED = "both arms, with controls counted as version 1 did"
 TRUE_SITES, TRUE_FREQUENCY = 6, 0.012
 ALIGN = """
 set -eo pipefail
@@ -89,6 +96,18 @@ def write_people(folder, genome, copies, people, depth, rng):
     sheet.to_csv(folder / "samples.csv", index=False)
 
 
+def controls_without_marks(folder):
+    """Rows of the sheet for the last run's controls, with stores like those of version 1."""
+    rows = []
+    for sample, path in read_manifest(folder / "results/work/counts/manifest.json").items():
+        if sample.startswith("control"):
+            store, header = Stores([path]), partial(replace, read_header(path), counting=1)
+            counts = (Counts(*block[:4]) for block in store.counts(0, range(len(store.layout))))
+            write_store(folder / f"{sample}.counts", store.layout, counts, header)
+            rows.append({"sample": sample, "status": 0, "alignment": f"{sample}.counts"})
+    return pd.DataFrame(rows)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--genes", type=int, default=1000)
@@ -110,7 +129,10 @@ def main():
     sheet = pd.read_csv(folder / "samples.csv")
     in_controls = (sheet["status"] == 0) & sheet["alignment"].str.contains("copies")
     names = [gene.name for gene in genome.genes]
-    for design, rows in [("both arms", sheet), ("cases alone", sheet[~in_controls])]:
+    designs = {"cases alone": sheet[~in_controls], "both arms": sheet, MIXED: sheet}
+    for design, rows in designs.items():
+        if design == MIXED:
+            rows = pd.concat([sheet[sheet["status"] == 1], controls_without_marks(folder)])
         rows.to_csv(folder / "design.csv", index=False)
         files = {"samples": "design.csv", "genes": "../exons.bed", "reference": "../genome.fa"}
         genes = run_workflow(folder, **files, masks={"all": {"max_maf": 0.5}})

@@ -92,8 +92,11 @@ def cut(counts: Counts, source: Stretch, block: Stretch) -> Counts:
     position, allele, *_ = take(counts.cells, slice(first, last))
     wanted = np.where(is_indel(allele), block.offset_of(position) >= 0, block.on_target(position))
     rows = first + np.flatnonzero(wanted)
-    links = take(counts.links, np.isin(counts.links[:2], rows).all(axis=0))
-    links = Links(*np.searchsorted(rows, links[:2]), *links[2:])
+    links = take(
+        counts.links, np.isin(counts.links.cell, rows) & np.isin(counts.links.later_cell, rows)
+    )
+    cell, later_cell = np.searchsorted(rows, links[:2])
+    links = links._replace(cell=cell, later_cell=later_cell)
     marks = None if counts.marks is None else counts.marks[rows]
     return Counts(
         depth, opened - closed[0], closed - closed[0], take(counts.cells, rows), marks, links

@@ -39,7 +39,7 @@ class Header:
     counting: int = COUNTING
     mean_depth: float = 0
     substitution_rate: float = 0
-    """Alleles on target for each base counted there. Most are errors, so it tells the noise."""
+    """Beside any one allele, the others for each base counted. Most are errors."""
     indel_rate: float = 0
     layout: str = ""
     """The digest of the targets."""

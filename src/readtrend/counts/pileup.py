@@ -77,7 +77,7 @@ def find_mismatches(data: Ints, reads: Ints, runs: Ints, bases: Ints, packed: In
     found = np.empty((len(data), 3), dtype=np.int32)
     n_found = 0
     for run in range(len(runs)):
-        row, index, offset = runs[run, 0], np.int64(runs[run, 1]), np.int64(runs[run, 2])
+        row, index, offset = runs[run, 0], int(runs[run, 1]), int(runs[run, 2])
         sequence, end = reads[row, SEQUENCE], index + runs[run, 3]
         while index < end:
             step = 1

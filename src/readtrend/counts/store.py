@@ -33,7 +33,7 @@ def write_store(
             on_target = own.cells.allele[block.on_target(own.cells.position)]
             alleles += np.bincount(is_indel(on_target), minlength=2)
         depth = bases / max(sum(block.target_bases for block in layout), 1)
-        substitutions, indels = alleles / max(bases, 1)
+        substitutions, indels = np.maximum(alleles - 1, 0) / max(bases, 1)
         writer.finish(
             replace(header(), mean_depth=depth, substitution_rate=substitutions, indel_rate=indels)
         )

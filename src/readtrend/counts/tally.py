@@ -104,8 +104,8 @@ class Tally:
         sizes = np.diff(firsts, append=len(seen))[rows]
         shown = np.column_stack([seen[ranges(firsts[rows], sizes), SEEN_IN], rows.repeat(sizes)])
         links = link_cells(rows, position[rows], spans[:, rows], shown, self._fragments)
-        edges = (side[:, 0].astype(np.int64) for side in (opened, closed))
-        return Counts(depth, *edges, cells, marks, links), fates
+        opened, closed = opened[:, 0].astype(np.int64), closed[:, 0].astype(np.int64)
+        return Counts(depth, opened, closed, cells, marks, links), fates
 
     def _sightings_by_cell(self) -> tuple[Ints, Ints]:
         """The sightings in order, and the first row of each cell.

@@ -18,6 +18,8 @@ from readtrend.counts.store import Stores
 from readtrend.matrices.file import COVERED_DEPTH, write_matrices
 
 _PEOPLE_AT_ONCE = 256
+_Parts = list[tuple[Ints, ...]]
+"""Pieces of the columns of a table."""
 
 
 def assemble_from_counts(
@@ -112,9 +114,9 @@ class _Carriers:
 
     def __init__(self) -> None:
         none = np.empty(0, dtype=np.int64)
-        self._shown = [(none, none, none)]
-        self._marked = [(none, none, np.empty((0, 2, len(MARKS)), dtype=np.uint8))]
-        self._links = [(none,) * len(Links._fields)]
+        self._shown: _Parts = [(none, none, none)]
+        self._marked: _Parts = [(none, none, np.empty((0, 2, len(MARKS)), dtype=np.uint8))]
+        self._links: _Parts = [(none,) * len(Links._fields)]
         self._cells = 0
 
     def add(self, person: int, counts: Counts, rows: Ints, cells: Ints) -> None:
@@ -139,7 +141,7 @@ class _Carriers:
         return Phase(pairs["person"].to_numpy(), *sites, *pairs[["together", "apart"]].to_numpy().T)
 
 
-def _table(parts: Sequence[tuple[Ints, ...]], names: Sequence[str]) -> pd.DataFrame:
+def _table(parts: _Parts, names: Sequence[str]) -> pd.DataFrame:
     columns = map(np.concatenate, zip(*parts, strict=True))
     return pd.DataFrame(dict(zip(names, columns, strict=True)))
 

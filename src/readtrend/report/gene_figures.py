@@ -1,14 +1,13 @@
 """The figures of one gene or variant."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from readtrend.arrays import Floats
 from readtrend.report.figures import ARMS, BLUE, GREEN, GREY, ORANGE, PALE, PURPLE, RED, WIDE
 from readtrend.report.formats import counted
-from readtrend.report.svg import INK, Axis, Figure, Key, Plot
+from readtrend.report.svg import Axis, Figure, Key, Plot
 
 VERDICTS = [
     Key("Not a carrier", PALE),
@@ -24,31 +23,39 @@ CLASSES = {
 }
 INTRONS = 0.15
 """The share of a gene's width that goes to the gaps between its exons."""
-LABELLED = 8
+LABELLED = 12
+
+
+class Stem(NamedTuple):
+    """A variant's likely carriers in one arm."""
+
+    x: float
+    y: int
+    kind: str
+    label: str
 
 
 def reads(points: dict[str, list[Any]], name: str, height: int = 200) -> Figure:
     """Each person at the variant that they most clearly show."""
-    people = pd.DataFrame(points)
-    right = 1.06 * people["depth"].max() + 1
-    top = max(1.1 * people["minor"].max(), right / 2)
-    across = Axis("All reads", -0.03 * right, right, most_steps=4)
+    status, verdict, depth, minor, people = (
+        np.array(points[key]) for key in ("status", "verdict", "depth", "minor", "people")
+    )
+    right = 1.06 * depth.max() + 1
+    top = max(1.1 * minor.max(), right / 2)
+    radius = np.minimum(5.5, np.where(verdict, 3, 2) + np.log2(people) / 2)
     plots: list[Plot] = []
-    for arm, some in people.groupby("status"):
+    for arm in np.unique(status):
+        across = Axis("All reads", -0.03 * right, right, most_steps=4)
         up = Axis("" if plots else "Variant reads", -0.06 * top, top)
-        plot = Plot(across, up, 280, height, ARMS[str(arm)].label if arm else "")
+        plots.append(plot := Plot(across, up, 280, height, ARMS[arm].label if arm else ""))
         plot.line([0, right], [0, right / 2], dash="2 3", opacity=0.6)
-        for verdict, key in enumerate(VERDICTS):
-            depth, minor, count = (
-                some.loc[some["verdict"] == verdict, ["depth", "minor", "people"]].to_numpy().T
-            )
-            radius = np.minimum(5.5, (3 if verdict else 2) + np.log2(count) / 2)
+        for code, key in enumerate(VERDICTS):
+            some = np.flatnonzero((status == arm) & (verdict == code))
             tips = [
-                f"{m} of {d} reads: {counted(n, 'person', 'people')}"
-                for m, d, n in zip(minor, depth, count, strict=True)
+                f"{minor[n]} of {depth[n]} reads: {counted(people[n], 'person', 'people')}"
+                for n in some
             ]
-            plot.dots(depth, minor, key.colour, radius, tips=tips)
-        plots.append(plot)
+            plot.dots(depth[some], minor[some], key.colour, radius[some], tips=tips)
     return Figure(f"reads-{name.replace(', ', '-')}", f"Reads of {name}", plots, VERDICTS[::-1])
 
 
@@ -56,44 +63,42 @@ def along_gene(
     variants: list[dict[str, Any]], exons: dict[str, list[Any]], name: str, binary: bool
 ) -> Figure | None:
     """Each variant's likely carriers: cases above the gene and controls below."""
-    sites = pd.DataFrame([site for site in variants if site["likely"]])
-    if sites.empty:
-        return None
-    edges = np.column_stack([exons["start"], exons["end"]]).ravel()
-    places = _shorten_introns(edges)
-    reverse = exons["strand"][0] == "-"
-    sites["x"] = np.interp(sites["pos"], edges, 1 - places if reverse else places)
+    edges, strand = np.column_stack([exons["start"], exons["end"]]).ravel(), exons["strand"][0]
+    places = 1 - _shorten_introns(edges) if strand == "-" else _shorten_introns(edges)
     arms = {"case_likely": 1, "control_likely": -1} if binary else {"likely": 1}
-    stems = pd.concat(
-        sites.assign(y=sign * sites[arm])[sites[arm] > 0] for arm, sign in arms.items()
-    )
+    stems = [
+        Stem(x, sign * site[arm], site["class"], site["protein_change"] or site["variant"])
+        for site, x in zip(
+            variants, np.interp([v["pos"] for v in variants], edges, places), strict=True
+        )
+        for arm, sign in arms.items()
+        if site[arm]
+    ]
+    if not stems:
+        return None
 
-    most = max(stems["y"].abs().max(), 3)
-    low, high = min(stems["y"].min(), 0) - most / 4, max(stems["y"].max(), 0) + most / 4
-    whole = [at for at in Axis("", low, high).marks() if at % 1 == 0 and (binary or at >= 0)]
-    direction = "from 5\N{PRIME} to 3\N{PRIME}" if exons["strand"][0] in ("+", "-") else "in order"
-    plot = Plot(
-        Axis(f"Exons {direction}, with introns shortened", -0.01, 1.01, {}),
-        Axis("Likely carriers", low, high, {at: f"{abs(at):,.0f}" for at in whole}),
-        WIDE,
-        190,
-        "Cases above, controls below" if binary else "",
-    )
-    plot.line(stems[["x", "x"]], np.column_stack([0 * stems["y"], stems["y"]]), opacity=0.35)
-    boxes = (1 - places if reverse else places).reshape(-1, 2)
-    plot.line([0, 1], [0, 0], INK, opacity=0.5)
-    plot.line(boxes, 0 * boxes, PALE, 9)
-    for kind, some in stems.groupby("class"):
-        tips = [
-            f"{v} {p}: {n}" for v, p, n in some[["variant", "protein_change", "likely"]].to_numpy()
-        ]
-        plot.dots(some["x"], some["y"], CLASSES[str(kind)].colour, 4.5, tips=tips)
-    named = stems.iloc[np.argsort(-stems["y"].abs(), kind="stable")].drop_duplicates("variant")
-    for drop, some in [(-9, named[named["y"] > 0]), (18, named[named["y"] < 0])]:
-        texts = some["protein_change"].where(some["protein_change"] != "", some["variant"])
-        some = some[:LABELLED]
-        plot.label(some["x"], some["y"], texts[:LABELLED].str[:24].tolist(), drop)
-    keys = [key for kind, key in CLASSES.items() if kind in set(stems["class"])]
+    heights = [0, *(stem.y for stem in stems)]
+    margin = max(3, *map(abs, heights)) / 4
+    up = Axis("Likely carriers", min(heights) - margin, max(heights) + margin)
+    whole = {at: f"{abs(at):,.0f}" for at in up.marks() if at % 1 == 0 and (binary or at >= 0)}
+    direction = "from 5\N{PRIME} to 3\N{PRIME}" if strand in ("+", "-") else "in order"
+    across = Axis(f"Exons {direction}, with introns shortened", -0.01, 1.01, {})
+    title = "Cases above, controls below" if binary else ""
+    plot = Plot(across, up._replace(ticks=whole), WIDE, 190, title)
+    plot.line([[s.x, s.x] for s in stems], [[0, s.y] for s in stems], opacity=0.35)
+    plot.line([0, 1], [0, 0], opacity=0.5)
+    plot.line(places.reshape(-1, 2), 0 * places.reshape(-1, 2), PALE, 9)
+
+    keys = []
+    for kind, key in CLASSES.items():
+        if some := [stem for stem in stems if stem.kind == kind]:
+            tips = [f"{stem.label}: {abs(stem.y)}" for stem in some]
+            plot.dots([s.x for s in some], [s.y for s in some], key.colour, 4.5, tips=tips)
+            keys.append(key)
+    tallest = sorted(stems, key=lambda stem: -abs(stem.y))[:LABELLED]
+    for drop in -9, 18:
+        some = [stem for stem in tallest if stem.y * drop < 0]
+        plot.label([s.x for s in some], [s.y for s in some], [s.label[:24] for s in some], drop)
     return Figure(f"gene-{name.replace(', ', '-')}", f"Variants along {name}", [plot], keys)
 
 

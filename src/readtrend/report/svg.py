@@ -68,7 +68,7 @@ class Plot:
     def visible(self, x: ArrayLike, y: ArrayLike) -> Ints:
         """Of dots that would hide each other, the first. The order is that of their places."""
         cells = np.column_stack([self.x.place(x) * self.width, self._down(y)]) // 3
-        return np.unique(cells, axis=0, return_index=True)[1]
+        return np.unique(cells @ [self.full_height, 1], return_index=True)[1]
 
     def dots(
         self,

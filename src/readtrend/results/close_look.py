@@ -38,15 +38,14 @@ class CloseLook:
 
     def describe(self) -> dict[str, Any]:
         """What may be shared: no person is named."""
-        likely = self.carriers[self.carriers["likely"]].drop_duplicates("sample")
+        likely = self.carriers.loc[self.carriers["likely"], ["sample", "status"]].drop_duplicates()
         variants = self.variants.drop(columns=["shard", "row"])
         telling = variants["seen"] | variants["noisy"] | variants["suspect"]
+        rows = variants.to_numpy(object)[telling | (np.arange(len(variants)) < SUGGESTIVE)]
         return {
             "n_sites": len(variants),
             "likely": likely["status"].value_counts().to_dict(),
-            "variants": variants[telling | (np.arange(len(variants)) < SUGGESTIVE)].to_dict(
-                "records"
-            ),
+            "variants": [dict(zip(variants.columns, row, strict=True)) for row in rows.tolist()],
             "fields": [name for name in variants.columns if name.startswith(FIELD)],
             "points": self.points.to_dict("list"),
         }

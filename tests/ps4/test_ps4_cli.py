@@ -2,16 +2,14 @@ import io
 import subprocess
 import sys
 from argparse import ArgumentParser
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import beta
 
 from readtrend.errors import InputError
 from readtrend.pipeline import ps4_command as cli
-from readtrend.ps4.evidence import checked
-from readtrend.ps4.plot import likelihood_figure
 
 EXAMPLE = ["--case-carriers=5", "--cases=10000", "--control-carriers=1", "--controls=10000"]
 HEADER = "id,case_carriers,cases,control_carriers,controls"
@@ -54,7 +52,7 @@ def test_one_variant_loads_no_heavy_library():
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, *EXAMPLE], text=True).split()
     assert "moderate" in loaded
-    assert not {"pandas", "numba", "scipy.stats", "plotly"}.intersection(loaded)
+    assert not {"pandas", "numba", "scipy.stats"}.intersection(loaded)
 
 
 def test_table_keeps_order_and_text_and_takes_settings_by_row(ps4_table):
@@ -123,14 +121,15 @@ def test_plot_is_one_offline_file(ps4, tmp_path):
     ps4(*EXAMPLE, "--plot", tmp_path / "curve.html")
     page = (tmp_path / "curve.html").read_text()
     assert "5 of 10,000 cases against 1 of 10,000 controls" in page
-    assert "<script src" not in page
+    assert "<script" not in page
 
 
-def test_shaded_areas_give_the_likelihood_ratio():
-    figure = likelihood_figure(*checked(5, 10_000, 1, 10_000, 5, 1, None, "paper"))
-    null, target, whole = (np.trapezoid(trace.y, trace.x) for trace in figure.data)
-    assert target / null == pytest.approx(5.29, abs=0.005)
-    assert whole == pytest.approx(beta(6, 2) / ((5 / 6) ** 5 / 6), rel=1e-3)
+def test_shaded_areas_give_the_likelihood_ratio(ps4, tmp_path):
+    ps4(*EXAMPLE, "--plot", tmp_path / "curve.svg")
+    polygons = ElementTree.parse(tmp_path / "curve.svg").findall(".//{*}polygon")
+    corners = (np.loadtxt(each.get("points").split(), delimiter=",").T for each in polygons)
+    null, target = (np.trapezoid(1 - down, across) for across, down in corners)
+    assert target / null == pytest.approx(5.29, rel=0.01)
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     for name, meaning in COUNTS.items():
         one.add_argument(_option(name), type=int, metavar="N", help=meaning)
     one.add_argument(
-        "--plot", type=Path, metavar="FILE.html", help="draw the likelihood and both hypotheses"
+        "--plot",
+        type=Path,
+        metavar="FILE",
+        help="draw the likelihood and both hypotheses, as .html or .svg",
     )
     many = parser.add_argument_group("many variants")
     many.add_argument(
@@ -91,10 +94,8 @@ def _run_variant(args: Namespace, settings: dict[str, float]) -> None:
         raise InputError("--sum-by adds up the rows of a table. Give --table as well.")
     if absent := [_option(name) for name in COUNTS if getattr(args, name) is None]:
         raise InputError(f"Missing {', '.join(absent)}. Give all four counts, or --table FILE.")
-    if args.plot and args.plot.suffix.lower() not in (".html", ".htm"):
-        raise InputError(
-            f"--plot writes a web page. Name it {args.plot.stem}.html; its toolbar saves a PNG."
-        )
+    if args.plot and args.plot.suffix.lower() not in (".html", ".htm", ".svg"):
+        raise InputError(f"--plot writes a web page or SVG. Name it {args.plot.stem}.html or .svg.")
 
     from readtrend.ps4.evidence import ImpossibleInput, checked, ps4_evidence
 
@@ -109,7 +110,7 @@ def _run_variant(args: Namespace, settings: dict[str, float]) -> None:
             )
         ) from None
     if args.plot:
-        from readtrend.ps4.plot import write_plot
+        from readtrend.report.ps4_plot import write_plot
 
         write_plot(*checked(**arguments), args.plot)
     print(_summary(evidence))

@@ -109,12 +109,13 @@ class Plot:
         segment = '<line x1="{:.2f}%" y1="{:.1f}" x2="{:.2f}%" y2="{:.1f}"/>'
         self.parts += [*map(segment.format, *ends), "</g>"]
 
-    def area(self, x: ArrayLike, y: ArrayLike) -> None:
+    def area(self, x: ArrayLike, y: ArrayLike, colour: str = INK, opacity: float = 0.1) -> None:
         """Shade a polygon. Its corners cannot be percentages, so its canvas stretches."""
         corners = " ".join(map("{:.3f},{:.3f}".format, self.x.place(x), 1 - self.y.place(y)))
         self.parts.append(
             f'<svg y="{ABOVE}" width="100%" height="{self.height}" viewBox="0 0 1 1" '
-            f'preserveAspectRatio="none"><polygon points="{corners}" opacity="0.1"/></svg>'
+            'preserveAspectRatio="none">'
+            f'<polygon points="{corners}" fill="{colour}" opacity="{opacity}"/></svg>'
         )
 
     def label(self, x: ArrayLike, y: ArrayLike, texts: Sequence[str], drop: float = -8) -> None:

@@ -62,7 +62,8 @@ class Analysis:
         """The figures of each site alone. The frequency is the alternate allele's."""
         sites, n_sites = self.evidence.sites, len(self.testable)
         tests = _only(
-            self.testable, effect_columns(trends(self.carriers, self.null, NOTABLE_P), self.null)
+            self.testable,
+            effect_columns(trends(self.carriers, self.null, NOTABLE_P), self.null.binary),
         )
         depth = self.arm_means(sites.depth)
         return {
@@ -124,8 +125,10 @@ def tested_trends(pooled: Scores, n_sites: Ints, testable: Bools, null: NullMode
     )
     counts = count_carriers(pooled, null)
     found = trends(pooled, null, np.inf)
-    detectable = detectable_columns(found.information, counts["carriers"], null)
-    tests = _only(status == OK, effect_columns(found, null) | detectable)
+    detectable = detectable_columns(
+        found.information, counts["carriers"], null.strata.people.sum(1)
+    )
+    tests = _only(status == OK, effect_columns(found, null.binary) | detectable)
     return {"n_sites": n_sites, "status": status} | _only(n_sites > 0, counts) | tests
 
 

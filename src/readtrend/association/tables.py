@@ -37,10 +37,10 @@ def by_arm(name: str, values: Floats, null: NullModel) -> Columns:
     return {f"control_{name}": control, f"case_{name}": case}
 
 
-def effect_columns(found: Trends, null: NullModel) -> Columns:
+def effect_columns(found: Trends, binary: bool) -> Columns:
     """The score test, and the effect with its interval."""
     effects = np.array([found.beta, found.lower, found.upper])
-    odds = np.exp(np.where(null.binary, effects, np.nan))
+    odds = np.exp(np.where(binary, effects, np.nan))
     return {
         "ltt_p": found.p,
         "standard_error": found.standard_error,
@@ -49,12 +49,12 @@ def effect_columns(found: Trends, null: NullModel) -> Columns:
     }
 
 
-def detectable_columns(information: Floats, carriers: Floats, null: NullModel) -> Columns:
+def detectable_columns(information: Floats, carriers: Floats, arms: Floats) -> Columns:
     """The smallest effect that would reach `EXOME_WIDE_P` with `POWER`."""
-    if not null.binary:
+    controls, cases = arms
+    if not cases:
         beta = DETECTABLE_Z / np.sqrt(information + 1e-300)
         return {"detectable_or": beta * np.nan, "detectable_beta": beta}
-    controls, cases = null.strata.people.sum(axis=1)
     odds = _detectable_or(information, carriers / (controls + cases), cases / (controls + cases))
     return {"detectable_or": odds, "detectable_beta": np.log(odds)}
 

@@ -126,7 +126,7 @@ def solve(equation: Equation, interval_below: float, out: Floats) -> None:
 
 
 @kernel
-def _under(beta: float, equation: Equation) -> tuple[float, Terms]:
+def under(beta: float, equation: Equation) -> tuple[float, Terms]:
     """The score less its expectation, and its terms, if the effect is beta.
 
     Two-point terms change their chances. Normal ones have the effect taken off their trait.
@@ -176,8 +176,8 @@ def _normal_score(residual: float, person: int, ranks: Ranks) -> float:
 def _information(beta: float, equation: Equation) -> float:
     """The square of the score's slope in beta, over its variance."""
     step = equation.ranks.unit / 10
-    slope = (_under(beta - step, equation)[0] - _under(beta + step, equation)[0]) / (2 * step)
-    jump, chance, count, variance = _under(beta, equation)[1]
+    slope = (under(beta - step, equation)[0] - under(beta + step, equation)[0]) / (2 * step)
+    jump, chance, count, variance = under(beta, equation)[1]
     for t in range(len(jump)):
         variance += count[t] * jump[t] ** 2 * chance[t] * (1 - chance[t])
     return float(max(slope, 0.0) ** 2 / variance)
@@ -186,7 +186,7 @@ def _information(beta: float, equation: Equation) -> float:
 @kernel
 def _gap(beta: float, level: float, equation: Equation) -> float:
     """0 at the estimate, or where the p-value is `level`."""
-    surplus, terms = _under(beta, equation)
+    surplus, terms = under(beta, equation)
     if level == ESTIMATE:
         return surplus - beta / equation.ranks.unit / PRIOR_SD**2
     return math.sqrt(-math.log(two_sided_p(surplus, terms))) - math.sqrt(-math.log(level))

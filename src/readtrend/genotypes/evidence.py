@@ -101,12 +101,7 @@ class Evidence(NamedTuple):
         return Evidence(take(self.sites, chosen), kept._replace(site=site))
 
     def rare_enough(self, max_maf: Floats | float, max_mac: float | None = None) -> Bools:
-        """Which sites pass the caps, as estimated or by their nearest whole count of alleles."""
-        sites = self.sites
-        alleles = np.minimum(sites.frequency, 1 - sites.frequency) * sites.chromosomes
-        most = np.minimum(max_maf * sites.chromosomes, max_mac or np.inf)
-        passed: Bools = np.minimum(alleles, alleles.round()) <= most + 1e-9
-        return passed
+        return rare_enough(self.sites.frequency, self.sites.chromosomes, max_maf, max_mac)
 
     @classmethod
     def join(cls, parts: list["Evidence"]) -> "Evidence":
@@ -117,3 +112,13 @@ class Evidence(NamedTuple):
             for part, offset in zip(parts, offsets[:-1], strict=True)
         ]
         return cls(stack([part.sites for part in parts]), stack(cells))
+
+
+def rare_enough(
+    frequency: Floats, chromosomes: Floats, max_maf: Floats | float, max_mac: float | None
+) -> Bools:
+    """Which sites pass the caps, as estimated or by their nearest whole count of alleles."""
+    alleles = np.minimum(frequency, 1 - frequency) * chromosomes
+    most = np.minimum(max_maf * chromosomes, max_mac or np.inf)
+    passed: Bools = np.minimum(alleles, alleles.round()) <= most + 1e-9
+    return passed

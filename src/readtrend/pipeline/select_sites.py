@@ -18,6 +18,7 @@ from readtrend.variants.listed import read_listed
 from readtrend.variants.members import match_members
 from readtrend.variants.named import is_unwanted
 
+ABSENT = "in the group file, but not among the sites"
 _MAX_LEAD_IN = PADDING - 10
 """How far before a gene a deletion may start, and still have reads counted around it."""
 
@@ -101,8 +102,7 @@ def _exclude_uncounted(sites: pd.DataFrame) -> None:
 def _with_absent_members(sites: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame:
     found = match_members(sites, members)["member"]
     absent = members[~np.isin(np.arange(len(members)), found)]
-    reason = "in the group file, but not among the sites"
-    return pd.concat([sites, absent.assign(excluded=reason, listed_row=-1)], ignore_index=True)
+    return pd.concat([sites, absent.assign(excluded=ABSENT, listed_row=-1)], ignore_index=True)
 
 
 def _in_order(sites: pd.DataFrame, model: GeneModel) -> pd.DataFrame:

@@ -13,10 +13,9 @@ from readtrend.arrays import Bools, Floats, Ints, sum_by
 from readtrend.people.markers import Markers
 
 MOST_COMPONENTS = 20
-MOST_ROUNDS = 6
+MOST_ROUNDS, TOLERANCE = 12, 0.003
 KRYLOV_STEPS = 7
-STRETCH = 0.05
-"""A component must stand without the stretch of this share of the markers that gives it most."""
+STRETCHES = 20
 TECHNICAL_FST = 0.002
 """Batches that differ by less, in a way that is not seen within them, differ by technique."""
 
@@ -39,6 +38,7 @@ class Ancestry(NamedTuple):
     """Each person's mean weight."""
     unrelated: Bools
     """The people whom it was learnt from."""
+    settled: bool = True
 
     def expected(self, rows: slice, people: Ints | slice = slice(None)) -> Floats:
         """Twice the allele frequency that suits each person, markers by people."""
@@ -52,7 +52,7 @@ class Ancestry(NamedTuple):
 
 
 def one_population(markers: Markers) -> Ancestry:
-    """The model with no component. Linkage is guessed to halve the markers."""
+    """The model with no component, and no linkage."""
     n_markers, n_people = markers.calls.cells.shape
     weight = sum(markers.calls.weighted(rows)[1].sum(axis=0) for rows in markers.calls.blocks())
     return Ancestry(
@@ -61,7 +61,7 @@ def one_population(markers: Markers) -> Ancestry:
         scores=np.zeros((0, n_people), np.float32),
         variance=np.zeros(0),
         edge=1.0,
-        independent=n_markers / 2,
+        independent=n_markers,
         reliability=np.asarray(weight) / max(n_markers, 1),
         unrelated=np.ones(n_people, bool),
     )
@@ -72,7 +72,7 @@ def fit_ancestry(markers: Markers, start: Ancestry, unrelated: Bools, fewest: in
     model, n_people = start._replace(unrelated=unrelated), unrelated.sum()
     spread = _spread(markers)[:, None]
     working = np.empty(markers.calls.cells.shape, np.float32)
-    for round_ in range(MOST_ROUNDS):
+    for _ in range(MOST_ROUNDS):
         mean, gain = _fill_with_residuals(working, markers, model)
         independent = _independent_markers(working, unrelated)
         for rows in markers.calls.blocks():
@@ -84,13 +84,24 @@ def fit_ancestry(markers: Markers, start: Ancestry, unrelated: Bools, fewest: in
         edge = (1 + room * np.sqrt(n_people / independent)) ** 2
         strength = variance * _genome_wide_share(axes)
         kept = np.argsort(-strength)[: max(fewest, (strength > edge).sum())]
-        axes, settled = axes[:, kept], len(kept) <= len(model.variance)
+        axes, variance = axes[:, kept], variance[kept]
+        settled = len(kept) <= len(model.variance) and bool(
+            abs(variance.sum() - model.variance[: len(kept)].sum()) <= TOLERANCE * variance.sum()
+        )
         size = np.float32(np.sqrt(len(axes)))
         loadings, scores = axes * spread * size, axes.T @ working / (gain * size)
         model = Ancestry(
-            mean, loadings, scores, variance[kept], edge, independent, start.reliability, unrelated
+            mean,
+            loadings,
+            scores,
+            variance,
+            edge,
+            independent,
+            start.reliability,
+            unrelated,
+            settled,
         )
-        if settled and (round_ or not len(kept)):
+        if settled:
             break
     return model
 
@@ -145,10 +156,14 @@ def _fill_with_residuals(
         squares += np.einsum("ij,ij->j", working[rows], working[rows])
     # A fit takes up some of the noise of the people whom it was learnt from.
     length = np.sqrt(squares / (1 - model.leverage()))
-    # Somebody with next to no reads would otherwise be placed far out, by noise.
-    length = np.maximum(length, 0.2 * np.median(length[unrelated]) + 1e-6)
+    # The floors keep a few people from drawing a component to themselves, and somebody with next
+    # to no reads from being placed far out by noise.
+    reliability = np.maximum(
+        model.reliability, 0.04 * np.median(model.reliability[unrelated]) + 1e-6
+    )
+    usual = np.sqrt(reliability) * np.median((length / np.sqrt(reliability))[unrelated])
+    length = np.maximum(length, 0.9 * usual + 1e-6)
     working /= length.astype(np.float32)
-    reliability = np.maximum(model.reliability, 0.04 * np.median(model.reliability[unrelated]))
     return mean, (reliability / length).astype(np.float32)
 
 
@@ -184,8 +199,7 @@ def _leading_axes(working: Floats, people: Bools, number: int) -> tuple[Floats, 
 
 
 def _genome_wide_share(axes: Floats) -> Floats:
-    """What is left of each axis if its heaviest stretch of markers weighs only as the rest do."""
-    stretch = max(round(STRETCH * len(axes)), min(10, len(axes) // 2))
-    weight = np.insert(np.cumsum(axes**2, axis=0), 0, 0, axis=0)
-    heaviest = (weight[stretch:] - weight[:-stretch]).max(axis=0)
-    return np.asarray((1 - heaviest) / (1 - stretch / len(axes)))
+    """What is left of each axis if every stretch of markers weighs only as the median one does."""
+    stretches = np.array_split(axes**2, np.clip(len(axes) // 10, 2, STRETCHES))
+    weights = [stretch.mean(axis=0) * len(axes) for stretch in stretches]
+    return np.minimum(np.quantile(weights, 0.5, axis=0, method="lower"), 1)

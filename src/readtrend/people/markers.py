@@ -13,9 +13,12 @@ MOST_SITES, MOST_CELLS = 30_000, 300_000_000
 """Beyond these, the commonest sites are taken."""
 MOST_SKEW = 0.2
 """How far from a half the share of alternate reads in a site's heterozygotes may be."""
-LINKED = 0.2
-"""The squared correlation above which a site repeats a neighbour."""
-NEIGHBOURS = 200
+NEAR, LINKED_IF_NEAR = 30, 0.2
+NEIGHBOURS, LINKED = 200, 0.5
+"""A site repeats one of so many before it if their squared correlation is higher.
+
+Ancestry alone takes some pairs past the lower limit, and those sites are the ones to keep.
+"""
 PEOPLE_FOR_LINKAGE = 1000
 
 
@@ -104,7 +107,7 @@ def _frequencies(calls: Calls) -> tuple[Floats, Bools]:
 def _unlinked(calls: Calls, rows: Ints, frequency: Floats) -> Ints:
     """Go along the genome, and keep each site that repeats none of those kept last."""
     cells = calls.cells[:, :: len(calls.group) // (PEOPLE_FOR_LINKAGE + 1) + 1]
-    limit = LINKED + 10 / cells.shape[1]  # Few people correlate by chance.
+    by_chance = 10 / cells.shape[1]
     kept: list[int] = []
     for start in range(0, len(rows), NEIGHBOURS):
         earlier = kept[-NEIGHBOURS:]
@@ -112,7 +115,8 @@ def _unlinked(calls: Calls, rows: Ints, frequency: Floats) -> Ints:
         some, mean = cells[rows[places]], 2 * frequency[rows[places], None].astype(np.float32)
         profile = calls.weight.take(some) * (calls.dosage.take(some) - mean)
         profile /= np.linalg.norm(profile, axis=1, keepdims=True) + 1e-6
-        repeats = (profile @ profile.T) ** 2 > limit
+        limit = np.where(abs(places - places[:, None]) <= NEAR, LINKED_IF_NEAR, LINKED)
+        repeats = (profile @ profile.T) ** 2 > limit + by_chance
         repeated = repeats[: len(earlier)].any(axis=0)
         for place in range(len(earlier), len(places)):
             if not repeated[place]:

@@ -4,8 +4,8 @@ import numpy as np
 
 from readtrend.arrays import Bools, Floats
 
-ALIKE_FST = 0.01
-"""People this close are counterparts: about as far as Finns from Italians."""
+ALIKE_FST = 0.015
+"""People this close are counterparts: a little further than Finns are from Italians."""
 
 
 def without_counterpart(place: Floats, noise: Floats, case: Bools) -> Bools:

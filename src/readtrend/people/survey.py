@@ -11,13 +11,14 @@ from readtrend.errors import InputError
 from readtrend.people.ancestry import Ancestry, components, fit_ancestry, one_population
 from readtrend.people.contamination import estimate_contamination
 from readtrend.people.kinship import Pairs, chance_correlation, related_pairs
-from readtrend.people.markers import Markers, Sites, choose_markers
+from readtrend.people.markers import Markers, Sites, choose_markers, minor_share
 from readtrend.people.overlap import arms_are_apart, without_counterpart
 from readtrend.people.residuals import residuals_of
 from readtrend.people.unrelated import largest_unrelated_set
 
 FEWEST_PEOPLE, FEWEST_MARKERS = 10, 20
-RAREST, FEWEST_ALLELES = 0.02, 5
+COMMON, PLENTY, RAREST, FEWEST_ALLELES = 0.02, 5000, 0.01, 5
+"""Rarer sites sharpen the components, but among few sites their carriers would stand out."""
 MARKERS_FOR_ONE_PERSON, MARKERS_FOR_FINE_ANCESTRY = 200, 2000
 CHECKS = "ancestry", "relatives", "contamination"
 OUT_OF_REACH = {"duplicates": 0.4, "relatives": 0.2, "relatives of the second degree": 0.1}
@@ -64,7 +65,8 @@ class Survey:
 def survey(sites: Sites, batch: Ints, case: Bools, control: Bools, policy: Policy) -> Survey:
     """A person may be neither `case` nor `control`. The same input gives the same findings."""
     n = len(batch)
-    markers = choose_markers(sites, ~sites.on_x, batch, max(RAREST, FEWEST_ALLELES / (2 * n)))
+    rarest = RAREST if (minor_share(sites.totals) >= COMMON).sum() >= PLENTY else COMMON
+    markers = choose_markers(sites, ~sites.on_x, batch, max(rarest, FEWEST_ALLELES / (2 * n)))
     unknown = np.full(n, np.nan)
     found = Survey(
         np.full(n, "", object), np.zeros((n, 0)), unknown, unknown, len(markers.frequency)
@@ -96,7 +98,7 @@ def _to_learn_from(pairs: Pairs, among: Bools, case: Bools, markers: Markers) ->
 
 
 def _check_contamination(found: Survey, markers: Markers, model: Ancestry, policy: Policy) -> None:
-    if found.n_markers < MARKERS_FOR_ONE_PERSON:
+    if model.independent < MARKERS_FOR_ONE_PERSON:
         found.unchecked["contamination"] = found.too_few()
         return
     share = estimate_contamination(markers.calls, model)
@@ -109,7 +111,7 @@ def _check_relatives(
 ) -> None:
     residuals = residuals_of(markers, model)
     found.pairs = related_pairs(markers, residuals, model.independent)
-    if found.n_markers >= MARKERS_FOR_ONE_PERSON:
+    if model.independent >= MARKERS_FOR_ONE_PERSON:
         found.inbreeding = residuals.inbreeding
     shallow = np.quantile(model.reliability, 0.25)
     reach = chance_correlation(model.independent, len(case)) / (2 * shallow + 1e-9)
@@ -136,6 +138,8 @@ def _check_ancestry(
     found.components = scores[:, : policy.components]
     if model.independent < MARKERS_FOR_FINE_ANCESTRY:
         found.unchecked["ancestry"] = f"{found.too_few()} to see fine differences"
+    elif not model.settled:
+        found.unchecked["ancestry"] = "the fit of the components did not converge"
     compared = found.kept & (case | control)
     if not (real.any() and case[compared].any() and control[compared].any()):
         return

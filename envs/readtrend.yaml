@@ -10,7 +10,6 @@ dependencies:
   - numpy>=2.0
   - openpyxl>=3.1
   - pandas>=3
-  - plotly>=6
   - psutil>=5.9
   - pyarrow>=21
   - pydantic>=2.8

@@ -104,6 +104,22 @@ def test_a_new_question_repeats_nothing_before_the_evidence(study, change):
     assert before != after == study.fresh_outputs()
 
 
+def test_a_further_trait_repeats_nothing_for_the_others_and_leaves_nothing_behind(study, finished):
+    study.configure(traits=["ldl"])
+    first = (study.run().results / "traits/ldl/genes.tsv").stat()
+    study.configure(traits=["height", "ldl"])
+    logs = [
+        str(log.relative_to(study.results)) for log in study.run().results.rglob("logs/**/*.log")
+    ]
+    shared = {"logs/compare_traits.log", "logs/script_igv.log", "logs/record_run.log"}
+    assert {log for log in logs if "height" not in log} <= shared < set(logs)
+    assert (study.results / "traits/ldl/genes.tsv").stat().st_ino == first.st_ino
+
+    study.configure(traits=[])
+    assert study.run().outputs() == finished.outputs()
+    assert not list(study.results.glob("traits*"))
+
+
 def test_a_list_of_sites_goes_with_its_key(study, finished):
     config = study.config.read_text()
     list_sites(study)

@@ -7,13 +7,12 @@ import argparse
 
 import numpy as np
 import pandas as pd
-from real_genotypes import exons
 from real_studies import Pool, continents, resumed, sequencer, surveyed, together
 
 from readtrend.errors import InputError
 from readtrend.simulate.kit import contaminate
 
-FAMILIES = 30
+FAMILIES, THIRD_DEGREE = 30, 2**-4.5
 CONTINENTS = "AFR", "AMR", "EAS", "EUR", "SAS"
 TIES = {
     "duplicate": [("child", "copy")],
@@ -63,30 +62,30 @@ def kinship(rng):
         yield {"kind": degree, "pairs": len(named), "found": len(named) - missed, "right": right}
     # Some of the real people are related, so a pair is false if true genotypes deny it.
     in_family = (pairs.other < bred) & (pairs.person % FAMILIES == pairs.other % FAMILIES)
-    false = ~in_family & (king(genotype, pairs.person, pairs.other) < 2**-4.5)
+    false = ~in_family & (king(genotype, pairs.person, pairs.other) < THIRD_DEGREE)
     yield {"kind": "strangers", "pairs": 1000 * 999 // 2 - 15 * FAMILIES, "found": false.sum()}
 
 
 def panels(rng):
     """500 people of three continents and 20 second copies, with only some genes sequenced."""
-    pool = Pool(rng, exons())
+    pool = Pool(rng)
     cases, controls = continents(pool)
     genotype = together(cases[..., :20], cases, controls).sum(axis=0, dtype=np.int8)
-    case, genes = np.arange(520) < 270, pool.panel.genes()
+    case, targets = np.arange(520) < 270, pool.panel.targets()
+    genes = [gene for gene in pool.panel.genes() if pool.panel.chrom[gene.start] > 20]
+    elsewhere = genotype[pool.panel.chrom < 21]
     for depths in (4, 30), (30, 60):
-        for n_genes in 10, 30, 100, 300, 1000:
+        for n_genes in 10, 30, 50, 100, 300, 1000:
             start = rng.integers(len(genes) - n_genes)
             scattered = np.sort(rng.choice(len(genes), n_genes, replace=False))
             for chosen in scattered, range(start, start + n_genes):
                 rows = np.r_[tuple(genes[gene] for gene in chosen)]
                 rows = rows[genotype[rows].mean(axis=1) > 0.02]
-                reads = sequencer(case, depths, rng).reads(
-                    genotype[rows], pool.panel.targets()[rows]
-                )
-                yield {"depths": str(depths), "genes": n_genes} | _in_panel(reads, case)
+                reads = sequencer(case, depths, rng).reads(genotype[rows], targets[rows])
+                yield {"depths": str(depths), "genes": n_genes} | _in_panel(reads, case, elsewhere)
 
 
-def _in_panel(reads, case):
+def _in_panel(reads, case, elsewhere):
     try:
         found = surveyed(reads, case)
     except InputError:
@@ -96,7 +95,7 @@ def _in_panel(reads, case):
         "markers": found.n_markers,
         "components": found.components.shape[1],
         "duplicates found of 20": true.sum(),
-        "other pairs": (~true).sum(),
+        "false pairs": (king(elsewhere, *found.pairs[:2]) < THIRD_DEGREE).sum(),
         "contaminated": (found.excluded == "contaminated").sum(),
         "no counterpart": sum("counterpart" in reason for reason in found.excluded),
     }

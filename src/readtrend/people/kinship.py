@@ -18,8 +18,9 @@ FALSE_PAIRS = 0.001
 """Expected in a whole study, by chance."""
 FALSE_IN_A_FAMILY = 0.02
 """The chance for one pair."""
-HEAVY_TAILS = 2
-"""Shared haplotypes give chance likeness longer tails than its variance implies."""
+HEAVY_TAILS, MATCHED_BY_CHANCE = 2, 10
+"""Shared haplotypes give chance likeness long tails: the markers count as so many times fewer,
+less so many more."""
 FEWEST_INDEPENDENT = 40
 """With fewer markers, strangers with common haplotypes can match at all of them."""
 INBRED = 0.03
@@ -85,7 +86,7 @@ def chance_correlation(
 ) -> Floats:
     """What two strangers exceed with this `chance`; by default, none in the study should."""
     n_pairs = n_people * (n_people - 1) / 2
-    markers = np.maximum(independent / HEAVY_TAILS - 2, 1)
+    markers = np.maximum(independent / HEAVY_TAILS - MATCHED_BY_CHANCE, 1)
     # The number of markers is itself estimated, from the pairs.
     t = -stdtrit(np.minimum(markers, n_pairs), chance or FALSE_PAIRS / n_pairs)
     return np.where(independent < FEWEST_INDEPENDENT, np.inf, t / np.sqrt(markers + t**2))

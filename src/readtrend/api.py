@@ -1,6 +1,6 @@
 """The tests of the workflow, on arrays. Counts are sites by people."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from typing import Any, Literal
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from readtrend.arrays import Bools, Floats, Ints, Phase, Reads, SiteTraits, take
+from readtrend.arrays import Bools, Floats, Ints, Marks, Phase, Reads, SiteTraits, take
 from readtrend.association.analysis import Analysis, with_tests
 from readtrend.association.method import Method, Robust
 from readtrend.association.null_model import NullModel, fit_null_model
@@ -18,6 +18,7 @@ from readtrend.association.tables import Columns
 from readtrend.errors import InputError
 from readtrend.genotypes.estimate import estimate_read_model, training_sites
 from readtrend.genotypes.evidence import Evidence
+from readtrend.genotypes.patterns import NO_MARKS, marks_of_sites
 from readtrend.genotypes.posteriors import Posteriors, posteriors
 from readtrend.genotypes.read_model import published_read_model
 from readtrend.genotypes.weigh import weigh
@@ -66,6 +67,7 @@ class Gene:
     method: Method
     reads: Reads
     site_traits: SiteTraits
+    marks: Marks
     gene: Ints
     evidence: Evidence
     trait: Trait | None
@@ -83,7 +85,7 @@ class Gene:
 
     def against(self, trait: Trait) -> "Gene":
         """The same evidence, to be tested against another trait."""
-        return Gene(self.method, self.reads, self.site_traits, self.gene, self.evidence, trait)
+        return replace(self, trait=trait)
 
     def test(
         self,
@@ -113,7 +115,7 @@ class Gene:
 
     def posteriors(self) -> Posteriors:
         """Each person's genotype probabilities at each site."""
-        return posteriors(self.method.fit_sites(self.reads, self.site_traits))
+        return posteriors(self.method.fit_sites(self.reads, self.site_traits, self.marks))
 
     @cached_property
     def _analysis(self) -> Analysis:
@@ -159,6 +161,7 @@ class Cohort:
         male: ArrayLike | None = None,
         indel: ArrayLike = False,
         chromosome_x: ArrayLike = False,
+        marks: Marks | None = None,
         model: Literal["robust", "published"] = "robust",
         seed: int = 1,
     ) -> None:
@@ -171,11 +174,11 @@ class Cohort:
         self._method: Method
         if model == "robust":
             labels = np.unique(_each("batch", batch, len(status)), return_inverse=True)[1]
-            batches = np.unique(2 * labels + status, return_inverse=True)[1]
             males = _each("male", False if male is None else male, len(status)).astype(bool)
             rows = training_sites(traits, len(status))
-            read_model = estimate_read_model(take(reads, rows), take(traits, rows), batches, males)
-            self._method = Robust(read_model)
+            some = take(reads, rows), take(traits, rows)
+            marked = marks_of_sites(marks or NO_MARKS, rows)
+            self._method = Robust(estimate_read_model(*some, labels, status, males, marked).model)
         elif model == "published" and covariates is None and case is not None:
             self._method = Published(published_read_model(status), seed)
         else:
@@ -195,6 +198,7 @@ class Cohort:
         *,
         indel: ArrayLike = False,
         chromosome_x: ArrayLike = False,
+        marks: Marks | None = None,
         gene: ArrayLike = 0,
     ) -> Gene:
         """Fit the sites of one gene or, if `gene` numbers each site's from 0 upwards, of many."""
@@ -202,9 +206,12 @@ class Cohort:
         numbers, method = _each("gene", gene, len(reads.alt)), self._method
         if numbers.dtype.kind not in "iu" or (np.diff(numbers, prepend=0) < 0).any():
             raise InputError("`gene` must be whole numbers from 0, in ascending order.")
-        parts = [(take(reads, rows), take(traits, rows)) for rows in method.runs(numbers)]
-        evidence = [weigh(method.fit_sites(*part), part[0], method.read_model) for part in parts]
-        return Gene(method, reads, traits, numbers, Evidence.join(evidence), self._status)
+        marks, evidence = marks or NO_MARKS, []
+        for rows in method.runs(numbers):
+            some, marked = take(reads, rows), marks_of_sites(marks, np.r_[rows])
+            fitted = method.fit_sites(some, take(traits, rows), marked)
+            evidence.append(weigh(fitted, some, method.read_model))
+        return Gene(method, reads, traits, marks, numbers, Evidence.join(evidence), self._status)
 
     def _trait(self, values: ArrayLike, covariates: ArrayLike | None) -> Trait:
         y = _each("values", values, self._people).astype(float)

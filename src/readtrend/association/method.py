@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
-from readtrend.arrays import Floats, Ints, Reads, SiteTraits, blocks
+from readtrend.arrays import Floats, Ints, Marks, Reads, SiteTraits, blocks
 from readtrend.association.null_model import NullModel
 from readtrend.association.scores import Scores, Sets
 from readtrend.association.skat import SetTests, Weights, set_tests
@@ -27,7 +27,7 @@ class Method(Protocol):
     def runs(self, gene: Ints) -> list[slice]:
         """Cut sites, given their genes, into runs that are fitted together."""
 
-    def fit_sites(self, reads: Reads, traits: SiteTraits) -> FittedSites:
+    def fit_sites(self, reads: Reads, traits: SiteTraits, marks: Marks) -> FittedSites:
         """Fit one such run."""
 
     def trend_p(self, score_p: Floats, sets: Sets, read_minor: ReadRows) -> Floats:
@@ -47,8 +47,8 @@ class Robust:
     def runs(self, gene: Ints) -> list[slice]:
         return blocks(len(gene), len(self.read_model.group))
 
-    def fit_sites(self, reads: Reads, traits: SiteTraits) -> FittedSites:
-        return fit_sceptically(reads, traits, self.read_model)
+    def fit_sites(self, reads: Reads, traits: SiteTraits, marks: Marks) -> FittedSites:
+        return fit_sceptically(reads, traits, self.read_model, marks)
 
     def trend_p(self, score_p: Floats, sets: Sets, read_minor: ReadRows) -> Floats:
         return score_p

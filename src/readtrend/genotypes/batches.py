@@ -1,4 +1,4 @@
-"""Find the batches that the sample sheet does not name, where depth or errors give them away.
+"""Learn who was sequenced alike, from the batches that the sheet names and from the reads.
 
 A batch shares one error rate at each site. If some of its people were sequenced elsewhere and
 err more at that site than the rest imply, their wrong reads would pass for carriers.
@@ -12,6 +12,19 @@ FOLD = 2.0
 FEWEST_PEOPLE = 50
 PRIOR_STRAYS = 20
 """Added to what a person has and to what is expected, so that chance does not split a batch."""
+SMALL_BATCH, MOST_BATCHES = 20, 32
+
+
+def pool_batches(named_batch: Ints, apart: Ints) -> Ints:
+    """Put together the batches that are too small to show errors of their own at a site.
+
+    People with different values of `apart`, such as cases and controls, never share a batch.
+    """
+    batch = combinations(apart, named_batch)
+    size = np.bincount(batch)
+    rank = np.argsort(np.argsort(-size, kind="stable"))
+    small = (size < min(SMALL_BATCH, len(batch) / 50)) | (rank >= MOST_BATCHES)
+    return combinations(apart, np.where(small[batch], -1, batch))
 
 
 def find_batches(reads: Reads, named_batch: Ints) -> Ints:
@@ -26,12 +39,18 @@ def find_batches(reads: Reads, named_batch: Ints) -> Ints:
 
 
 def find_strata(mean_depth: Floats, batch: Ints, male: Bools) -> Ints:
-    """Cut each batch by sex and into thirds by depth, which a trait may go with."""
-    third = np.zeros_like(batch)
+    """Cut each batch by sex and into up to three by depth, which a trait may go with."""
+    part = np.zeros_like(batch)
     for members in (batch == label for label in np.unique(batch)):
-        cuts = np.quantile(mean_depth[members], [1 / 3, 2 / 3])
-        third[members] = np.digitize(mean_depth[members], cuts)
-    return np.unique(np.column_stack([batch, male, third]), axis=0, return_inverse=True)[1]
+        parts = min(int(np.ceil(24 * members.mean())), 3)
+        cuts = np.quantile(mean_depth[members], np.arange(1, parts) / parts)
+        part[members] = np.digitize(mean_depth[members], cuts)
+    return combinations(batch, male, part)
+
+
+def combinations(*labels: Ints | Bools) -> Ints:
+    """Number the combinations of labels, in order."""
+    return np.unique(np.column_stack(labels), axis=0, return_inverse=True)[1]
 
 
 def _split(batch: Ints, value: Floats) -> Ints:
@@ -39,7 +58,7 @@ def _split(batch: Ints, value: Floats) -> Ints:
     logs, part = np.log(value), np.zeros_like(batch)
     for members in (batch == label for label in np.unique(batch)):
         part[members] = np.digitize(logs[members], _cuts(np.sort(logs[members])))
-    return np.unique(np.column_stack([batch, part]), axis=0, return_inverse=True)[1]
+    return combinations(batch, part)
 
 
 def _cuts(ordered: Floats) -> list[float]:

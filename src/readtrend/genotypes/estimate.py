@@ -1,21 +1,29 @@
 """Learn the study's read model from a sample of its sites, blind to who carries what."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from readtrend.arrays import Bools, Floats, Ints, Reads, SiteTraits, blocks, stack, sum_by, take
-from readtrend.genotypes.batches import find_batches, find_strata
-from readtrend.genotypes.erasure import visible_floor
-from readtrend.genotypes.patterns import Patterns, reference_is_minor, tabulate
-from readtrend.genotypes.read_model import (
-    ERROR_LEVELS,
-    ERROR_SHAPE,
-    ReadModel,
+from readtrend.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Marks,
+    Reads,
+    SiteTraits,
+    blocks,
+    stack,
+    sum_by,
+    take,
 )
+from readtrend.genotypes.artefacts import NAMES, USUAL_ODDS
+from readtrend.genotypes.batches import combinations, find_batches, find_strata, pool_batches
+from readtrend.genotypes.beliefs import fit_block, trust
+from readtrend.genotypes.erasure import visible_floor
+from readtrend.genotypes.patterns import LOW_QUALITY, NO_MARKS, Patterns, marks_of_sites
+from readtrend.genotypes.read_model import ERROR_LEVELS, ERROR_SHAPE, ReadModel
 from readtrend.genotypes.shape import USUAL_SHAPE, Cells, established_cells, fit_shape
-from readtrend.genotypes.site_fit import HeldOut, SiteFit, fit_sites
+from readtrend.genotypes.site_fit import HeldOut, SiteFit
 
 TRAINING_CELLS = 3_000_000
 RUN = 16
@@ -24,6 +32,14 @@ ROUNDS = 600, 600, None
 """About how many sites each round fits: all of them only once the model is nearly right."""
 PRIOR_SITES = 3.0
 """The weight, in sites, of the belief that any error rate at all can occur."""
+
+
+class Learnt(NamedTuple):
+    """A read model, and each person's errors on the way to it."""
+
+    model: ReadModel
+    wrong_reads: Floats
+    homozygous_reads: Floats
 
 
 class SiteErrors(NamedTuple):
@@ -45,17 +61,6 @@ def training_sites(traits: SiteTraits, n_people: int) -> Ints:
     return np.sort(np.concatenate(chosen))
 
 
-def fitted_blocks(
-    reads: Reads, traits: SiteTraits, model: ReadModel
-) -> Iterator[tuple[Patterns, SiteFit, HeldOut]]:
-    """Fit the sites, a block at a time."""
-    for rows in blocks(*reads.alt.shape):
-        block = take(reads, rows)
-        flipped = reference_is_minor(block)
-        patterns = tabulate(block, flipped, model)
-        yield patterns, *fit_sites(patterns, flipped, take(traits, rows), model)
-
-
 def starting_read_model(reads: Reads, named_batch: Ints, male: Bools) -> ReadModel:
     """What is usual for short reads, before anything is fitted."""
     batch = find_batches(reads, named_batch)
@@ -64,76 +69,128 @@ def starting_read_model(reads: Reads, named_batch: Ints, male: Bools) -> ReadMod
     # A part may have been erased alone, or be too small to show that its whole batch was.
     floor_of_whole = visible_floor(reads, named_batch)[named_batch[first_members]]
     return ReadModel(
-        *_groups(batch, male, np.ones(len(batch))),
+        group=batch,
+        male=male.astype(bool),
+        stratum=find_strata(reads.mean_depth(), batch, male),
+        batch=np.arange(n_batches),
+        factor=np.ones((2, n_batches)),
         shape=np.tile(USUAL_SHAPE[:, None], (1, n_batches, 1)),
         error_prior=np.tile([_vague_prior(1e-3), ERROR_LEVELS], (2, n_batches, 1, 1)),
+        low_quality=np.full((n_batches, 2), 0.5),
+        artefact_odds=np.full((2, n_batches + 1, len(NAMES)), USUAL_ODDS),
         floor=np.maximum(visible_floor(reads, batch), floor_of_whole),
-        stratum=find_strata(reads.mean_depth(), batch, male),
     )
 
 
 def estimate_read_model(
-    reads: Reads, traits: SiteTraits, named_batch: Ints, male: Bools
-) -> ReadModel:
+    reads: Reads,
+    traits: SiteTraits,
+    named_batch: Ints,
+    arm: Ints | Bools,
+    male: Bools,
+    marks: Marks = NO_MARKS,
+) -> Learnt:
     """Alternate between fitting the sites and fitting what they have in common."""
-    model = starting_read_model(reads, named_batch, male)
-    batch = model.batch[model.group]
+    unmarked = reads.alt.any(axis=0) & (np.bincount(marks.person, minlength=len(arm)) == 0)
+    batch = pool_batches(named_batch, combinations(arm, unmarked & bool(len(marks.site))))
+    learnt = Learnt(starting_read_model(reads, batch, male), *np.zeros((2, len(arm))))
     for most in ROUNDS if len(reads.alt) else ():
-        some = slice(None, None, len(reads.alt) // most + 1 if most else 1)
-        errors, cells = [], []
-        person_errors = np.zeros((2, len(batch)))
-        for patterns, fit, held_out in fitted_blocks(take(reads, some), take(traits, some), model):
-            errors.append(_site_errors(patterns, held_out, model))
-            cells.append(established_cells(patterns, fit, held_out, model))
-            person_errors += _person_errors(patterns, fit, held_out, model)
-        model = ReadModel(
-            *_groups(batch, male, _person_factors(person_errors[0], person_errors[1], batch)),
-            shape=_shapes(stack(cells), model),
-            error_prior=_error_priors(stack(errors), traits.indel[some]),
-            floor=model.floor,
-            stratum=model.stratum,
-        )
-    return model
+        rows = np.arange(0, len(reads.alt), len(reads.alt) // most + 1 if most else 1)
+        learnt = _improve(learnt.model, reads, traits, marks, rows)
+    return learnt
 
 
-def error_rates(reads: Reads, traits: SiteTraits, model: ReadModel) -> Floats:
-    """The share of each person's reads that show the wrong allele where they are homozygous."""
-    wrong, total = np.zeros((2, len(model.group)))
-    for patterns, _, held_out in fitted_blocks(reads, traits, model):
-        wrong += held_out.wrong_reads[patterns.of_cell].sum(axis=0)
-        total += (held_out.homozygous * patterns.depth)[patterns.of_cell].sum(axis=0)
-    return np.divide(wrong, total, out=np.full_like(wrong, np.nan), where=total > 0)
+def _improve(
+    model: ReadModel, reads: Reads, traits: SiteTraits, marks: Marks, rows: Ints
+) -> Learnt:
+    """One round: fit some sites, then the model to what they leave in expectation."""
+    batch = model.batch[model.group]
+    errors, cells, log_ratios = [], [], []
+    person_errors, totals = np.zeros((2, 2, len(batch))), np.zeros((2, len(batch)))
+    qualities = np.zeros((2, len(model.floor), 2))
+    for block in (rows[run] for run in blocks(len(rows), len(batch))):
+        some, marked = take(reads, block), marks_of_sites(marks, block)
+        patterns, fit, held_out, artefacts = fit_block(some, take(traits, block), model, marked)
+        trusted = trust(artefacts.odds(fit, model)) == 1
+        errors.append(_site_errors(patterns, fit, held_out, model))
+        cells.append(established_cells(patterns, fit, held_out, trusted, model))
+        log_ratios.append(artefacts.log_ratio)
+        person_errors += _person_errors(patterns, fit, held_out, model)
+        qualities += _qualities(some, marked, patterns, fit, held_out, model)
+        homozygous = (1 - held_out.posterior[:, 1]) * patterns.depth
+        totals += [x[patterns.of_cell].sum(axis=0) for x in (held_out.wrong_reads, homozygous)]
+
+    factors = np.array(
+        [_person_factors(wrong, expected, batch) for wrong, expected in person_errors]
+    )
+    # To within a factor of two, and of four for indels, so that groups are few.
+    group = combinations(batch, *np.round(np.log2(factors) / [[1], [2]]).astype(np.int64))
+    low, total = qualities
+    right = (low[:, :1] + 0.5) / (total[:, :1] + 1)
+    model = model._replace(
+        group=group,
+        batch=batch[np.unique(group, return_index=True)[1]],
+        factor=np.array([sum_by(group, kind) / np.bincount(group) for kind in factors]),
+        shape=_shapes(stack(cells), model),
+        error_prior=_error_priors(stack(errors), traits.indel[rows]),
+        low_quality=(low + 10 * right) / (total + 10),
+        artefact_odds=_artefact_odds(np.concatenate(log_ratios), traits.indel[rows]),
+    )
+    return Learnt(model, *totals)
 
 
-def _groups(batch: Ints, male: Bools, factor: Floats) -> tuple[Ints, Ints, Bools, Floats]:
-    """Group people by batch, sex and error rate to within a factor of two."""
-    level = np.round(np.log2(factor)).astype(np.int64)
-    keys, group = np.unique(np.column_stack([batch, male, level]), axis=0, return_inverse=True)
-    mean_factor = np.bincount(group, factor) / np.bincount(group)
-    return group, keys[:, 0].copy(), keys[:, 1] == 1, mean_factor
-
-
-def _site_errors(patterns: Patterns, held_out: HeldOut, model: ReadModel) -> SiteErrors:
-    shape = len(patterns.of_cell), len(model.floor)
-    place = patterns.site * shape[1] + model.batch[patterns.group]
-    exposure = held_out.homozygous * patterns.depth * model.factor[patterns.group]
+def _site_errors(patterns: Patterns, fit: SiteFit, held: HeldOut, model: ReadModel) -> SiteErrors:
+    place = patterns.site * len(model.floor) + model.batch[patterns.group]
+    factor = model.factor[fit.indel[patterns.site].astype(np.intp), patterns.group]
+    exposure = (1 - held.posterior[:, 1]) * patterns.depth * factor
     return SiteErrors(
         *(
-            sum_by(place, patterns.people * values, shape[0] * shape[1]).reshape(shape)
-            for values in (held_out.wrong_reads, exposure)
+            sum_by(place, patterns.people * values).reshape(fit.error.shape)
+            for values in (held.wrong_reads, exposure)
         )
     )
 
 
-def _person_errors(patterns: Patterns, fit: SiteFit, held_out: HeldOut, model: ReadModel) -> Floats:
-    """Each person's wrong reads, and those that an average member of their batch would have."""
+def _person_errors(patterns: Patterns, fit: SiteFit, held: HeldOut, model: ReadModel) -> Floats:
+    """By kind of site: each person's wrong reads, and an average member's of their batch."""
     # Contamination shows at common variants, and a few hot spots would drown all other sites.
     telling = (fit.prior[:, 0, 0] > 0.8)[:, None] & (fit.error < 10 * np.median(fit.error, axis=0))
     counted = telling[patterns.site, model.batch[patterns.group]]
-    expected = held_out.homozygous * patterns.depth * held_out.error / model.factor[patterns.group]
-    return np.array(
-        [(counted * x)[patterns.of_cell].sum(axis=0) for x in (held_out.wrong_reads, expected)]
-    )
+    factor = model.factor[fit.indel[patterns.site].astype(np.intp), patterns.group]
+    expected = (1 - held.posterior[:, 1]) * patterns.depth * held.error / factor
+    cells = (counted * np.array([held.wrong_reads, expected]))[:, patterns.of_cell]
+    return np.array([kind @ cells for kind in (1.0 - fit.indel, 1.0 * fit.indel)])
+
+
+def _qualities(
+    reads: Reads, marks: Marks, patterns: Patterns, fit: SiteFit, held: HeldOut, model: ReadModel
+) -> Floats:
+    """(Low-quality, all) bases by batches by (right, wrong)."""
+    marks = take(marks, fit.graded[marks.site])
+    cell, batch = (marks.site, marks.person), model.batch[model.group][marks.person]
+    alt, rest = reads.alt[cell], reads.depth[cell] - reads.alt[cell]
+    # Each site's wrong reads count as a few at most, or hot spots would speak for all.
+    wrong = held.posterior[patterns.of_cell[cell], 0]
+    place = marks.site * len(model.floor) + batch
+    wrong *= np.minimum(1, 10 / (sum_by(place, wrong * alt)[place] + 1e-9))
+    counts = np.minimum(marks.rest[:, LOW_QUALITY], rest), wrong * marks.alt[:, LOW_QUALITY]
+    sums = [sum_by(batch, each, len(model.floor)) for each in (*counts, rest, wrong * alt)]
+    return np.reshape(sums, (2, 2, -1)).swapaxes(1, 2)
+
+
+def _artefact_odds(log_ratio: Floats, indel: Bools) -> Floats:
+    """Maximise the sites' likelihood by EM, as if there were as many again without an artefact.
+
+    That keeps artefacts rare unless some sites clearly have them.
+    """
+    odds = np.full((2, *log_ratio.shape[1:]), USUAL_ODDS)
+    for kind in range(2):
+        ratio = np.exp(log_ratio[indel == kind].clip(-50, 50)).swapaxes(0, 1)
+        for _ in range(20):
+            none = 1 / (1 + ratio @ odds[kind, :, :, None])
+            sites = odds[kind] * (none.swapaxes(1, 2) @ ratio)[:, 0]
+            odds[kind] = USUAL_ODDS + sites / (none.sum(axis=1) + ratio.shape[1] + 10)
+    return odds
 
 
 def _person_factors(wrong: Floats, expected: Floats, batch: Ints) -> Floats:
@@ -181,5 +238,6 @@ def _error_priors(errors: SiteErrors, indel: Bools) -> Floats:
             # Slide all levels together until they predict as many wrong reads as there were.
             credit = likelihood * weights / (likelihood @ weights)[:, None] / (1 + exposure / rates)
             means = means * (np.sum(credit * wrong) + 10) / (np.sum(credit * exposure * means) + 10)
+            means = means.clip(ERROR_LEVELS / 2, ERROR_LEVELS * 1.5)
         priors[kind, batch] = weights, means
     return priors

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from readtrend.arrays import Bools, Floats, Ints, stack, take
+from readtrend.genotypes.artefacts import NAMES
 
 CARRIER, ALLELES, HOMOZYGOTE = range(3)
 """Ways to code a genotype: any minor allele, their number, and no other allele."""
@@ -36,6 +37,15 @@ class Sites(NamedTuple):
     """Sites by (carrier, homozygote) by the site's (lowest, highest) prior by strata."""
     baseline: Floats
     """Sites by codings by strata."""
+    artefact: Ints
+    """The likeliest one, in the batch that most likely has any."""
+    artefact_probability: Floats
+    """That this batch has any."""
+    converged: Bools
+
+    def artefact_names(self) -> list[str]:
+        """In words, where an artefact is likelier than not, and otherwise empty."""
+        return list(np.where(self.artefact_probability > 0.5, np.take(NAMES, self.artefact), ""))
 
 
 class Cells(NamedTuple):

@@ -4,12 +4,15 @@ import numpy as np
 
 from readtrend.arrays import Floats
 from readtrend.compiled import kernel
-from readtrend.genotypes.patterns import Patterns
+from readtrend.genotypes.patterns import COARSE, Patterns
 from readtrend.genotypes.read_model import (
+    FEW_READS,
     MAX_DEPTH,
+    RIGHT,
+    WRONG,
     ReadModel,
-    chance,
-    chance_if_mismapped,
+    chance_of_qualities,
+    chances,
     empty_tables,
 )
 from readtrend.genotypes.site_fit import SiteFit, fill_site_tables
@@ -22,41 +25,6 @@ def bayes(prior: Floats, likelihood: Floats) -> Floats:
     return posterior
 
 
-def genotype_posteriors(patterns: Patterns, fit: SiteFit, model: ReadModel) -> Floats:
-    """P(0, 1, 2 minor alleles) of each pattern, from the pooled frequencies (A18)."""
-    return bayes(fit.prior_of(patterns, model), likelihoods(patterns, fit, model))
-
-
-@kernel
-def likelihoods(patterns: Patterns, fit: SiteFit, model: ReadModel) -> Floats:
-    """P(reads | genotype) of each pattern."""
-    result = np.empty((len(patterns.site), 3))
-    tables = empty_tables(len(model.batch))
-    for site in range(len(fit.flipped)):
-        fill_site_tables(tables, fit, site, patterns, model)
-        for p in range(patterns.start[site], patterns.start[site + 1]):
-            group, v, x = patterns.group[p], patterns.depth[p], patterns.minor[p]
-            batch = model.batch[group]
-            values = _chances(
-                tables, group, fit.mismapped[site, batch], v, x, model.floor[batch, v]
-            )
-            for genotype in range(3):
-                result[p, genotype] = max(values[genotype], 1e-300)
-    return result
-
-
-@kernel
-def _chances(
-    tables: Floats, group: int, mismapped: float, v: int, x: int, floor: int
-) -> tuple[float, float, float]:
-    none = (1 - mismapped) * chance(tables, group, 0, v, x, floor)[0]
-    return (
-        none + chance_if_mismapped(tables, group, mismapped, v, x, floor),
-        chance(tables, group, 1, v, x, floor)[0],
-        chance(tables, group, 2, v, x, floor)[0],
-    )
-
-
 @kernel
 def sensitivity(patterns: Patterns, fit: SiteFit, model: ReadModel, rarity: Floats) -> Floats:
     """How far having a genotype raises its expected posterior, at each pattern's depth.
@@ -65,42 +33,50 @@ def sensitivity(patterns: Patterns, fit: SiteFit, model: ReadModel, rarity: Floa
     each site's prior odds. It and the result go by (carrier, homozygote) by (lowest, highest).
     """
     result = np.zeros((len(patterns.site), 2, 2))
-    tables = empty_tables(len(model.batch))
-    first_alike = np.full((len(model.batch), MAX_DEPTH + 1), -1)
+    tables = empty_tables(2 * len(model.batch))
+    first_alike = np.full((len(model.batch), 2, MAX_DEPTH + 1), -1)
     for site in range(len(fit.flipped)):
         fill_site_tables(tables, fit, site, patterns, model)
         for p in range(patterns.start[site], patterns.start[site + 1]):
-            group, v = patterns.group[p], patterns.depth[p]
-            sex, floor = int(model.male[group]), model.floor[model.batch[group], v]
+            group, sex, v = patterns.group[p], patterns.male[p], COARSE[patterns.depth[p]]
             if v == 0 or fit.copies[site, sex] == 0:
                 continue
-            if first_alike[group, v] >= patterns.start[site]:
+            alike = first_alike[group, sex, v]
+            if alike >= patterns.start[site]:
                 for k in range(4):
-                    result[p, k // 2, k % 2] = result[first_alike[group, v], k // 2, k % 2]
+                    result[p, k // 2, k % 2] = result[alike, k // 2, k % 2]
                 continue
-            first_alike[group, v] = p
-            none, one, two = (
-                fit.prior[site, sex, 0],
+            first_alike[group, sex, v], batch = p, model.batch[group]
+            one, two, floor = (
                 fit.prior[site, sex, 1],
                 fit.prior[site, sex, 2],
+                model.floor[batch, v],
             )
-            mismapped = fit.mismapped[site, model.batch[group]]
+            none = 1 - one - two
 
             x, unseen, odds = 0, 1.0, (one + two) / none
             while x <= v:
-                without, if_one, if_two = _chances(tables, group, mismapped, v, x, floor)
+                without, if_one, if_two = chances(tables, group, v, x, floor)
                 carrying = (one * if_one + two * if_two) / (one + two)
                 if without < 1e-3 * carrying * min(odds * rarity[site, 0, 0], 1.0):
                     break  # From here on, every carrier is recognised.
-                for end in range(2):
-                    result[p, 0, end] += _gain(carrying, without, odds * rarity[site, 0, end])
+                graded = fit.graded[site] and x <= FEW_READS
+                for k in range(0 if graded else -1, x + 1 if graded else 0):
+                    if_so = carrying * chance_of_qualities(
+                        x, k, fit.low_quality[site, batch, RIGHT]
+                    )
+                    if_not = without * chance_of_qualities(
+                        x, k, fit.low_quality[site, batch, WRONG]
+                    )
+                    for end in range(2):
+                        result[p, 0, end] += _gain(if_so, if_not, odds * rarity[site, 0, end])
                 x, unseen = max(x + 1, floor), unseen - carrying
             for end in range(2):
                 result[p, 0, end] = max(result[p, 0, end] + unseen, 0.0)
 
             x, unseen, odds = v, 1.0, two / (none + one)
             while x >= floor and unseen > 1e-3:
-                without, if_one, if_two = _chances(tables, group, mismapped, v, x, floor)
+                without, if_one, if_two = chances(tables, group, v, x, floor)
                 other = (none * without + one * if_one) / (none + one)
                 for end in range(2):
                     result[p, 1, end] += max(_gain(if_two, other, odds * rarity[site, 1, end]), 0)

@@ -4,23 +4,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readtrend.arrays import Bools, Floats, Ints, Reads, sum_by
+from readtrend.arrays import MARKS, Bools, Floats, Ints, Marks, Reads, SiteTraits, sum_by, take
 from readtrend.compiled import kernel
-from readtrend.genotypes.read_model import MAX_DEPTH, ReadModel
+from readtrend.genotypes.read_model import FEW_READS, MAX_DEPTH, ReadModel
 
-COARSE_DEPTH = 24
-"""From here on, cells without a minor read are grouped by depth in steps of five."""
+LOW_QUALITY = MARKS.index("low base quality")
+NO_MARKS = Marks(*np.zeros((2, 0), dtype=int), *np.zeros((2, 0, len(MARKS)), dtype=int))
+
+_STEPS = np.r_[:16, 17, 20, 24, 29, 35, 42, 51, 62, 75, 90, 108, MAX_DEPTH]
+COARSE = _STEPS[np.digitize(np.arange(MAX_DEPTH + 1), (_STEPS[1:] + _STEPS[:-1]) / 2)]
+"""Each depth to within a tenth, which is enough where there is no minor read."""
 
 
 class Patterns(NamedTuple):
-    """The distinct (group, depth, minor reads) of each site, site after site."""
+    """The distinct reads of each site, site after site and within each by group."""
 
     start: Ints
     """Each site's first pattern, and the end of the last."""
     site: Ints
     group: Ints
+    male: Ints
+    """1 for males at a site where the sexes have unequal numbers of copies, else 0."""
     depth: Ints
     minor: Ints
+    low: Ints
+    """The minor reads of low quality, or -1 where qualities do not count."""
     people: Floats
     of_cell: Ints
     """The pattern of each site and person."""
@@ -32,7 +40,10 @@ class Patterns(NamedTuple):
 
 def reference_is_minor(reads: Reads) -> Bools:
     """Whether the average person's reads show mostly the alternate allele."""
-    return _mostly_alternate(*_compact(reads))
+    flipped = 2 * np.count_nonzero(reads.alt, axis=1) > np.count_nonzero(reads.depth, axis=1)
+    alt, depth = take(reads, flipped)
+    flipped[flipped] = np.sum((2.0 * alt - depth) / np.maximum(depth, 1), axis=1) > 1e-6
+    return np.asarray(flipped)
 
 
 def minor_reads(reads: Reads, flipped: Bools) -> Reads:
@@ -40,60 +51,65 @@ def minor_reads(reads: Reads, flipped: Bools) -> Reads:
     return Reads(np.where(flipped[:, None], reads.depth - reads.alt, reads.alt), reads.depth)
 
 
-def tabulate(reads: Reads, flipped: Bools, model: ReadModel) -> Patterns:
+def marks_of_sites(marks: Marks, sites: Ints) -> Marks:
+    """Those of some sites, given in ascending order, which are numbered anew."""
+    marks = take(marks, np.isin(marks.site, sites))
+    return marks._replace(site=np.searchsorted(sites, marks.site))
+
+
+def marks_of_people(marks: Marks, people: Ints) -> Marks:
+    """The same for people."""
+    marks = take(marks, np.isin(marks.person, people))
+    return marks._replace(person=np.searchsorted(people, marks.person))
+
+
+def tabulate(
+    reads: Reads, flipped: Bools, traits: SiteTraits, model: ReadModel, marks: Marks = NO_MARKS
+) -> Patterns:
     """Find the patterns of minor reads in a block of sites."""
-    start, table, of_cell = _tabulate(
-        *_compact(reads), flipped, model.group, model.floor[model.batch]
-    )
-    site, group, depth, minor, people = table[: start[-1]].T.astype(np.int64, order="C")
-    return Patterns(start, site, group, depth, minor, people.astype(float), of_cell)
-
-
-def _compact(reads: Reads) -> tuple[Ints, Ints]:
-    # One array type, so that each kernel is compiled once.
+    # One array type, so that the kernel is compiled once.
     alt, depth = (np.require(counts, np.int32, ["C", "W"]) for counts in reads)
-    return alt, depth
-
-
-@kernel
-def _mostly_alternate(alt: Ints, depth: Ints) -> Bools:
-    flipped = np.zeros(len(alt), dtype=np.bool_)
-    for site in range(len(alt)):
-        lead = 0.0
-        for person in range(alt.shape[1]):
-            lead += (2 * alt[site, person] - depth[site, person]) / max(depth[site, person], 1)
-        flipped[site] = lead > 1e-6
-    return flipped
+    low = np.full(alt.shape, -1, dtype=np.int8)
+    graded = take(marks, ~(flipped | traits.indel)[marks.site])
+    low[graded.site, graded.person] = np.minimum(graded.alt[:, LOW_QUALITY], FEW_READS)
+    sexed = traits.copies[:, 0] != traits.copies[:, 1]
+    order = np.argsort(model.group, kind="stable")
+    start, table, of_cell = _tabulate(alt, depth, low, flipped, sexed, order, model)
+    *columns, people = table[: start[-1]].T.astype(np.int64, order="C")
+    return Patterns._make([start, *columns, people.astype(float), of_cell])
 
 
 @kernel
 def _tabulate(
-    alt: Ints, depth: Ints, flipped: Bools, group: Ints, floor: Ints
+    alt: Ints, depth: Ints, low: Ints, flipped: Bools, sexed: Bools, order: Ints, model: ReadModel
 ) -> tuple[Ints, Ints, Ints]:
     n_sites, n_people = alt.shape
     start = np.zeros(n_sites + 1, dtype=np.int64)
-    table = np.empty((n_sites * n_people, 5), dtype=np.int32)
+    table = np.empty((n_sites * n_people, 7), dtype=np.int32)
     of_cell = np.empty((n_sites, n_people), dtype=np.int32)
-    last_seen = np.zeros((MAX_DEPTH + 1, len(floor), MAX_DEPTH + 1), dtype=np.int32)
-    count = 0
+    last_seen = np.full((2, FEW_READS + 2, MAX_DEPTH + 1, MAX_DEPTH + 1), -1, dtype=np.int32)
+    count = first = batch = 0
     for site in range(n_sites):
-        for person in range(n_people):
-            g, v = group[person], np.int64(depth[site, person])
+        group = -1
+        for person in order:
+            if model.group[person] != group:
+                group, first = model.group[person], count
+                batch = model.batch[group]
+            male, v = int(sexed[site] and model.male[person]), np.int64(depth[site, person])
             x = v - alt[site, person] if flipped[site] else np.int64(alt[site, person])
+            k = min(np.int64(low[site, person]), x) if x <= FEW_READS and v <= MAX_DEPTH else -1
             if v > MAX_DEPTH:
                 x, v = (x * MAX_DEPTH + v // 2) // v, np.int64(MAX_DEPTH)
-            if x < floor[g, v]:
-                x = np.int64(0)
-                if v >= COARSE_DEPTH:
-                    v = min((v + 2) // 5 * 5, np.int64(MAX_DEPTH))
-            pattern = last_seen[x, g, v] - 1
-            if pattern < start[site]:
-                pattern = count
+            if x < model.floor[batch, v]:
+                x, v, k = np.int64(0), COARSE[v], -1
+            pattern = np.int64(last_seen[male, k + 1, x, v])
+            if pattern < first:
+                last_seen[male, k + 1, x, v] = pattern = count
                 count += 1
-                last_seen[x, g, v] = count
-                table[pattern, 0], table[pattern, 1], table[pattern, 2] = site, g, v
-                table[pattern, 3], table[pattern, 4] = x, 0
-            table[pattern, 4] += 1
+                table[pattern, 0], table[pattern, 1], table[pattern, 2] = site, group, male
+                table[pattern, 3], table[pattern, 4], table[pattern, 5] = v, x, k
+                table[pattern, 6] = 0
+            table[pattern, 6] += 1
             of_cell[site, person] = pattern
         start[site + 1] = count
     return start, table, of_cell

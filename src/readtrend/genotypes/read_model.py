@@ -6,8 +6,9 @@ Of a person's v reads, the number x that show the minor allele is beta-binomial 
     h       if heterozygous,        h = balance of the batch + shift of the site
     1 - e   with no other allele.
 
-At some sites, a share m of a batch's people without the allele have mismapped reads: mean 15%.
-The published model is the case of one error rate an arm, h = 1/2, m = 0 and no overdispersion.
+Where x is small, the number of those reads with a low base quality is binomial, at one rate for
+wrong reads and another for right ones.
+The published model is the case of one error rate an arm, h = 1/2 and no overdispersion.
 """
 
 import math
@@ -20,9 +21,10 @@ from readtrend.compiled import kernel
 
 MAX_DEPTH = 128
 """Deeper cells are scaled down to this: further reads say no more about a genotype."""
-MAX_ERROR = 0.3
-MISMAPPED, MISMAPPED_MEAN, MISMAPPED_SPREAD = 3, 0.15, 0.02
-"""Mismapped reads are tabulated as if they were a fourth genotype."""
+FEW_READS = 3
+"""Base qualities count in cells with at most this many minor reads. More decide by number."""
+MAX_ERROR, MAX_SPREAD = 0.25, 0.1
+"""Errors reach half way to a heterozygote. What comes nearer is left to the artefacts."""
 CHOOSE = np.array(
     [[math.comb(v, x) for x in range(MAX_DEPTH + 1)] for v in range(MAX_DEPTH + 1)], dtype=float
 )
@@ -30,31 +32,37 @@ CHOOSE = np.array(
 # Across sites, a batch's error rates follow a mixture of gamma distributions of this shape,
 # with means near these.
 ERROR_SHAPE = 8.0
-ERROR_LEVELS = 1e-5 * 2.0 ** np.arange(15)
+ERROR_LEVELS = 1e-5 * 2.0 ** np.arange(14)
 
 BALANCE, BALANCE_SPREAD, ERROR_SPREAD, ERROR_CV2 = range(4)
 """The last axis of `ReadModel.shape`."""
+RIGHT, WRONG = range(2)
+"""The last axis of `low_quality`."""
 
 
 class ReadModel(NamedTuple):
-    """What holds throughout a study. A group is the people of one batch, sex and error level."""
+    """What holds throughout a study. A kind of site is a substitution (0) or an indel (1)."""
 
     group: Ints
-    """Each person's group."""
-    batch: Ints
-    """Each group's batch."""
+    """Each person's. A group is the people of one batch who err about as often."""
     male: Bools
-    """Each group's sex."""
-    factor: Floats
-    """Each group's error rate, relative to its batch."""
-    shape: Floats
-    """Allele balance and overdispersion, (single base, indel) by batches by 4."""
-    error_prior: Floats
-    """That mixture, (single base, indel) by batches by (weight, mean) by levels."""
-    floor: Ints
-    """Batches by depths: fewer minor reads than this are not told from none."""
+    """Each person's."""
     stratum: Ints
     """Each person's. A stratum is the people of one batch and sex who are about as deep."""
+    batch: Ints
+    """Each group's, in ascending order."""
+    factor: Floats
+    """Error rate relative to the batch's, kinds by groups."""
+    shape: Floats
+    """Allele balance and overdispersion, kinds by batches by 4."""
+    error_prior: Floats
+    """That mixture, kinds by batches by (weight, mean) by levels."""
+    low_quality: Floats
+    """The share of bases that have a low quality, batches by (right, wrong)."""
+    artefact_odds: Floats
+    """Against none, kinds by (each batch, then all at once) by artefacts."""
+    floor: Ints
+    """Batches by depths: fewer minor reads than this are not told from none."""
 
 
 def published_read_model(case: Bools) -> ReadModel:
@@ -63,75 +71,73 @@ def published_read_model(case: Bools) -> ReadModel:
     shape[..., BALANCE] = 0.5
     return ReadModel(
         group=case.astype(np.int64),
+        male=np.zeros(len(case), dtype=bool),
+        stratum=case.astype(np.int64),
         batch=np.arange(2),
-        male=np.zeros(2, dtype=bool),
-        factor=np.ones(2),
+        factor=np.ones((2, 2)),
         shape=shape,
         error_prior=np.zeros((2, 2, 2, 0)),
+        low_quality=np.full((2, 2), 0.5),
+        artefact_odds=np.zeros((2, 3, 0)),
         floor=np.ones((2, MAX_DEPTH + 1), dtype=np.int64),
-        stratum=case.astype(np.int64),
     )
 
 
 @kernel
-def empty_tables(groups: int) -> Floats:
-    """Room for each group's `fill_tables`."""
-    tables = np.ones((groups, 4, 3, MAX_DEPTH + 1))
-    for group in range(groups):
-        _fill(tables[group], MISMAPPED, MISMAPPED_MEAN, MISMAPPED_SPREAD, MAX_DEPTH)
-    return tables
+def empty_tables(rows: int) -> Floats:
+    """Room for as many beta-binomials."""
+    return np.ones((rows, 3, MAX_DEPTH + 1))
 
 
 @kernel
-def error_spread(error: float, cv2: float, shape: Floats) -> float:
-    """Overdispersion of wrong reads, with `cv2` for what is unknown of the site's error rate."""
-    return min(float(shape[ERROR_SPREAD] + error * (cv2 + shape[ERROR_CV2] * (1 + cv2))), 0.5)
-
-
-@kernel
-def fill_tables(
-    tables: Floats, error: float, cv2: float, balance: float, shape: Floats, depth: int
-) -> None:
-    """Tabulate the distribution of reads for each genotype."""
-    for genotype in range(3):
-        if genotype == 1:
-            mean, spread = balance, shape[BALANCE_SPREAD]
-        else:
-            mean, spread = (1 - error if genotype else error), error_spread(error, cv2, shape)
-        _fill(tables, genotype, mean, spread, depth)
-
-
-@kernel
-def _fill(tables: Floats, genotype: int, mean: float, spread: float, depth: int) -> None:
-    """The three rising products of a beta-binomial."""
+def fill_table(tables: Floats, row: int, mean: float, spread: float, depth: int) -> None:
+    """The three rising products of a beta-binomial, whose alpha + beta is 1 / `spread`."""
     minor = major = total = 1.0
     for j in range(depth):
         minor *= mean + j * spread
         major *= 1 - mean + j * spread
         total *= 1 + j * spread
-        tables[genotype, 0, j + 1] = minor
-        tables[genotype, 1, j + 1] = major
-        tables[genotype, 2, j + 1] = total
+        tables[row, 0, j + 1], tables[row, 1, j + 1], tables[row, 2, j + 1] = minor, major, total
 
 
 @kernel
-def chance(
-    tables: Floats, group: int, genotype: int, depth: int, minor: int, floor: int
-) -> tuple[float, float]:
-    """P(what was seen | genotype), and the minor reads that it stands for on average."""
+def chance(tables: Floats, row: int, depth: int, minor: int, floor: int) -> tuple[float, float]:
+    """P(what was seen), and the minor reads that it stands for on average."""
     probability = reads = 0.0
     for x in range(minor, max(minor + 1, min(floor, depth + 1))):
-        term = CHOOSE[depth, x] * tables[group, genotype, 0, x]
-        term *= tables[group, genotype, 1, depth - x]
+        term = CHOOSE[depth, x] * tables[row, 0, x] * tables[row, 1, depth - x]
         probability += term
         reads += x * term
     average = reads / (probability + 1e-300) if floor > minor + 1 else float(minor)
-    return probability / tables[group, genotype, 2, depth], average
+    return probability / tables[row, 2, depth], average
 
 
 @kernel
-def chance_if_mismapped(
-    tables: Floats, group: int, share: float, depth: int, minor: int, floor: int
-) -> float:
-    """P(mismapped reads, and what was seen | no allele), where a `share` of people have them."""
-    return share * chance(tables, group, MISMAPPED, depth, minor, floor)[0] if share else 0.0
+def chances(
+    tables: Floats, group: int, depth: int, minor: int, floor: int
+) -> tuple[float, float, float]:
+    """P(what was seen | each genotype). A group has a row for errors, then one for balance."""
+    unseen = max(min(floor - 1, depth) - minor, 0)
+    major = depth - minor - unseen
+    return (
+        chance(tables, 2 * group, depth, minor, floor)[0],
+        chance(tables, 2 * group + 1, depth, minor, floor)[0],
+        chance(tables, 2 * group, depth, major, major + unseen + 1)[0],
+    )
+
+
+@kernel
+def error_spread(error: float, cv2: float, spread: float, cell_cv2: float) -> float:
+    """Overdispersion of wrong reads, with `cv2` for what is unknown of the site's error rate."""
+    return min(spread + error * (cv2 + cell_cv2 * (1 + cv2)), MAX_SPREAD)
+
+
+@kernel
+def chance_of_qualities(minor: int, low: int, rate: float) -> float:
+    """P(`low` of the minor reads have a low quality), or 1 if that is not known, as -1 says."""
+    if low < 0:
+        return 1.0
+    probability: float = CHOOSE[minor, low]
+    for read in range(minor):
+        probability *= rate if read < low else 1 - rate
+    return probability

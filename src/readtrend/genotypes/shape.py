@@ -9,19 +9,28 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 
 from readtrend.arrays import Bools, Floats, Ints, sum_by, take
 from readtrend.compiled import kernel
 from readtrend.genotypes.beliefs import chance_site_is_real
 from readtrend.genotypes.patterns import Patterns
-from readtrend.genotypes.read_model import BALANCE, ReadModel, chance, empty_tables, fill_tables
+from readtrend.genotypes.read_model import (
+    BALANCE,
+    BALANCE_SPREAD,
+    ERROR_CV2,
+    ERROR_SPREAD,
+    ReadModel,
+    chances,
+    empty_tables,
+    error_spread,
+    fill_table,
+)
 from readtrend.genotypes.site_fit import HeldOut, SiteFit
 
 USUAL_SHAPE = np.array([[0.48, 0.005, 0.002, 0.1], [0.45, 0.01, 0.005, 0.1]])
 """What single-base variants and indels are taken to be like until the data say otherwise."""
 LOWEST_SHAPE = np.array([0.2, 0.001, 0.0005, 0.01])
-HIGHEST_SHAPE = np.array([0.7, 0.1, 0.3, 20.0])
+HIGHEST_SHAPE = np.array([0.7, 0.1, 0.1, 20.0])
 PRIOR_SD = np.array([0.12, 0.5, 2.0, 2.0, 0.5, 1.0])
 """Of the logs of the shape, and of two nuisance factors on the frequencies."""
 
@@ -43,7 +52,7 @@ class Cells(NamedTuple):
 
 
 def established_cells(
-    patterns: Patterns, fit: SiteFit, held_out: HeldOut, model: ReadModel
+    patterns: Patterns, fit: SiteFit, held_out: HeldOut, trusted: Bools, model: ReadModel
 ) -> Cells:
     """Gather what the other people of a varying site predict for each cell, and what it shows."""
     cells = Cells(
@@ -59,12 +68,14 @@ def established_cells(
         patterns.people,
     )
     usable = (chance_site_is_real(patterns, held_out) > 0.9) & (held_out.prior[:, 1] > 0)
-    usable &= fit.mismapped[patterns.site, cells.batch] == 0
+    usable &= trusted[patterns.site, cells.batch]
     return _merge(take(cells, usable & (patterns.depth > 0)))
 
 
 def fit_shape(cells: Cells, start: Floats, kind: int, floor: Ints) -> Floats:
     """Maximise the likelihood of one batch's cells, under a weak prior."""
+    from scipy.optimize import minimize
+
     if not len(cells.people):
         return start
     cells, floor = _merge(cells), np.maximum(floor, 2)
@@ -115,7 +126,7 @@ def _merge(cells: Cells) -> Cells:
 @kernel
 def _log_likelihood(cells: Cells, shape: Floats, floor: Ints) -> float:
     """The nuisance factors let a batch have more or fewer carriers without bending its shape."""
-    tables, total = empty_tables(1), 0.0
+    tables, total = empty_tables(2), 0.0
     deepest = cells.depth.max()
     for c in range(len(cells.people)):
         if (
@@ -124,12 +135,15 @@ def _log_likelihood(cells: Cells, shape: Floats, floor: Ints) -> float:
             or cells.flipped[c] != cells.flipped[c - 1]
         ):
             balance = 1 - shape[BALANCE] if cells.flipped[c] else shape[BALANCE]
-            fill_tables(tables[0], cells.error[c], cells.error_cv2[c], balance, shape, deepest)
+            error, cv2 = cells.error[c], cells.error_cv2[c]
+            spread = error_spread(error, cv2, shape[ERROR_SPREAD], shape[ERROR_CV2])
+            fill_table(tables, 0, error, spread, deepest)
+            fill_table(tables, 1, balance, shape[BALANCE_SPREAD], deepest)
         v, x = cells.depth[c], cells.minor[c]
         joint, scale, enrichment = 0.0, 0.0, shape[4] * shape[5] ** cells.scarcity[c]
-        for genotype in range(3):
+        for genotype, likelihood in enumerate(chances(tables, 0, v, x, floor[v])):
             prior = cells.prior[c, genotype] * enrichment**genotype
-            joint += prior * chance(tables, 0, genotype, v, x, floor[v])[0]
+            joint += prior * likelihood
             scale += prior
         total += cells.people[c] * math.log(joint / scale)
     return total

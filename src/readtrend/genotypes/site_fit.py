@@ -1,7 +1,8 @@
 """Fit each site's genotype frequencies, error rates and allele balance, blind to disease.
 
-This is EM, except that each person is judged by the parameters that everybody else implies.
-Otherwise a lone pair of wrong reads would create the very frequency that makes it believable.
+This is EM for their posterior, except that each person is judged by the parameters that everybody
+else implies. Otherwise a lone pair of wrong reads would create the very frequency that makes it
+believable. It seeks the point where the expected counts reproduce themselves.
 """
 
 import math
@@ -9,31 +10,40 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readtrend.arrays import Bools, Floats, Ints, SiteTraits
+from readtrend.arrays import Bools, Floats, Ints, Marks, Reads, SiteTraits, sum_by
 from readtrend.compiled import kernel
-from readtrend.genotypes.patterns import Patterns
+from readtrend.genotypes.patterns import LOW_QUALITY, Patterns
 from readtrend.genotypes.read_model import (
     BALANCE,
+    BALANCE_SPREAD,
+    ERROR_CV2,
     ERROR_SHAPE,
+    ERROR_SPREAD,
     MAX_ERROR,
+    RIGHT,
+    WRONG,
     ReadModel,
     chance,
-    chance_if_mismapped,
+    chance_of_qualities,
+    chances,
     empty_tables,
     error_spread,
-    fill_tables,
+    fill_table,
 )
 
-PRIOR_ALLELES = 0.5
+PRIOR_ALLELES = 0.5, 2.5
+"""Alternate and reference ones, added to those seen: alternate alleles are mostly rare."""
 PRIOR_HOMOZYGOTES = 2.0
 """How firmly homozygotes are held to Hardy-Weinberg proportions."""
 PRIOR_BALANCE_READS = (300.0, 100.0)
 """How firmly a single-base site and an indel are held to their batch's balance."""
+PRIOR_QUALITY_READS = 30.0
+"""How firmly a site is held to its batch's shares of low qualities."""
+MAX_SHIFT = 0.15
 HAPLOID_HETEROZYGOTES = 0.01
-CHANCE_MISMAPPED = 1.0
-"""This many people of a batch may look mismapped by chance."""
 MAX_SWEEPS = 200
-TOLERANCE = 0.003
+TOLERANCE = 0.01
+"""Of each expected count, in Poisson standard deviations."""
 
 
 class SiteFit(NamedTuple):
@@ -41,36 +51,37 @@ class SiteFit(NamedTuple):
 
     flipped: Bools
     """The reference allele is the minor one. Genotypes count the minor allele."""
+    converged: Bools
+    graded: Bools
+    """Base qualities count."""
     indel: Bools
     copies: Ints
     prior: Floats
     """Genotype frequencies, sites by (female, male) by 3."""
+    shift: Floats
+    """What is added to each batch's share of minor reads in a heterozygote."""
     error: Floats
     """Sites by batches."""
     error_cv2: Floats
     """Squared coefficient of variation of what is unknown about `error`."""
-    balance: Floats
-    """Share of minor reads in a heterozygote, sites by batches."""
-    mismapped: Floats
-    """Share of people with mismapped reads, sites by batches."""
+    low_quality: Floats
+    """Sites by batches by (right, wrong) bases."""
 
     @classmethod
-    def empty(cls, n_sites: int, n_batches: int) -> "SiteFit":
+    def start(cls, flipped: Bools, traits: SiteTraits, model: ReadModel) -> "SiteFit":
         """Arrays of the right shapes, to be filled."""
+        n = len(flipped)
         return cls(
-            np.zeros(n_sites, dtype=bool),
-            *SiteTraits.autosomal(n_sites),
-            np.zeros((n_sites, 2, 3)),
-            *np.zeros((4, n_sites, n_batches)),
+            flipped,
+            np.ones(n, dtype=bool),
+            np.zeros(n, dtype=bool),
+            traits.indel.astype(bool),
+            traits.copies.astype(np.int64, order="C"),
+            np.zeros((n, 2, 3)),
+            np.zeros(n),
+            *np.zeros((2, n, len(model.floor))),
+            np.tile(model.low_quality, (n, 1, 1)),
         )
-
-    def prior_of(self, patterns: Patterns, model: ReadModel) -> Floats:
-        """The genotype frequencies that apply to each pattern."""
-        return self.prior[patterns.site, model.male[patterns.group].astype(np.intp)]
-
-    def copies_of(self, patterns: Patterns, model: ReadModel) -> Ints:
-        """How many copies of its site each pattern's people have."""
-        return self.copies[patterns.site, model.male[patterns.group].astype(np.intp)]
 
 
 class HeldOut(NamedTuple):
@@ -78,34 +89,37 @@ class HeldOut(NamedTuple):
 
     prior: Floats
     likelihood: Floats
+    posterior: Floats
     error: Floats
     error_cv2: Floats
     wrong_reads: Floats
     """Expected number of one person's reads that are errors."""
-    homozygous: Floats
-    """Posterior chance that errors are all that this person's reads can vary by."""
-    mismapped: Floats
-    """Posterior chance of mismapped reads."""
 
 
-def fit_sites(
-    patterns: Patterns, flipped: Bools, traits: SiteTraits, model: ReadModel
-) -> tuple[SiteFit, HeldOut]:
-    """Fit every site of a block."""
-    n_sites, n_patterns = len(flipped), len(patterns.site)
-    fit = SiteFit.empty(n_sites, len(model.floor))
-    fit.flipped[:], fit.indel[:], fit.copies[:] = flipped, *traits
-    held_out = HeldOut(*np.zeros((2, n_patterns, 3)), *np.zeros((5, n_patterns)))
-    share = patterns.minor / np.maximum(patterns.depth, 1)
-    guess = np.where((patterns.minor > 1) | (share == 1), np.digitize(share, [0.3, 0.85]), 0)
-    held_out.mismapped[:] = (guess == 0) & (patterns.minor > 2) & (share > 0.1)
-    held_out.homozygous[:] = (guess != 1) - held_out.mismapped
-    held_out.wrong_reads[:] = np.choose(guess, [patterns.minor, 0, patterns.depth - patterns.minor])
-    held_out.wrong_reads[:] *= held_out.homozygous
+def fit_sites(patterns: Patterns, fit: SiteFit, model: ReadModel) -> HeldOut:
+    """Fill in the fit of every site, starting from the genotypes that shares of reads suggest."""
+    n_patterns, x, v = len(patterns.site), patterns.minor, patterns.depth
+    held_out = HeldOut(*np.zeros((3, n_patterns, 3)), *np.zeros((3, n_patterns)))
+    guess = (((x > 1) | (x == v)) & (x > MAX_ERROR * v)) * (1 + (x >= 0.85 * v))
+    held_out.posterior[np.arange(n_patterns), guess] = 1
+    held_out.wrong_reads[:] = (guess == 0) * x + (guess == 2) * (v - x)
     rates = ERROR_SHAPE / model.error_prior[:, :, 1]
     gammas = np.stack([np.log(model.error_prior[:, :, 0] * rates**ERROR_SHAPE), rates], axis=2)
-    _fit_sites(patterns, model, gammas, np.eye(3)[guess], fit, held_out)
-    return fit, held_out
+    _fit_sites(patterns, model, gammas, fit, held_out)
+    return held_out
+
+
+def with_qualities(fit: SiteFit, reads: Reads, marks: Marks, model: ReadModel) -> SiteFit:
+    """Learn how often each site's right bases have a low quality, from its reference reads."""
+    place = marks.site * len(model.floor) + model.batch[model.group][marks.person]
+    rest = reads.depth[marks.site, marks.person] - reads.alt[marks.site, marks.person]
+    low, total = (
+        sum_by(place, counts, fit.error.size).reshape(fit.error.shape)
+        for counts in (np.minimum(marks.rest[:, LOW_QUALITY], rest), rest)
+    )
+    usual = PRIOR_QUALITY_READS * model.low_quality[:, RIGHT]
+    fit.low_quality[..., RIGHT] = (low + usual) / (total + PRIOR_QUALITY_READS)
+    return fit._replace(graded=total.any(axis=1) & ~fit.flipped & ~fit.indel)
 
 
 @kernel
@@ -113,20 +127,27 @@ def fill_site_tables(
     tables: Floats, fit: SiteFit, site: int, patterns: Patterns, model: ReadModel
 ) -> None:
     """Tabulate the read model of every group at one site."""
-    depth = 0
-    for p in range(patterns.start[site], patterns.start[site + 1]):
-        depth = max(depth, patterns.depth[p])
-    for group, batch in enumerate(model.batch):
-        error = min(fit.error[site, batch] * model.factor[group], MAX_ERROR)
-        cv2, shape = fit.error_cv2[site, batch], model.shape[int(fit.indel[site]), batch]
-        fill_tables(tables[group], error, cv2, fit.balance[site, batch], shape, depth)
+    kind, shape, end, depth = int(fit.indel[site]), model.shape, patterns.start[site + 1], 0
+    for p in range(patterns.start[site], end):
+        group, depth = patterns.group[p], max(depth, patterns.depth[p])
+        if p + 1 < end and patterns.group[p + 1] == group:
+            continue
+        b, depth = model.batch[group], min(depth + depth // 8, tables.shape[2] - 1)
+        error = min(fit.error[site, b] * model.factor[kind, group], MAX_ERROR)
+        spread = error_spread(
+            error, fit.error_cv2[site, b], shape[kind, b, ERROR_SPREAD], shape[kind, b, ERROR_CV2]
+        )
+        fill_table(tables, 2 * group, error, spread, depth)
+        balance = abs(fit.flipped[site] - shape[kind, b, BALANCE]) + fit.shift[site]
+        fill_table(tables, 2 * group + 1, balance, shape[kind, b, BALANCE_SPREAD], depth)
+        depth = 0
 
 
 @kernel
 def _genotype_prior(
     copies: int, alleles: float, homozygotes: float, chromosomes: float, diploids: float
 ) -> tuple[float, float, float]:
-    frequency = (max(alleles, 0.0) + PRIOR_ALLELES) / (chromosomes + 2 * PRIOR_ALLELES + 2)
+    frequency = alleles / chromosomes
     if copies == 0:
         return 1.0, 0.0, 0.0
     if copies == 1:
@@ -139,124 +160,128 @@ def _genotype_prior(
 
 
 @kernel
-def _error_posterior(prior: Floats, wrong: float, exposure: float) -> tuple[float, float]:
+def _error_posterior(
+    gammas: Floats, kind: int, batch: int, wrong: float, exposure: float
+) -> tuple[float, float]:
     """Mean and squared coefficient of variation of an error rate, given wrong reads.
 
-    `prior` holds each gamma component's log constant and its rate.
+    `gammas` holds each component's log constant and its rate.
     """
     shape = ERROR_SHAPE + max(wrong, 0.0)
     total = first = second = 0.0
     peak = -math.inf
-    for level in range(prior.shape[1]):
-        mean = shape / (prior[1, level] + exposure)
-        log_weight = prior[0, level] + shape * math.log(mean)
+    for level in range(gammas.shape[3]):
+        mean = shape / (gammas[kind, batch, 1, level] + exposure)
+        log_weight = gammas[kind, batch, 0, level] + shape * math.log(mean)
         if log_weight > peak:
             fade, peak = math.exp(peak - log_weight), log_weight
-            total, first, second = total * fade, first * fade, second * fade
-        weight = math.exp(log_weight - peak)
-        total, first, second = total + weight, first + weight * mean, second + weight * mean**2
+            total, first, second = total * fade + 1, first * fade + mean, second * fade + mean**2
+        elif log_weight > peak - 20:
+            weight = math.exp(log_weight - peak)
+            total, first, second = total + weight, first + weight * mean, second + weight * mean**2
     return first / total, second * total / first**2 * (1 + 1 / shape) - 1
 
 
 @kernel
 def _fit_sites(
-    patterns: Patterns,
-    model: ReadModel,
-    gammas: Floats,
-    posterior: Floats,
-    fit: SiteFit,
-    out: HeldOut,
+    patterns: Patterns, model: ReadModel, gammas: Floats, fit: SiteFit, out: HeldOut
 ) -> None:
-    n_batches = len(model.floor)
-    tables = empty_tables(len(model.batch))
-    wrong, exposure = np.zeros(n_batches), np.zeros(n_batches)
-    mismapped, people = np.zeros(n_batches), np.zeros(n_batches)
-    before = np.zeros(n_batches + 1)
+    n_batches, posterior, shape = len(model.floor), out.posterior, model.shape
+    spare = 2 * len(model.batch)
+    tables = empty_tables(spare + 1)
+    wrong, exposure, before = np.zeros(n_batches), np.zeros(n_batches), np.zeros(n_batches)
+    graded, low = np.zeros(n_batches), np.zeros(n_batches)
     for site in range(len(fit.flipped)):
-        kind, flipped = int(fit.indel[site]), fit.flipped[site]
-        here = range(patterns.start[site], patterns.start[site + 1])
-        shift = 0.0
-        before[:] = math.inf
-        for _ in range(MAX_SWEEPS):
+        kind, here = int(fit.indel[site]), range(patterns.start[site], patterns.start[site + 1])
+        alleles_before = shift = 0.0
+        for sweep in range(MAX_SWEEPS):
             # M-step: expected counts.
-            alleles = homozygotes = chromosomes = diploids = 0.0
-            wrong[:], exposure[:], mismapped[:], people[:] = 0.0, 0.0, -CHANCE_MISMAPPED, 1.0
+            alleles, chromosomes = PRIOR_ALLELES[int(fit.flipped[site])], sum(PRIOR_ALLELES)
+            homozygotes = diploids = 0.0
+            for b in range(n_batches):
+                wrong[b], exposure[b], graded[b] = 0.0, 0.0, PRIOR_QUALITY_READS
+                low[b] = PRIOR_QUALITY_READS * model.low_quality[b, WRONG]
             for p in here:
-                group, n = patterns.group[p], patterns.people[p]
-                batch, copies = model.batch[group], fit.copies[site, int(model.male[group])]
-                if patterns.depth[p] and copies:
+                group, n, v = patterns.group[p], patterns.people[p], patterns.depth[p]
+                b, copies = model.batch[group], fit.copies[site, patterns.male[p]]
+                if v and copies:
                     alleles += n * (posterior[p, 1] + copies * posterior[p, 2])
                     chromosomes += n * copies
                     homozygotes += n * (copies - 1) * posterior[p, 2]
                     diploids += n * (copies - 1)
-                    mismapped[batch] += n * out.mismapped[p]
-                    people[batch] += n
-                    wrong[batch] += n * out.wrong_reads[p]
-                    exposure[batch] += (
-                        n * out.homozygous[p] * patterns.depth[p] * model.factor[group]
-                    )
-            change = abs(alleles - before[-1]) / math.sqrt(1 + alleles)
-            before[-1] = alleles
-            for batch in range(n_batches):
-                change = max(
-                    change, abs(wrong[batch] - before[batch]) / math.sqrt(1 + wrong[batch])
+                    wrong[b] += n * out.wrong_reads[p]
+                    exposure[b] += n * (1 - posterior[p, 1]) * v * model.factor[kind, group]
+                    if patterns.low[p] >= 0:
+                        graded[b] += n * posterior[p, 0] * patterns.minor[p]
+                        low[b] += n * posterior[p, 0] * patterns.low[p]
+            change, alleles_before = abs(alleles - alleles_before) / math.sqrt(1 + alleles), alleles
+            for b in range(n_batches):
+                change = max(change, abs(wrong[b] - before[b]) / math.sqrt(1 + wrong[b]))
+                before[b], fit.low_quality[site, b, WRONG] = wrong[b], low[b] / graded[b]
+                fit.error[site, b], fit.error_cv2[site, b] = _error_posterior(
+                    gammas, kind, b, wrong[b], exposure[b]
                 )
-                before[batch] = wrong[batch]
-                fit.error[site, batch], fit.error_cv2[site, batch] = _error_posterior(
-                    gammas[kind, batch], wrong[batch], exposure[batch]
-                )
-                fit.mismapped[site, batch] = max(mismapped[batch], 0.0) / people[batch]
-                balance = model.shape[kind, batch, BALANCE]
-                fit.balance[site, batch] = (1 - balance if flipped else balance) + shift
             for sex in range(2):
-                frequencies = _genotype_prior(
-                    fit.copies[site, sex], alleles, homozygotes, chromosomes, diploids
+                fit.prior[site, sex, 0], fit.prior[site, sex, 1], fit.prior[site, sex, 2] = (
+                    _genotype_prior(
+                        fit.copies[site, sex], alleles, homozygotes, chromosomes, diploids
+                    )
                 )
-                for genotype in range(3):
-                    fit.prior[site, sex, genotype] = frequencies[genotype]
+            fit.shift[site] = shift
             fill_site_tables(tables, fit, site, patterns, model)
 
             # E-step, with each person's own share taken out of those counts.
             surplus, balance_reads = 0.0, PRIOR_BALANCE_READS[kind]
             for p in here:
-                group, v, x = patterns.group[p], patterns.depth[p], patterns.minor[p]
-                batch, copies = model.batch[group], fit.copies[site, int(model.male[group])]
+                group, v, x, k = (
+                    patterns.group[p],
+                    patterns.depth[p],
+                    patterns.minor[p],
+                    patterns.low[p],
+                )
+                b, copies = model.batch[group], fit.copies[site, patterns.male[p]]
                 own = posterior[p, 1] + copies * posterior[p, 2] if v else 0.0
                 own_two = (copies - 1) * posterior[p, 2] if v else 0.0
                 prior = _genotype_prior(
                     copies, alleles - own, homozygotes - own_two, chromosomes, diploids
                 )
-                none, errors = chance(tables, group, 0, v, x, model.floor[batch, v])
-                one, minor = chance(tables, group, 1, v, x, model.floor[batch, v])
-                two, _ = chance(tables, group, 2, v, x, model.floor[batch, v])
+                none, one, two = chances(tables, group, v, x, model.floor[b, v])
+                errors = minor = float(x)
+                if x + 1 < model.floor[b, v]:
+                    errors = chance(tables, 2 * group, v, x, model.floor[b, v])[1]
+                    minor = chance(tables, 2 * group + 1, v, x, model.floor[b, v])[1]
 
-                error, cv2 = fit.error[site, batch], fit.error_cv2[site, batch]
-                if x and out.wrong_reads[p] > 0.02 * (1 + wrong[batch]):
-                    error, cv2 = _error_posterior(
-                        gammas[kind, batch], wrong[batch] - out.wrong_reads[p], exposure[batch]
+                error, cv2 = fit.error[site, b], fit.error_cv2[site, b]
+                if x and out.wrong_reads[p] > 0.02 * (1 + wrong[b]):
+                    others = wrong[b] - out.wrong_reads[p]
+                    error, cv2 = _error_posterior(gammas, kind, b, others, exposure[b])
+                    rate = min(error * model.factor[kind, group], MAX_ERROR)
+                    spread = error_spread(
+                        rate, cv2, shape[kind, b, ERROR_SPREAD], shape[kind, b, ERROR_CV2]
                     )
-                    rate = min(error * model.factor[group], MAX_ERROR)
-                    spread = error_spread(rate, cv2, model.shape[kind, batch])
-                    none /= tables[group, 0, 0, x]
-                    for j in range(x):
-                        none *= rate + j * spread
-                share = max(mismapped[batch] - out.mismapped[p], 0.0) / people[batch]
-                stray = chance_if_mismapped(tables, group, share, v, x, model.floor[batch, v])
-                none = max((1 - share) * none + stray, 1e-300)
-                out.error[p], out.error_cv2[p] = min(error * model.factor[group], MAX_ERROR), cv2
+                    fill_table(tables, spare, rate, spread, v)
+                    none = chance(tables, spare, v, x, 1)[0]
+                if k >= 0:
+                    if_wrong = (low[b] - posterior[p, 0] * k) / (graded[b] - posterior[p, 0] * x)
+                    none *= chance_of_qualities(x, k, if_wrong)
+                    none /= chance_of_qualities(x, k, fit.low_quality[site, b, RIGHT])
+                out.error[p] = min(error * model.factor[kind, group], MAX_ERROR)
+                out.error_cv2[p], none = cv2, max(none, 1e-200)
 
                 total = prior[0] * none + prior[1] * one + prior[2] * two
                 for genotype, likelihood in enumerate((none, one, two)):
-                    out.prior[p, genotype] = prior[genotype]
-                    out.likelihood[p, genotype] = likelihood
+                    out.prior[p, genotype], out.likelihood[p, genotype] = (
+                        prior[genotype],
+                        likelihood,
+                    )
                     posterior[p, genotype] = prior[genotype] * likelihood / total
-                out.mismapped[p] = posterior[p, 0] * stray / none
-                clean = posterior[p, 0] - out.mismapped[p]
-                out.wrong_reads[p] = clean * errors + posterior[p, 2] * (v - x)
-                out.homozygous[p] = clean + posterior[p, 2]
+                out.wrong_reads[p] = posterior[p, 0] * errors + posterior[p, 2] * (v - x)
                 heterozygotes = patterns.people[p] * posterior[p, 1]
-                surplus += heterozygotes * (minor - v * (fit.balance[site, batch] - shift))
+                surplus += heterozygotes * (
+                    minor - v * abs(fit.flipped[site] - shape[kind, b, BALANCE])
+                )
                 balance_reads += heterozygotes * v
-            shift = min(max(surplus / balance_reads, -0.15), 0.15)
-            if change < TOLERANCE:
+            shift = min(max(surplus / balance_reads, -MAX_SHIFT), MAX_SHIFT)
+            fit.converged[site] = sweep > 0 and change < TOLERANCE
+            if fit.converged[site]:
                 break

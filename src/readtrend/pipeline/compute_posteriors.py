@@ -8,6 +8,7 @@ import pandas as pd
 
 from readtrend.arrays import Reads, take
 from readtrend.genotypes.evidence import Evidence
+from readtrend.genotypes.patterns import marks_of_people
 from readtrend.genotypes.posteriors import posteriors
 from readtrend.genotypes.weigh import weigh
 from readtrend.matrices.file import MatrixFile
@@ -36,7 +37,8 @@ def compute_posteriors(
     with MatrixFile(matrices) as file, part as vcf:
         for run in method.runs(pd.factorize(table["gene"])[0][rows]):
             reads = file.reads(rows[run]).of_people(model.columns)
-            fitted = method.fit_sites(reads, take(traits, rows[run]))
+            marks = marks_of_people(file.marks(rows[run]), model.columns)
+            fitted = method.fit_sites(reads, take(traits, rows[run]), marks)
             parts.append(weigh(fitted, reads, model.read_model))
             if vcf:
                 alt, depth, other = (counts[:, model.columns] for counts in file.counts(rows[run]))

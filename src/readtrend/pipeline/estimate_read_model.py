@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from readtrend.arrays import Reads, stack, take
+from readtrend.arrays import Ints, Marks, Reads, stack
 from readtrend.files import write_table
 from readtrend.genotypes import estimate
+from readtrend.genotypes.patterns import marks_of_people
 from readtrend.genotypes.read_model import published_read_model
 from readtrend.matrices.file import MatrixFile
 from readtrend.pipeline.config.schema import Config
@@ -32,9 +33,11 @@ def estimate_read_model(
     sheet, sex = analysed(cohort).iloc[kept], found["sex"].to_numpy(str)[kept]
     table = _distinct_sites(sites)
     table = table.iloc[estimate.training_sites(site_traits(table), len(kept))]
-    reads, traits = _read(table, matrices).of_people(kept), site_traits(table)
-    batch = np.unique(sheet["batch"].to_numpy(str), return_inverse=True)[1]
-    model = estimate.estimate_read_model(reads, traits, batch, sex == "male")
+    reads, marks = _read(table, matrices, kept)
+    batch, arm = (pd.factorize(sheet[column], sort=True)[0] for column in ("batch", "status"))
+    model, wrong, total = estimate.estimate_read_model(
+        reads, site_traits(table), batch, arm, sex == "male", marks
+    )
 
     if config.model == "published":
         stored = StoredModel(published_read_model(sheet["case"].to_numpy(bool)), kept, True)
@@ -42,12 +45,12 @@ def estimate_read_model(
         stored = StoredModel(model, kept, bool(np.mean(sex == "") <= MOST_OF_UNKNOWN_SEX))
     save(stored, model_out)
 
-    some = slice(None, None, len(table) // 4000 + 1)
-    quality = sheet[["sample", "case", "batch"]].assign(
+    quality = sheet[["sample"]].assign(
         mean_depth=reads.mean_depth(),
-        error_rate=estimate.error_rates(take(reads, some), take(traits, some), model),
+        error_rate=wrong / np.where(total > 0, total, np.nan),
+        error_reads=total,
     )
-    write_table(quality.join(found[["sex", "sex_from_reads", "duplicate_of"]]), quality_out)
+    write_table(quality, quality_out)
 
 
 def _distinct_sites(sites: list[Path]) -> pd.DataFrame:
@@ -58,9 +61,13 @@ def _distinct_sites(sites: list[Path]) -> pd.DataFrame:
     return table[table["excluded"] == ""].drop_duplicates(columns[:4])
 
 
-def _read(table: pd.DataFrame, matrices: list[Path]) -> Reads:
-    parts = []
+def _read(table: pd.DataFrame, matrices: list[Path], people: Ints) -> tuple[Reads, Marks]:
+    reads, marks = [], []
     for shard, path in enumerate(matrices):
+        places = np.flatnonzero(table["shard"] == shard)
+        rows = table["row"].to_numpy()[places]
         with MatrixFile(path) as file:
-            parts.append(file.reads(table.loc[table["shard"] == shard, "row"].to_numpy()))
-    return stack(parts)
+            reads.append(file.reads(rows).of_people(people))
+            own = marks_of_people(file.marks(rows), people)
+        marks.append(own._replace(site=places[own.site]))
+    return stack(reads), stack(marks)

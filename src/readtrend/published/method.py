@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from readtrend.arrays import Bools, Floats, Ints, Reads, SiteTraits
+from readtrend.arrays import Bools, Floats, Ints, Marks, Reads, SiteTraits
 from readtrend.association.joint import Everybody, joint
 from readtrend.association.method import ReadRows
 from readtrend.association.null_model import NullModel
@@ -15,7 +15,7 @@ from readtrend.association.scores import SD, Scores, Sets, pool
 from readtrend.association.skat import SetTests, Weights, set_tests
 from readtrend.association.squares import chi_square_mixture_tail
 from readtrend.genotypes.beliefs import Beliefs, FittedSites
-from readtrend.genotypes.genotypes import genotype_posteriors
+from readtrend.genotypes.genotypes import bayes
 from readtrend.genotypes.patterns import minor_reads, reference_is_minor, tabulate
 from readtrend.genotypes.read_model import ReadModel
 from readtrend.genotypes.site_fit import SiteFit
@@ -41,17 +41,21 @@ class Published:
         cuts = [0, *np.flatnonzero(np.diff(gene)) + 1, len(gene)]
         return [slice(*ends) for ends in itertools.pairwise(cuts)]
 
-    def fit_sites(self, reads: Reads, traits: SiteTraits) -> FittedSites:
+    def fit_sites(self, reads: Reads, traits: SiteTraits, marks: Marks) -> FittedSites:
         flipped = reference_is_minor(reads)
         null = fit_published(minor_reads(reads, flipped), self.case, seed=self.seed)
-        fit = SiteFit.empty(len(flipped), 2)
-        fit.flipped[:], fit.error[:], fit.balance[:] = flipped, null.error, 0.5
+        traits = SiteTraits.autosomal(len(flipped))
+        fit = SiteFit.start(flipped, traits, self.read_model)
+        fit.error[:] = null.error
         fit.prior[:] = np.maximum(null.genotype_frequencies, 1e-12)[:, None]
-        patterns = tabulate(reads, flipped, self.read_model)
-        posterior = genotype_posteriors(patterns, fit, self.read_model)
+        patterns = tabulate(reads, flipped, traits, self.read_model)
+        error = fit.error[patterns.site, patterns.group]
+        share = np.column_stack([error, np.full_like(error, 0.5), 1 - error])
+        x, v = patterns.minor[:, None], patterns.depth[:, None]
+        posterior = bayes(fit.prior[patterns.site, 0], share**x * (1 - share) ** (v - x))
         n = len(posterior)
         beliefs = Beliefs(np.zeros((n, 3)), posterior, np.ones((n, 2, 2)), np.zeros(n), NEGLIGIBLE)
-        return FittedSites(patterns, fit, posterior, beliefs)
+        return FittedSites(patterns, fit, posterior, beliefs, np.zeros((len(flipped), 2, 1)))
 
     def trend_p(self, score_p: Floats, sets: Sets, read_minor: ReadRows) -> Floats:
         """The likelihood ratio of the joint EM."""

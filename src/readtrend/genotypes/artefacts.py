@@ -1,0 +1,187 @@
+"""Hypotheses that compete with true heterozygotes: most of a batch's at a site are an artefact.
+
+Each has a likelihood ratio against true ones, pooled over the batch's people. It has two factors.
+
+Share: the affected people have a smaller share of minor reads than heterozygotes. Their number is
+fitted anew for each share, so that a true excess of carriers in one batch speaks for none.
+
+Marks: nearly all alternate reads have a mark, whatever the same person's other reads have.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp
+
+from readtrend.arrays import MARKS, Floats, Ints, Marks, Reads, sum_by
+from readtrend.compiled import kernel
+from readtrend.genotypes.patterns import Patterns
+from readtrend.genotypes.read_model import (
+    BALANCE,
+    BALANCE_SPREAD,
+    MAX_DEPTH,
+    ReadModel,
+    chance,
+    empty_tables,
+    fill_table,
+)
+from readtrend.genotypes.site_fit import PRIOR_BALANCE_READS, HeldOut, SiteFit
+
+SHARES = np.array([0.2, 0.33, 0.5, 0.7])
+"""Of minor reads in the affected people, relative to a heterozygote's."""
+MARKED = np.array([(0, 0), (0, 1), (1, 0), (1, 1), (2, 1), (3, 1), (4, 1), (5, 1)])
+"""Which of `MARKS`, and whether the artefact's reads have it or lack it."""
+NAMES = (
+    *["too few alternate reads, as from a paralogue or stutter"] * len(SHARES),
+    *["errors on one strand"] * 2,
+    *["damage in one pair orientation, as from oxidation or formalin"] * 2,
+    "errors at the ends of reads",
+    "bases of low quality",
+    "reads of low mapping quality, as from a paralogue",
+    "reads with other mismatches, as from a paralogue",
+)
+USUAL_ODDS = 5e-4
+"""Of each artefact at a site, until a study shows its own."""
+TRUE_CARRIERS = 0.25
+"""The share of apparent carriers who are true even where there is an artefact."""
+PURITY = 0.9
+"""The share of an artefact's reads that have its mark for no other reason."""
+ODD_CARRIERS = np.array([0.002, 0.002, 0.002, 0.002, 0.03, 0.03])
+"""The share of true carriers whose reads have each mark as an artefact's do. A neighbouring
+variant is enough for the last two."""
+SITE_READS, MOST_READS = 4.0, 30
+"""What the site's other reads are worth beside a person's own, and the most that those are."""
+
+
+class Artefacts(NamedTuple):
+    """How the artefacts compare with true carriers in a block of sites."""
+
+    log_ratio: Floats
+    """Of likelihoods, sites by (each batch, then all at once) by artefacts."""
+    like_share: Floats
+    """For each pattern, P(not a true carrier | an artefact of the likeliest share)."""
+
+    def odds(self, fit: SiteFit, model: ReadModel) -> Floats:
+        """Posterior odds against none, sites by batches by artefacts."""
+        odds = model.artefact_odds[fit.indel.astype(np.intp)] * np.exp(self.log_ratio.clip(max=200))
+        return odds[:, :-1] + odds[:, -1:]
+
+
+def weigh_artefacts(
+    reads: Reads, marks: Marks, patterns: Patterns, fit: SiteFit, held: HeldOut, model: ReadModel
+) -> Artefacts:
+    """Compare each artefact with true carriers, in every batch at every site."""
+    n_sites, n_batches = fit.error.shape
+    place = patterns.site * n_batches + model.batch[patterns.group]
+    runs = np.searchsorted(place, np.arange(fit.error.size + 1))
+    by_share, like_share = _compare_shares(patterns, runs, fit.indel, held, model)
+
+    cell = marks.site, marks.person
+    pattern, alt = patterns.of_cell[cell], reads.alt[cell].astype(float)
+    rest = reads.depth[cell] - alt
+    rest_marked = np.minimum(marks.rest, rest[:, None])
+    # One read says little, and most lone reads are errors, which have marks of their own.
+    weight = held.posterior[pattern, 1] * (alt > 1) * (1 - TRUE_CARRIERS)
+    counts = np.column_stack([marks.alt, alt, rest_marked, rest]).reshape(-1, 2, len(MARKS) + 1)
+    by_marks = _compare_marks(place[pattern], weight, np.ascontiguousarray(counts), fit.error.size)
+
+    # True carriers pay for the site's shift in balance, each batch by its share of them.
+    carriers = sum_by(place, patterns.people * held.posterior[:, 1]).reshape(n_sites, n_batches, 1)
+    cost = 2 * np.take(PRIOR_BALANCE_READS, fit.indel) * np.minimum(fit.shift, 0) ** 2
+    cost = cost[:, None, None] * carriers / (carriers.sum(axis=1, keepdims=True) + 1e-9)
+    by_share, by_marks = (
+        np.concatenate([logs, logs.sum(axis=1, keepdims=True)], axis=1)
+        for logs in (
+            by_share.reshape(n_sites, n_batches, len(SHARES)) + cost,
+            by_marks.reshape(n_sites, n_batches, len(MARKED)),
+        )
+    )
+    any_share = np.logaddexp(logsumexp(by_share, axis=2) - np.log(len(SHARES)), 0) - np.log(2)
+    marked = np.where(by_marks == 0, -np.inf, by_marks + any_share[..., None])
+    return Artefacts(np.concatenate([by_share, marked], axis=2), like_share)
+
+
+@kernel
+def _compare_shares(
+    patterns: Patterns, runs: Ints, indel: Ints, held: HeldOut, model: ReadModel
+) -> tuple[Floats, Floats]:
+    n_batches, n_shares = len(model.floor), len(SHARES)
+    tables = empty_tables(2 * n_batches * n_shares)
+    for row in range(len(tables)):
+        kind, batch = divmod(row // n_shares, n_batches)
+        share = SHARES[row % n_shares] * model.shape[kind, batch, BALANCE]
+        fill_table(tables, row, share, model.shape[kind, batch, BALANCE_SPREAD], MAX_DEPTH)
+    log_ratio, like = np.zeros((len(runs) - 1, n_shares)), np.zeros(len(patterns.site))
+    true, ratio = np.empty(len(like)), np.empty(len(like))
+    for run in range(len(log_ratio)):
+        first, end, batch, likeliest = runs[run], runs[run + 1], run % n_batches, 0.0
+        for p in range(first, end):
+            one, two = held.prior[p, 1], held.prior[p, 2]
+            carrying = one * held.likelihood[p, 1] + two * held.likelihood[p, 2]
+            true[p] = carrying / (one + two) / held.likelihood[p, 0] if one else 1.0
+            likeliest = max(likeliest, (patterns.minor[p] > 0) * (1 - held.posterior[p, 0]))
+        if likeliest < 0.005:
+            continue
+        if_true, best = _most_likely(true, patterns.people, first, end), -math.inf
+        for share in range(n_shares):
+            row = (indel[run // n_batches] * n_batches + batch) * n_shares + share
+            for p in range(first, end):
+                v = patterns.depth[p]
+                affected = chance(tables, row, v, patterns.minor[p], model.floor[batch, v])[0]
+                affected = affected / held.likelihood[p, 0] if held.prior[p, 1] else 1.0
+                ratio[p] = TRUE_CARRIERS * true[p] + (1 - TRUE_CARRIERS) * affected
+            log_ratio[run, share] = _most_likely(ratio, patterns.people, first, end) - if_true
+            if log_ratio[run, share] > best:
+                best = log_ratio[run, share]
+                for p in range(first, end):
+                    like[p] = 1 - TRUE_CARRIERS * true[p] / (ratio[p] + 1e-300)
+    return log_ratio, like
+
+
+@kernel
+def _most_likely(ratio: Floats, people: Floats, first: int, end: int) -> float:
+    """The maximum over m of the sum of log(1 - m + m ratio), with half a person on either side."""
+    odds = 0.01
+    for _ in range(50):
+        more = fewer = 0.5
+        for p in range(first, end):
+            slope = people[p] * (ratio[p] - 1) / (1 + odds * ratio[p])
+            more, fewer = more + odds * max(slope, 0.0), fewer + max(-slope, 0.0)
+        before, odds = odds, more / fewer
+        if abs(odds - before) * math.sqrt(more) < 0.05 * odds:
+            break
+    total = 0.0
+    for p in range(first, end):
+        total += people[p] * math.log((1 + odds * ratio[p]) / (1 + odds))
+    return total
+
+
+@kernel
+def _compare_marks(place: Ints, weight: Floats, counts: Floats, n_places: int) -> Floats:
+    """`counts` is cells by (alternate, other) reads by (each mark, all reads)."""
+    others = np.zeros((n_places, counts.shape[2]))
+    for cell in range(len(place)):
+        for column in range(counts.shape[2]):
+            others[place[cell], column] += counts[cell, 1, column]
+    log_ratio = np.zeros((n_places, len(MARKED)))
+    for cell in range(len(place)):
+        if weight[cell] < 1e-4:
+            continue
+        here, x, rest = place[cell], counts[cell, 0, -1], counts[cell, 1, -1]
+        reads, worth = min(int(x), MOST_READS), min(rest, MOST_READS) + SITE_READS
+        for artefact in range(len(MARKED)):
+            mark, has = MARKED[artefact, 0], MARKED[artefact, 1]
+            usual = (others[here, mark] + 0.5) / (others[here, -1] + 1)
+            rate = (counts[cell, 1, mark] + SITE_READS * usual) / (rest + SITE_READS)
+            marked = int(counts[cell, 0, mark] * reads / x + 0.5)
+            rate, marked = (rate, marked) if has else (1 - rate, reads - marked)
+            # Two beta-binomials with the same alpha + beta.
+            alpha, beta, ratio = worth * rate, worth * (1 - rate), 1.0
+            for j in range(marked):
+                ratio *= (alpha + PURITY * beta + j) / (alpha + j)
+            for j in range(reads - marked):
+                ratio *= ((1 - PURITY) * beta + j) / (beta + j)
+            ratio /= 1 + ODD_CARRIERS[mark] * (ratio - 1)
+            log_ratio[here, artefact] += math.log1p(weight[cell] * (ratio - 1))
+    return log_ratio

@@ -117,7 +117,7 @@ class StoreFinder:
     def _counted_before(self, sample: str) -> Iterator[tuple[Header, Path]]:
         name = self.path(sample).relative_to(self._folder)
         for folder in [self._folder, *self._earlier]:
-            with suppress(DamagedStore, FileNotFoundError):
+            with suppress(DamagedStore, OSError):
                 yield read_header(folder / name), folder / name
         yield from self._version_1.stores(sample)
 

@@ -6,6 +6,7 @@ Needs Rscript with the SKAT package. Genes have the real frequencies of 1000 Gen
 """
 
 import argparse
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -74,7 +75,8 @@ def by_r(name, genes):
             Path(folder, "tests.R").write_text(R_TESTS)
             command = ["Rscript", "tests.R", *map(str, [CASES, *range(len(genes))])]
             path.write_bytes(subprocess.check_output(command, cwd=folder))
-    return pd.read_table(path, sep=r"\s+", names=["R SKAT-O", "ACAT-V"])
+    rows = re.findall(r"^(\S+) (\S+) $", path.read_text(), re.MULTILINE)  # SKAT prints remarks too.
+    return pd.DataFrame(rows, columns=["R SKAT-O", "ACAT-V"]).apply(pd.to_numeric, errors="coerce")
 
 
 def measure(name, n_genes):

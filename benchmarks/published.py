@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from simulated import simulate_study
 
+from readtrend.arrays import take
 from readtrend.published.fit import fit_published, fit_published_sites
 from readtrend.simulate.scenario import Arm, Scenario
 
@@ -31,8 +32,8 @@ SIZES = [
 def study(n_people, n_sites, depth, n_genes):
     arm = Arm(people=n_people // 2, depth=depth)
     frequency = (0.0002, 0.01) if n_sites < 100 else (0.0001, 0.002)
-    people, genes = simulate_study(Scenario(arm, arm, (n_sites, n_sites), frequency), n_genes, 1)
-    return people.case, [gene.reads for gene in genes]
+    people, (genes,) = simulate_study(Scenario(arm, arm, (n_sites, n_sites), frequency), n_genes, 1)
+    return people.case, [take(genes.reads, genes.gene == number) for number in range(n_genes)]
 
 
 def agreement(n_genes):

@@ -42,7 +42,7 @@ class Robust:
     """Every site is fitted alone, and every test is one of scores."""
 
     read_model: ReadModel
-    combined: ClassVar[tuple[str, ...]] = "ltt_p", "skat_p", "acatv_p"
+    combined: ClassVar[tuple[str, ...]] = "ltt_p", "skat_p"
 
     def runs(self, gene: Ints) -> list[slice]:
         return blocks(len(gene), len(self.read_model.group))

@@ -7,7 +7,7 @@ With weighted scores U of the number of minor alleles,
     SKAT-O    (1 - rho) sum of U^2 + rho (sum of U)^2, over several rho    (Lee et al. 2012)
     ACAT-V    the sites' own p-values, combined                     (Liu et al. 2019)
 
-The last two take the ultra-rare sites as one, as SAIGE-GENE+ does (Zhou et al. 2022).
+The last two also take the ultra-rare sites as one, as SAIGE-GENE+ does (Zhou et al. 2022).
 """
 
 import math
@@ -27,8 +27,8 @@ from readtrend.compiled import kernel
 
 ULTRA_RARE = 10.5
 """Sites with fewer minor alleles."""
-RHO = 0.0, 0.25, 1.0
-"""Besides these, SKAT-O takes SKAT itself, which collapses nothing."""
+RHO = 0.1
+"""Besides 0 and 1. A finer grid adds no power."""
 MOST_COLUMNS = 200
 """A set's sites beyond this many, the rarest, are taken as one."""
 
@@ -46,15 +46,15 @@ class Parts(NamedTuple):
     """The p-values that SKAT-O and ACAT-V combine, a row for each set."""
 
     squares: Floats
-    """SKAT, and then each of `RHO`."""
+    """At rho = 0, which is SKAT, at `RHO`, at 1, and at 0 with the ultra-rare sites as one."""
     singles: Floats
     variances: Floats
-    """Of the weighted scores: ACAT-V's weights."""
+    """ACAT-V's weights: the variance of the weighted score, for each site in it."""
 
     @classmethod
     def empty(cls, n_sets: int) -> "Parts":
         singles = np.full((n_sets, MOST_COLUMNS), np.nan)
-        return cls(np.full((n_sets, 1 + len(RHO)), np.nan), singles, np.zeros_like(singles))
+        return cls(np.full((n_sets, 4), np.nan), singles, np.zeros_like(singles))
 
     def combined(self, cmat_p: Floats) -> SetTests:
         skato_p, acatv_p = cauchy(self.squares), cauchy(self.singles, self.variances)
@@ -112,23 +112,20 @@ def _set_tests(
 @kernel
 def joint_tests(each: Joint, alone: int, out: Parts, number: int) -> None:
     """Fill in one set's row. All but the first `alone` scores are of ultra-rare sites."""
-    collapsed = mapped(each, _summing(len(each.score), alone))
-    n = len(collapsed.score)
-    for k in range(n):
+    n = len(each.score)
+    collapsed, burden = mapped(each, _summing(n, alone)), mapped(each, _summing(n, 0))
+    for k in range(len(collapsed.score)):
         out.singles[number, k] = two_sided_p(collapsed.score[k], terms_of(collapsed, k)[0])
-        out.variances[number, k] = collapsed.covariance[k, k] + collapsed.noise[k]
-    out.squares[number, 0] = squares_p(each)
-    for k, rho in enumerate(RHO):
-        if n == 1 or rho == 1:
-            burden = mapped(collapsed, _summing(n, 0))
-            p = two_sided_p(burden.score[0], terms_of(burden, 0)[0])
-        else:
-            # The square root of the matrix with 1 on its diagonal and rho elsewhere.
-            root = np.full((n, n), (math.sqrt(1 - rho + n * rho) - math.sqrt(1 - rho)) / n)
-            for column in range(n):
-                root[column, column] += math.sqrt(1 - rho)
-            p = squares_p(mapped(collapsed, root))
-        out.squares[number, 1 + k] = p
+        variance = collapsed.covariance[k, k] + collapsed.noise[k]
+        out.variances[number, k] = variance / (n - alone if k == alone else 1)
+    # The square root of the matrix with 1 on its diagonal and rho elsewhere.
+    root = np.full((n, n), (math.sqrt(1 - RHO + n * RHO) - math.sqrt(1 - RHO)) / n)
+    for k in range(n):
+        root[k, k] += math.sqrt(1 - RHO)
+    for k, scores in enumerate((each, mapped(each, root), burden, collapsed)):
+        last = len(scores.score) - 1
+        p = squares_p(scores) if last else two_sided_p(scores.score[0], terms_of(scores, last)[0])
+        out.squares[number, k] = p
 
 
 @kernel

@@ -49,7 +49,7 @@ def number(value: float, decimals: int = 0) -> str:
 
 def ratio(value: float) -> str:
     """Two digits, but all of those before the point."""
-    return f"{value:.2g}" if abs(value) < 10 else number(value).replace("inf", "\N{INFINITY}")
+    return f"{value:.2g}" if abs(value) < 10 else number(value)
 
 
 def odds(value: float) -> str:

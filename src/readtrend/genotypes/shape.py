@@ -33,6 +33,7 @@ LOWEST_SHAPE = np.array([0.2, 0.001, 0.0005, 0.01])
 HIGHEST_SHAPE = np.array([0.7, 0.1, 0.1, 20.0])
 PRIOR_SD = np.array([0.12, 0.5, 2.0, 2.0, 0.5, 1.0])
 """Of the logs of the shape, and of two nuisance factors on the frequencies."""
+MAX_STEPS = 10
 
 
 class Cells(NamedTuple):
@@ -73,32 +74,33 @@ def established_cells(
 
 
 def fit_shape(cells: Cells, start: Floats, kind: int, floor: Ints) -> Floats:
-    """Maximise the likelihood of one batch's cells, under a weak prior."""
-    from scipy.optimize import minimize
-
+    """Maximise the likelihood of one batch's cells, under a weak prior, by Fisher scoring."""
     if not len(cells.people):
         return start
     cells, floor = _merge(cells), np.maximum(floor, 2)
     centre = np.log([*USUAL_SHAPE[kind], 1, 1])
-    precision = 1 / PRIOR_SD
-    precision[BALANCE] += np.sqrt(cells.people @ cells.prior[:, 1])
+    lowest, highest = np.log([[*LOWEST_SHAPE, 0.05, 0.01], [*HIGHEST_SHAPE, 20, 20]])
 
-    def cost(scaled: Floats) -> float:
-        logs = scaled / precision
-        fit = _log_likelihood(cells, np.exp(logs), floor)
-        return float(np.sum(((logs - centre) / PRIOR_SD) ** 2) / 2 - fit + baseline)
+    def each(logs: Floats) -> Floats:
+        return _log_likelihoods(cells, np.exp(logs), floor)
 
-    baseline = _log_likelihood(cells, np.array([*start, 1, 1]), floor)
-    bounds = np.log([[*LOWEST_SHAPE, 0.05, 0.01], [*HIGHEST_SHAPE, 20, 20]]) * precision
-    best = minimize(
-        cost,
-        np.log([*start, 1, 1]) * precision,
-        method="L-BFGS-B",
-        bounds=bounds.T,
-        options={"eps": 1e-4, "ftol": 1e-4, "maxiter": 30},
-    )
-    shape: Floats = np.exp(best.x / precision)[:4]
-    return shape
+    def objective(logs: Floats) -> float:
+        return float(cells.people @ each(logs) - np.sum(((logs - centre) / PRIOR_SD) ** 2) / 2)
+
+    logs = np.log([*start, 1, 1])
+    best = objective(logs)
+    for _ in range(MAX_STEPS):
+        scores = (np.array([each(logs + nudge) for nudge in 1e-3 * np.eye(6)]) - each(logs)) / 1e-3
+        slope = scores @ cells.people - (logs - centre) / PRIOR_SD**2
+        stuck = np.where(slope > 0, logs >= highest, logs <= lowest)
+        information = scores * cells.people @ scores.T + np.diag(PRIOR_SD**-2.0 + 1e12 * stuck)
+        step = np.linalg.solve(information, slope)
+        tries = [(logs + length * step).clip(lowest, highest) for length in (0, 0.25, 1, 3)]
+        values = [best, *map(objective, tries[1:])]
+        logs, gain, best = tries[np.argmax(values)], max(values) - best, max(values)
+        if gain < 0.1:
+            break
+    return np.exp(logs[:4])
 
 
 def _merge(cells: Cells) -> Cells:
@@ -124,10 +126,10 @@ def _merge(cells: Cells) -> Cells:
 
 
 @kernel
-def _log_likelihood(cells: Cells, shape: Floats, floor: Ints) -> float:
+def _log_likelihoods(cells: Cells, shape: Floats, floor: Ints) -> Floats:
     """The nuisance factors let a batch have more or fewer carriers without bending its shape."""
-    tables, total = empty_tables(2), 0.0
-    deepest = cells.depth.max()
+    tables, result = empty_tables(2), np.empty(len(cells.people))
+    deepest, rare = cells.depth.max(), math.log(shape[5])
     for c in range(len(cells.people)):
         if (
             c == 0
@@ -140,10 +142,10 @@ def _log_likelihood(cells: Cells, shape: Floats, floor: Ints) -> float:
             fill_table(tables, 0, error, spread, deepest)
             fill_table(tables, 1, balance, shape[BALANCE_SPREAD], deepest)
         v, x = cells.depth[c], cells.minor[c]
-        joint, scale, enrichment = 0.0, 0.0, shape[4] * shape[5] ** cells.scarcity[c]
+        joint, scale, enrichment = 0.0, 0.0, shape[4] * math.exp(rare * cells.scarcity[c])
         for genotype, likelihood in enumerate(chances(tables, 0, v, x, floor[v])):
-            prior = cells.prior[c, genotype] * enrichment**genotype
+            prior = cells.prior[c, genotype] * (1.0, enrichment, enrichment**2)[genotype]
             joint += prior * likelihood
             scale += prior
-        total += cells.people[c] * math.log(joint / scale)
-    return total
+        result[c] = math.log(joint / scale)
+    return result

@@ -15,6 +15,8 @@ from readtrend.results.variants import FIELD, complete, name_variants
 
 ALWAYS, SUGGESTIVE, SIGNIFICANT = 3, 10, 50
 """How many rows of a mask get a closer look: at any p-value, below 0.05, and exome-wide."""
+ALWAYS_LISTED = 12
+"""Further variants of a result enter its summary only if they have carriers or look wrong."""
 POSSIBLE, LIKELY = 0.1, 0.5
 NO_CARRIER, HARD_CALL, CARRIER = np.arange(3, dtype=np.int8)
 """The verdicts on a person's reads at a site."""
@@ -29,7 +31,7 @@ class CloseLook:
     """The evidence for one gene and mask, or for one variant."""
 
     variants: pd.DataFrame
-    """Those with likely carriers first, and among them the most influential."""
+    """Those with likely carriers first, then those that look wrong; each by their influence."""
     carriers: pd.DataFrame
     points: pd.DataFrame
     """How many people of each arm have each pair of read counts."""
@@ -40,8 +42,8 @@ class CloseLook:
         """What may be shared: no person is named."""
         likely = self.carriers.loc[self.carriers["likely"], ["sample", "status"]].drop_duplicates()
         variants = self.variants.drop(columns=["shard", "row"])
-        telling = variants["seen"] | variants["noisy"] | variants["suspect"]
-        rows = variants.to_numpy(object)[telling | (np.arange(len(variants)) < SUGGESTIVE)]
+        telling = variants["interest"] > 0
+        rows = variants.to_numpy(object)[telling | (np.arange(len(variants)) < ALWAYS_LISTED)]
         return {
             "n_sites": len(variants),
             "likely": likely["status"].value_counts().to_dict(),
@@ -78,7 +80,6 @@ def look_closely(
         likely=by_arm.sum(axis="columns"),
         case_likely=by_arm["case"],
         control_likely=by_arm["control"],
-        seen=by_arm.any(axis="columns"),
         balance=pooled["minor_reads"] / pooled["depth"],
         noisy=flags.noisy_in_one_arm(variants),
     )
@@ -94,7 +95,10 @@ def look_closely(
         flags.ONE_VARIANT: row["ltt_p"] < flags.NOTABLE_P and (driver["p_without"] > 0.05).any(),
         flags.MARKED_READS: suspects["suspect"].any(),
     }
-    order = ["seen", "p_without", "likely", "suspect", "noisy"]
+    variants["interest"] = np.select(
+        [variants[kind] > 0 for kind in ("likely", "suspect", "noisy")], [3, 2, 1]
+    )
+    order = ["interest", "p_without", "likely"]
     return CloseLook(
         variants=variants.sort_values(order, ascending=False, kind="stable"),
         carriers=carriers.assign(gene=row["gene"], mask=row.get("mask", "")),

@@ -44,6 +44,8 @@ def test_names_stay_text_and_blanks_are_defaults(tmp_path):
         ("genes_per_job: 0", "genes_per_job"),
         ("sites: a.vcf\nallele_depths: b.vcf", "remove `sites`"),
         ("model: published\ncovariates: [age]", "takes no `covariates`: use `robust`"),
+        ("model: published\ntraits: [a]\ncondition_on: [b]", "no `traits` or `condition_on`"),
+        ("model: published\nmasks: {a: {inheritance: recessive}}", "takes no recessive mask"),
         ("covariate_file: pcs.tsv", "list the columns of `covariate_file`"),
         ("min_base_quality: 3", "belongs under `reads`"),
         ("gene_sets: [a.gmt, b.gmt]", "gene_sets should be the path of one file"),

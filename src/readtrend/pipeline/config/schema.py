@@ -77,14 +77,22 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _inputs_fit_together(self) -> Self:
+        recessive = any(mask.inheritance == "recessive" for mask in self.masks.values())
+        beyond_the_paper = {
+            "`covariates`": self.covariates,
+            "`traits`": self.traits,
+            "`condition_on`": self.condition_on,
+            "recessive mask": recessive,
+        }
+        unknown = " or ".join(name for name, given in beyond_the_paper.items() if given)
         problems = {
             "`genes` is missing": not self.genes and not self.groups.given,
             "give `reference` (with alignments) or `allele_depths`": not self.reference
             and not self.allele_depths,
             "remove `sites`: the records of `allele_depths` are the sites": self.sites
             and self.allele_depths,
-            "`model: published` takes no `covariates`: use `robust`": self.model == "published"
-            and self.covariates,
+            f"`model: published` takes no {unknown}: use `robust`": self.model == "published"
+            and unknown,
             "list the columns of `covariate_file` to use under `covariates`": self.covariate_file
             and not self.covariates + self.traits,
             "list every `categorical` column under `covariates` or `traits` too": (

@@ -1,9 +1,11 @@
 """Time and memory of a large study, from simulated counts to the report.
 
     python benchmarks/scale.py run [--genes 20000] [--people 2000] [--titin]
+    python benchmarks/scale.py growth [--genes 100] [--people 100000]
     python benchmarks/scale.py plan [--genes 20000] [--people 10000]
 
 `run` keeps the counts for the next time: 13 MB a person at 20,000 genes.
+`growth` runs a fifth of the people and then all, in whom rare sites keep growing in number.
 `plan` times a dry run in which every person has a counting job, as exomes do.
 Further options go to Snakemake.
 """
@@ -13,11 +15,13 @@ import os
 import re
 import shutil
 
+import numpy as np
 from timing import READTREND, WORK, print_job_costs, timed
 
 from readtrend.pipeline.config.loading import load_config
 from readtrend.pipeline.genes import read_genes
 from readtrend.simulate.exome import SimulatedExome
+from readtrend.simulate.population import Population, draw_population
 from readtrend.workflow.counting import BYTES_PER_BUNDLE
 
 GENES_IN_TITIN = 62
@@ -42,28 +46,60 @@ def inflate(bam):
         os.utime(bam, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
+def add_rarer_sites(exome):
+    """About one base in ten then varies among 20,000 people, and one in five among 100,000."""
+    rng = np.random.default_rng(2)
+    for contig, usual in exome.populations.items():
+        rarer = [draw_population(exome.genome, contig, rng) for _ in range(3)]
+        parts = [[column[::2] for column in usual], *([*p[:2], p.frequency / 100] for p in rarer)]
+        columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
+        distinct = np.unique(columns[0], return_index=True)[1]
+        exome.populations[contig] = Population(*(column[distinct] for column in columns))
+
+
+def write_counts(exome, config):
+    targets = config.with_name("targets.bed")
+    read_genes(load_config(config)).write_targets(targets)
+    exome.write_stores(config.parent, targets)
+
+
+def time_from_counts(config, options):
+    results = config.with_name("results")
+    shutil.rmtree(results, ignore_errors=True)
+    print(f"{config.parent.name}: {timed(READTREND, 'run', config, '--cores', '2', *options)}\n")
+    print_job_costs(results)
+    files = [path for path in results.rglob("*") if path.is_file()]
+    shards = [path for path in files if "shards" in path.parts]
+    sites = len((results / "variants.tsv").read_bytes().splitlines()) - 1
+    print(f"\n{sites:,} sites; shards hold {sum(f.stat().st_size for f in shards) >> 20} MB")
+    print(f"With nothing to do: {timed(READTREND, 'run', config, *options)}", flush=True)
+
+
 def time_run(args, options):
-    exome = SimulatedExome(args.genes, args.people or 2000)
-    folder = WORK / f"exome-{args.genes}x{len(exome.people)}{'-titin' * args.titin}"
-    config = exome.write_study(folder)
+    exome = SimulatedExome(args.genes or 20_000, args.people or 2000)
+    name = f"exome-{len(exome.genome.genes)}x{len(exome.people)}{'-titin' * args.titin}"
+    config = exome.write_study(WORK / name)
     if args.titin:
         names = [gene.name for gene in exome.genome.genes[:GENES_IN_TITIN]]
-        join_first_genes(folder / "genes.gtf", names)
-    read_genes(load_config(config)).write_targets(folder / "targets.bed")
-    exome.write_stores(folder, folder / "targets.bed")
-    shutil.rmtree(folder / "results", ignore_errors=True)
+        join_first_genes(config.with_name("genes.gtf"), names)
+    write_counts(exome, config)
+    time_from_counts(config, options)
 
-    print(f"{folder.name}: {timed(READTREND, 'run', config, '--cores', '2', *options)}\n")
-    print_job_costs(folder / "results")
-    files = [path for path in (folder / "results").rglob("*") if path.is_file()]
-    shards = [path for path in files if "shards" in path.parts]
-    print(f"\n{len(files)} files; shards hold {sum(f.stat().st_size for f in shards) >> 20} MB")
-    print(f"With nothing to do: {timed(READTREND, 'run', config, *options)}")
+
+def time_growth(args, options):
+    exome = SimulatedExome(args.genes or 100, args.people or 100_000)
+    add_rarer_sites(exome)
+    config = exome.write_study(WORK / f"growth-{len(exome.genome.genes)}x{len(exome.people)}")
+    write_counts(exome, config)
+    header, *rows = config.with_name("samples.tsv").read_text().splitlines(keepends=True)
+    config.with_name("fifth.tsv").write_text("".join([header, *rows[::5]]))
+    for sheet in "fifth.tsv", "samples.tsv":
+        time_from_counts(config, [*options, "--config", f"samples={sheet}"])
 
 
 def time_plan(args, options):
-    exome = SimulatedExome(args.genes, args.people or 10_000)
-    folder = WORK / f"plan-{args.genes}x{len(exome.people)}"
+    exome = SimulatedExome(args.genes or 20_000, args.people or 10_000)
+    folder = WORK / f"plan-{len(exome.genome.genes)}x{len(exome.people)}"
     config = exome.write_study(folder, placeholders=True)
     for bam in folder.glob("bams/*.bam"):
         inflate(bam)
@@ -73,9 +109,9 @@ def time_plan(args, options):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("what", choices=["run", "plan"])
-    parser.add_argument("--genes", type=int, default=20_000)
+    parser.add_argument("what", choices=["run", "growth", "plan"])
+    parser.add_argument("--genes", type=int)
     parser.add_argument("--people", type=int)
     parser.add_argument("--titin", action="store_true", help="include the largest human gene")
     args, options = parser.parse_known_args()
-    {"run": time_run, "plan": time_plan}[args.what](args, options)
+    {"run": time_run, "growth": time_growth, "plan": time_plan}[args.what](args, options)

@@ -76,10 +76,9 @@ def deep_people(data, reference):
     subprocess.run(norm, check=True, capture_output=True)
     truth, (_, end) = set(genotypes(normalised)), REGIONS[0]
     print(f"| NA12878 | of the truth set's {len(truth)} | not in it |\n|---|---|---|")
-    for name, found in [
-        ("readtrend", {site for site in carrier.index[carrier["NA12878"] > 0.5] if site[0] <= end}),
-        ("bcftools call", set(calls[bams[-1]])),
-    ]:
+    own = carrier.loc[[position <= end for position, *_ in carrier.index], "NA12878"]
+    finds = {f"readtrend, over {p}": set(own.index[own > p]) for p in (0.5, 0.9)}
+    for name, found in (finds | {"bcftools call": set(calls[bams[-1]])}).items():
         print(f"| {name} | {len(found & truth)} | {len(found - truth)} |")
 
     kept = pd.Series(

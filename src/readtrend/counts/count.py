@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
 import pysam
 
 from readtrend.counts.alignment import inspect_alignment
@@ -54,6 +55,9 @@ def count_person(
         contigs = known_checksums or checksums(fasta, layout)
         return Header(sample, describe(alignments), filters, contigs, dict(fates))
 
+    # Once glibc has seen a block this large freed, it keeps freed memory instead of returning it
+    # to the system after every batch, which would take a tenth of the time.
+    np.empty(31 << 20, dtype=np.uint8)
     with pysam.FastaFile(str(reference)) as fasta, ExitStack() as stack:
         write_store(output, layout, count(fasta), header)
 

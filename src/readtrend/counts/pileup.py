@@ -5,7 +5,6 @@ import numpy as np
 from readtrend.arrays import Ints
 from readtrend.compiled import kernel
 from readtrend.counts.marks import (
-    COUNTERS,
     HALF_FULL,
     MANY_MISMATCHES,
     MISMATCHED,
@@ -45,10 +44,7 @@ OFFSET, ALLELE, SEEN_IN, COUNTED, TALLIED = range(5)
 
 @kernel
 def aligned_runs(data: Ints, reads: Ints, zones: Ints) -> Ints:
-    """Each run of a read's bases in a zone: the read's row, the first base, its offset, the length.
-
-    `zones` has three rows: each zone's start, its end, and what turns a position into an offset.
-    """
+    """Each run of a read's bases in a zone: the read's row, first base, offset and length."""
     runs = np.empty((len(data) // 2, 4), dtype=np.int32)
     n_runs = 0
     for row in range(len(reads)):
@@ -74,7 +70,7 @@ def aligned_runs(data: Ints, reads: Ints, zones: Ints) -> Ints:
 @kernel
 def find_mismatches(data: Ints, reads: Ints, runs: Ints, bases: Ints, packed: Ints) -> Ints:
     """The row, base and offset of each base that is not the reference's."""
-    found = np.empty((len(data), 3), dtype=np.int32)
+    found = np.empty((runs[:, 3].sum(), 3), dtype=np.int32)
     n_found = 0
     for run in range(len(runs)):
         row, index, offset = runs[run, 0], int(runs[run, 1]), int(runs[run, 2])
@@ -140,10 +136,12 @@ def sight_substitutions(
 
 
 @kernel
-def tally_bases(
-    data: Ints, reads: Ints, runs: Ints, min_quality: int, words: Ints, carried: Ints
-) -> None:
-    """Add every base to the word of its offset, which is carried over before it can overflow."""
+def tally_bases(data: Ints, reads: Ints, runs: Ints, min_quality: int, words: Ints) -> Ints:
+    """Add every base to the word of its offset.
+
+    Words are emptied before they can overflow, and returned as rows of offset and word.
+    """
+    carried, n_carried = np.empty((runs[:, 3].sum(), 2), dtype=np.int64), 0
     for run in range(len(runs)):
         row, index, offset, length = runs[run, 0], runs[run, 1], runs[run, 2], runs[run, 3]
         read, quality = reads[row, READ_MARKS], reads[row, QUALITY] + index
@@ -155,6 +153,7 @@ def tally_bases(
             fullest |= words[at]
         if fullest & HALF_FULL:
             for place in range(offset, offset + length):
-                for counter in range(COUNTERS):
-                    carried[counter, place] += words[place] >> 8 * counter & 255
+                carried[n_carried, 0], carried[n_carried, 1] = place, words[place]
                 words[place] = 0
+                n_carried += 1
+    return carried[:n_carried].copy()

@@ -63,8 +63,10 @@ def operation_at(data: Ints, place: int) -> tuple[int, int]:
 def select_reads(
     data: Ints, contig: int, zones: Ints, filters: tuple[int, bool, bool], fates: Ints
 ) -> tuple[Ints, int, int]:
-    """Tabulate the usable reads that touch a zone, and add all that touch one to their `fates`.
+    """Tabulate the usable reads near the targets, and add all that are near to their `fates`.
 
+    `zones` has five rows: each zone's start and end, what turns a position in it into an offset,
+    and the start and end of its core, which a read must reach.
     Also returns the bytes consumed, and the position up to which all reads have been seen.
     """
     reads = np.empty((len(data) // NAME, READ_MARKS + 1), dtype=np.int64)
@@ -103,7 +105,12 @@ def select_reads(
                 first = used
         while zones[1, zone] <= start:
             zone += 1
-        if end <= zones[0, zone] or end == start:
+        # A mate that overlaps the read may reach a core for both.
+        fragment, low, high = int32_at(data, record + 32), start, end
+        if abs(fragment) < 2 * length:
+            low, high = min(start, end + fragment), max(end, start + fragment)
+        core = min(zone + (zones[4, zone] <= low), zones.shape[1] - 1)
+        if end <= zones[0, zone] or end == start or high <= zones[3, core] or low >= zones[4, core]:
             continue
         fate = _fate(flag, data[record + 13], filters)
         fates[fate] += 1

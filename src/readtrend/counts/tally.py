@@ -11,7 +11,7 @@ from readtrend.counts.block import Cells, Counts, likely
 from readtrend.counts.gaps import count_indels
 from readtrend.counts.header import Filters
 from readtrend.counts.indels import spanning, windows
-from readtrend.counts.layout import BIN, Stretch, ranges
+from readtrend.counts.layout import BIN, PADDING, Stretch, ranges
 from readtrend.counts.marks import COUNTERS, counters
 from readtrend.counts.mates import pair_mates, reconcile_mates
 from readtrend.counts.phase import link_cells
@@ -31,11 +31,12 @@ class Tally:
             filters.keep_improper_pairs,
         )
         self._min_quality = max(filters.min_base_quality, 1)  # 0 marks the unused one of two mates.
-        self._zones = np.array(
-            [stretch.starts, stretch.ends, stretch.offsets[:-1] - stretch.starts]
-        )
+        first, last = stretch.first_targets, np.append(stretch.first_targets[1:], 0) - 1
+        cores = stretch.targets[first, 0] - PADDING - BIN, stretch.targets[last, 1] + PADDING + BIN
+        shifts = stretch.offsets[:-1] - stretch.starts
+        self._zones = np.array([stretch.starts, stretch.ends, shifts, *cores])
         self._words = np.zeros(stretch.size, dtype=np.int64)
-        self._carried = np.zeros((COUNTERS, stretch.size), dtype=np.int32)
+        self._carried: list[Ints] = [np.empty((0, 2), dtype=np.int64)]
         self._edges = np.zeros((stretch.size // BIN + 1, 2, COUNTERS), dtype=np.int32)
         self._fates = np.zeros(len(FATES), dtype=np.int64)
         self._sightings: list[Ints] = [np.empty((0, TALLIED + 1), dtype=np.int64)]
@@ -68,7 +69,7 @@ class Tally:
         marked = pileup.mark_reads(data, reads, mismatches, quality)
         reconcile_mates(data, reads)
         substitutions = pileup.sight_substitutions(data, reads, mismatches, marked, bases, quality)
-        pileup.tally_bases(data, reads, runs, quality, self._words, self._carried)
+        self._carried.append(pileup.tally_bases(data, reads, runs, quality, self._words))
         indels, fragments = count_indels(data, reads, zones, bases, self._edges)
         self._sightings += [substitutions, indels]
         self._fragments.append(fragments)
@@ -79,17 +80,15 @@ class Tally:
         stretch = self._stretch
         _accumulate(self._edges.reshape(len(self._edges), -1))
         opened, closed = self._edges[:-1].transpose(1, 0, 2)
-        targets = stretch.target_offsets()
-        on_target = counters(self._words.take(targets))
-        depth = self._carried[0].take(targets) + on_target[:, 0]
-        rejected = self._carried[-1].take(targets).sum() + on_target[:, -1].sum()
+        targets, carried = stretch.target_offsets(), np.concatenate(self._carried)
+        depth, rejected = (_counter_at(targets, which, self._words, carried) for which in (0, -1))
         fates = dict(zip(FATES, self._fates.tolist(), strict=True))
-        fates |= {"kept_bases": int(depth.sum()), "base_quality": int(rejected)}
+        fates |= {"kept_bases": int(depth.sum()), "base_quality": int(rejected.sum())}
 
         seen, firsts = self._sightings_by_cell()
         offset, allele = seen[firsts, OFFSET], seen[firsts, ALLELE]
         alt, tallied = (_sums(seen[:, column], firsts) for column in (COUNTED, TALLIED))
-        everybody = self._carried[:, offset].T + counters(self._words[offset])
+        everybody = _counters_at(offset, self._words, carried)
         indel = is_indel(allele)
         bins = windows(stretch, self._bases, offset[indel], allele[indel])
         everybody[indel] = spanning(opened, closed, bins)
@@ -121,6 +120,22 @@ class Tally:
         is_cell = np.logical_or.reduceat((indel | (seen[:, COUNTED] != 0))[order], firsts)
         sizes = np.diff(firsts, append=len(order))[is_cell]
         return seen.take(order[ranges(firsts[is_cell], sizes)], axis=0), np.cumsum(sizes) - sizes
+
+
+def _counter_at(offsets: Ints, counter: int, words: Ints, carried: Ints) -> Ints:
+    """One counter at many offsets, with what was carried over."""
+    totals = counters(words)[:, counter].astype(np.int32)
+    np.add.at(totals, carried[:, 0], counters(carried[:, 1])[:, counter].astype(np.int32))
+    return totals.take(offsets)
+
+
+def _counters_at(offsets: Ints, words: Ints, carried: Ints) -> Ints:
+    """All counters at a few offsets."""
+    distinct, place = np.unique(offsets, return_inverse=True)
+    carried = carried[np.isin(carried[:, 0], distinct, kind="table")]
+    totals = counters(words[distinct]).astype(np.int64)
+    np.add.at(totals, np.searchsorted(distinct, carried[:, 0]), counters(carried[:, 1]))
+    return totals[place]
 
 
 def _sums(words: Ints, firsts: Ints) -> Ints:

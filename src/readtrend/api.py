@@ -80,8 +80,8 @@ class Gene:
     @property
     def site_carriers(self) -> Floats:
         """Posterior expectation of each site's carriers."""
-        carriers: Floats = self._analysis.carriers.listed
-        return carriers + self._analysis.carriers.unlisted.sum(axis=1)
+        carriers: Floats = self.analysis.carriers.listed
+        return carriers + self.analysis.carriers.unlisted.sum(axis=1)
 
     def against(self, trait: Trait) -> "Gene":
         """The same evidence, to be tested against another trait."""
@@ -111,14 +111,14 @@ class Gene:
 
     def site_p_values(self) -> Floats:
         """The LTT of each site alone."""
-        return self._analysis.sites()["ltt_p"]
+        return self.analysis.sites()["ltt_p"]
 
     def posteriors(self) -> Posteriors:
         """Each person's genotype probabilities at each site."""
         return posteriors(self.method.fit_sites(self.reads, self.site_traits, self.marks))
 
     @cached_property
-    def _analysis(self) -> Analysis:
+    def analysis(self) -> Analysis:
         if self.trait is None:
             raise InputError("There is no `case` to test. Use `against(cohort.trait(...))`.")
         return Analysis(self.method, self.evidence, self.trait.null, partial(take, self.reads))
@@ -128,12 +128,12 @@ class Gene:
     ) -> Columns:
         sets = Sets.of(gene, self.evidence.rare_enough(max_maf), n_genes)
         if inheritance == "additive":
-            trends = self._analysis.trends(sets)
-            tests = self._analysis.weighted(
+            trends = self.analysis.trends(sets)
+            tests = self.analysis.weighted(
                 sets, _each("weights", weights, len(gene)).astype(float)
             )
         elif inheritance == "recessive" and isinstance(self.method, Robust):
-            trends = self._analysis.trends(sets, Phase(*np.zeros((5, 0), dtype=int)))
+            trends = self.analysis.trends(sets, Phase(*np.zeros((5, 0), dtype=int)))
             tests = SetTests(*np.full((4, n_genes), np.nan))
         else:
             raise InputError(

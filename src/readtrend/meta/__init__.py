@@ -1,0 +1,1 @@
+"""Summaries of studies, and the tests of several studies together."""

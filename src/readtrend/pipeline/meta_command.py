@@ -1,0 +1,77 @@
+"""`readtrend meta`: the tables and reports of several studies together."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from readtrend.errors import InputError
+from readtrend.formats.problems import Problems
+from readtrend.formats.tsv import blank_as_missing, write_tsv
+from readtrend.meta.analysis import Meta
+from readtrend.meta.summary import Study
+from readtrend.ownership import OwnFiles
+from readtrend.report.formats import counted, series
+from readtrend.report.meta import write_meta_report
+from readtrend.results.meta import META_COLUMNS, combine_results
+
+TABLE, PAGE = "genes.tsv", "report.html"
+
+
+def combine_into(files: Sequence[Path], directory: Path) -> None:
+    """Write the first trait's results into `directory`, and all but status into traits/NAME."""
+    meta, own, names = Meta(_read(files)), OwnFiles(directory), study_names(files)
+    traits = [next(iter(trait.values())) for trait in meta.traits]
+    folders = [
+        [Path()] * (n == 0) + [Path("traits", trait.name)] * (trait.name != "status")
+        for n, trait in enumerate(traits)
+    ]
+    outputs = [
+        directory / folder / name for each in folders for folder in each for name in (TABLE, PAGE)
+    ]
+    if any(path.name not in (TABLE, PAGE) and path.exists() for path in own.listed()):
+        raise InputError(f"{directory} holds the results of a run. Choose another folder.")
+    own.refuse_others(outputs, files)
+
+    results = combine_results(meta, names)
+    outdated = [path for path in own.listed() if path not in outputs and own.is_ours(path)]
+    with own.writing(outputs + outdated):
+        for path in outdated:
+            path.unlink()
+        for result, places in zip(results, folders, strict=True):
+            for folder in places:
+                pages = [
+                    "../" * len(folder.parts) + (each[0] / PAGE).as_posix() for each in folders
+                ]
+                write_tsv(blank_as_missing(result.genes[META_COLUMNS]), directory / folder / TABLE)
+                write_meta_report(
+                    result, dict(zip(pages, results, strict=True)), directory / folder / PAGE
+                )
+            passing = series(result.hits[:10] + ["more"] * (len(result.hits) > 10) or ["none"])
+            studies = counted(len(result.facts["studies"]), "study", "studies")
+            print(f"{result.facts['trait']['label']}, in {studies}. Genes that pass: {passing}.")
+    for k, label, why in meta.left_out:
+        print(f"{label} of {names[k]} was left out: {why}.")
+    print(f"The report is {directory / PAGE}")
+
+
+def study_names(files: Sequence[Path]) -> list[str]:
+    """What sets each path apart from the others: leeds, of leeds/results/study.summary."""
+    parts = [
+        (*path.absolute().parent.parts[1:], path.name.removesuffix(".summary")) for path in files
+    ]
+    shared = set.intersection(*map(set, parts)) | {"study", "results", ".."}
+    names = ["/".join([part for part in each if part not in shared][-2:]) for each in parts]
+    times = Counter(names)
+    return [
+        name if name and times[name] == 1 else f"{name or 'study'} {n}"
+        for n, name in enumerate(names, 1)
+    ]
+
+
+def _read(files: Sequence[Path]) -> list[Study]:
+    studies, problems = [], Problems()
+    for path in files:
+        with problems.noted():
+            studies.append(Study(path))
+    problems.raise_any()
+    return studies

@@ -36,6 +36,8 @@ READS = {True: (76, 200), False: (150, 350)}
 DIVERGENCES = 0.01, 0.02, 0.04, 0.08
 POOL_DEPTH = 60
 MIXED = "both arms, with controls counted as version 1 did"
+AS_GIVEN = {"ancestry": 0, "relatives": "keep", "max_contamination": 1}
+"""Here nearly all common sites are false, and would pass for a difference in ancestry."""
 TRUE_SITES, TRUE_FREQUENCY = 6, 0.012
 ALIGN = """
 set -eo pipefail
@@ -135,7 +137,7 @@ def main():
             rows = pd.concat([sheet[sheet["status"] == 1], controls_without_marks(folder)])
         rows.to_csv(folder / "design.csv", index=False)
         files = {"samples": "design.csv", "genes": "../exons.bed", "reference": "../genome.fa"}
-        genes = run_workflow(folder, **files, masks={"all": {"max_maf": 0.5}})
+        genes = run_workflow(folder, **files, masks={"all": {"max_maf": 0.5}}, people=AS_GIVEN)
         genes = genes.set_index("gene").reindex(names)
         p, table = genes["combined_p"], genes[["case_carriers", "control_carriers"]]
         table = table.assign(tested=p.notna(), below_5_percent=p < 0.05, exome_wide=p < 2.5e-6)

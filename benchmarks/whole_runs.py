@@ -21,7 +21,7 @@ from timing import READTREND, WORK, print_job_costs, timed
 
 from readtrend.simulate.kit import Kit, Sequencer, discovered
 
-PEOPLE, CANDIDATE_SITES, GENES_FOR_R, FURTHER_TRAITS = 1000, 23, 100, 4
+PEOPLE, CANDIDATE_SITES, GENES_FOR_R, FURTHER_TRAITS = 1000, 26, 100, 4
 CASE = np.arange(PEOPLE) < PEOPLE // 2
 KITS = Kit(35, hot_spots=0.02), Kit(8, hot_spots=0.02)
 SAMPLES = [f"S{number:04}" for number in range(PEOPLE)]

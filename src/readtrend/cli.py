@@ -45,6 +45,7 @@ def _parser() -> argparse.ArgumentParser:
     check = add("check", _check, "report every problem in a study's inputs")
     run = add("run", _run, "check a study and run it, or carry on where it stopped")
     count = add("count", _count, "count everybody's reads into files that any study can use")
+    meta = add("meta", _meta, "combine the summaries of several studies")
     ps4.add_arguments(add("ps4", ps4.run, "weigh case-control counts as ACMG/AMP PS4 evidence"))
     for sub in demo, init:
         sub.add_argument("directory", type=Path, metavar="DIR", help="folder for the study")
@@ -53,6 +54,12 @@ def _parser() -> argparse.ArgumentParser:
     count.add_argument("--to", type=Path, required=True, metavar="DIR", help="folder for the files")
     count.add_argument(
         "-c", "--cores", type=_positive, metavar="N", help="cores to use (default: all)"
+    )
+    meta.add_argument(
+        "--to", type=Path, required=True, metavar="DIR", help="folder for the results"
+    )
+    meta.add_argument(
+        "files", type=Path, nargs="+", metavar="FILE", help="a run's study.summary (export_summary)"
     )
     for sub in demo, run:
         sub.add_argument("-c", "--cores", metavar="N", help="cores to use here (default: all)")
@@ -111,6 +118,12 @@ def _count(args: argparse.Namespace) -> None:
     from readtrend.pipeline.count_command import count_into
 
     count_into(args.config, args.to, args.cores)
+
+
+def _meta(args: argparse.Namespace) -> None:
+    from readtrend.pipeline.meta_command import combine_into
+
+    combine_into(args.files, args.to)
 
 
 def _run(args: argparse.Namespace) -> None:

@@ -139,7 +139,20 @@ def under(beta: float, equation: Equation) -> tuple[float, Terms]:
         shifted = ranks.residual[i] - beta * equation.exposure[t]
         change = _normal_score(shifted, i, ranks) - _normal_score(ranks.residual[i], i, ranks)
         surplus += equation.loading[t] * change
-    return surplus, Terms(jump, moved, count, normal)
+    # The intercept takes the terms' weighted mean out of them, and the weights have changed.
+    centred, change = jump.copy(), _mean_jump(jump, moved, count) - _mean_jump(jump, chance, count)
+    for t in range(len(jump)):
+        centred[t] -= change
+    return surplus, Terms(centred, moved, count, normal)
+
+
+@kernel
+def _mean_jump(jump: Floats, chance: Floats, count: Floats) -> float:
+    total, weights = 0.0, 1e-300
+    for t in range(len(jump)):
+        weight = count[t] * chance[t] * (1 - chance[t])
+        total, weights = total + weight * jump[t], weights + weight
+    return total / weights
 
 
 @kernel

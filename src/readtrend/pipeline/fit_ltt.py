@@ -17,6 +17,7 @@ SITE_FIGURES = [
     *("control_error", "case_error", "ltt_stat", "ltt_p"),
     *("carriers", "beta", "standard_error", "n", "depth", "error"),
     *("odds_ratio", "ci_lower", "ci_upper", "beta_lower", "beta_upper"),
+    *("artefact", "artefact_probability", "converged"),
 ]
 NEEDS_SEX = "on a sex chromosome: add sex to the sample sheet"
 INBRED = "the trait goes with inbreeding, which would pass for a recessive effect"
@@ -34,7 +35,8 @@ def fit_ltt(
     genes = genes[~genes["gene"].isin(model.conditions["name"])]
     write_table(_gene_table(genes, list(shard.masks), tested), genes_out)
     figures = pd.concat(pd.DataFrame(part.analysis.sites(), part.rows) for part in parts)
-    write_table(_variant_table(shard).join(figures[SITE_FIGURES]), variants_out)
+    variants = _variant_table(shard).join(figures[SITE_FIGURES].astype({"converged": "boolean"}))
+    write_table(variants.fillna({"artefact": ""}).astype({"artefact": str}), variants_out)
 
 
 def with_hard_calls(table: pd.DataFrame, shard: TraitShard, mask: str) -> pd.DataFrame:

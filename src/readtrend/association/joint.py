@@ -139,9 +139,10 @@ def _shape_terms(
             found.loading[t, c] = centred * stretch
             before[c] += people * centred**2
             after[c] += people * found.loading[t, c] ** 2
-    for c in range(len(mean)):
+    for c in range(len(mean)):  # That they may share a haplotype is no reason to lower a variance.
         for d in range(len(mean)):
-            found.covariance[c, d] *= math.sqrt(after[c] / before[c] * after[d] / before[d])
+            wider = max(after[c] / before[c], 1.0) * max(after[d] / before[d], 1.0)
+            found.covariance[c, d] *= math.sqrt(wider)
 
 
 @kernel

@@ -65,7 +65,8 @@ class NullModel(NamedTuple):
     strata: Strata
     ranks: Ranks
     inflation: float
-    """Makes up for the variance that fitting the covariates took from the residuals."""
+    """Makes up for the variance that fitting the covariates took from the residuals, and for each
+    person's evidence counting once more, by 1 / n, in being left out of their own prior."""
     noise: float
     """`NOISE` on the scale of the scores."""
 
@@ -107,7 +108,7 @@ def fit_null_model(
         *map(of_all, (risk, residual, variance, z)),
         _sum_strata(stratum[present], stratum.max() + 1, y * binary, residual, variance, z),
         ranks._replace(batch=of_all(batch).astype(np.int64), residual=of_all(raw)),
-        inflation=len(y) / max(len(y) - z.shape[1], 1),
+        inflation=len(y) / max(len(y) - z.shape[1], 1) * (1 + 1 / len(y)) ** 2,
         noise=NOISE * float(variance.mean()),
     )
 

@@ -76,7 +76,9 @@ def _compound(evidence: Evidence, sets: Sets, phase: Phase, stratum: Ints) -> Si
 
     baseline = evidence.sites.baseline[sets.site]
     baseline = baseline[:, CARRIER] - baseline[:, HOMOZYGOTE]
-    surplus = (total - baseline @ size[:, None]) / (sensitivity @ size[:, None] + 1e-9)
+    # The baseline is left only what is false: the products in which a non-carrier has a part.
+    false = (baseline - high * baseline.max(axis=1, keepdims=True)).clip(0)
+    by_mistake = if_independent(by_stratum / size) - if_independent(by_stratum / size - false)
     seen = (by_pairs(sensitivity) / (by_pairs(np.ones_like(total)) + 1e-9)).clip(0, 1)
 
     own, person = np.divmod(keys, n_people)
@@ -91,8 +93,7 @@ def _compound(evidence: Evidence, sets: Sets, phase: Phase, stratum: Ints) -> Si
         reported=reported[listed],
         called=np.zeros(listed.sum(), bool),
         sensitivity=np.stack([seen, seen], axis=1),
-        baseline=if_independent(baseline + sensitivity * surplus)
-        - unlisted.reshape(seen.shape) / size,
+        baseline=by_mistake - unlisted.reshape(seen.shape) / size,
         unlisted=np.zeros_like(seen),
     )
 

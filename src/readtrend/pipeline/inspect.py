@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from readtrend.arrays import Bools, Floats, Ints, sum_by, take
+from readtrend.arrays import Bools, Floats, sum_by
 from readtrend.association.scores import REPORTED
-from readtrend.genotypes.patterns import minor_reads
+from readtrend.genotypes.patterns import marks_of_people, minor_reads
 from readtrend.pipeline.trait_shard import TraitShard
 from readtrend.results.detail import GeneDetail
 
@@ -41,9 +41,6 @@ def _detail(shard: TraitShard, chosen: Bools, without: Floats) -> GeneDetail:
     carrier, homozygous = np.zeros((2, len(rows), len(present)), dtype=np.float16)
     carrier[cells.site, cells.person] = cells.carrier
     homozygous[cells.site, cells.person] = cells.homozygous
-    columns: Ints = shard.model.stored.columns[present]
-    marks = shard.matrices.marks(rows)
-    marks = take(marks, np.isin(marks.person, columns))
-    marks = marks._replace(person=np.searchsorted(columns, marks.person))
+    marks = marks_of_people(shard.matrices.marks(rows), shard.model.stored.columns[present])
     known = marks if len(marks.site) else None
     return GeneDetail(rows, reads, carrier[:, present], without, homozygous[:, present], known)

@@ -46,15 +46,12 @@ def read_inputs(
 ) -> Inputs:
     trait, model = Trait.read(of_trait.trait), GeneModel.read(of_trait.genes)
     people, stored = of_people.read(trait), StoredShards(config, of_trait, shards, trait)
-    genes = _read_genes(shards, people.analysed)
-    # A known variant outside every gene has a stand-in gene, so that it gets evidence.
-    genes = genes[~genes["gene"].isin(model.conditions["name"])]
     strand = model.coding.drop_duplicates("gene").set_index("gene")["strand"]
     sets = pd.read_parquet(gene_sets) if gene_sets else pd.DataFrame()
     return Inputs(
         trait={"name": trait.name, "label": trait.label, "binary": trait.binary},
         people=people,
-        genes=_with_interval(genes, trait),
+        genes=_with_interval(_read_genes(shards, people.analysed), trait),
         gene_sets=_with_interval(sets, trait),
         shards=stored,
         masks={name: mask._asdict() for name, mask in read_masks(shards[0].sites).items()},
@@ -89,8 +86,6 @@ class StoredShards:
         sites = pd.concat(parts, axis="columns").assign(
             shard=np.repeat(shards, rows), row=np.concatenate([np.arange(n) for n in rows])
         )
-        if "artefact" not in sites:
-            sites["artefact"] = ""
         return _with_interval(sites, self.trait)
 
     def gene(self, shard: int, gene: str, mask: str) -> GeneDetail:

@@ -41,7 +41,7 @@ class People:
         batch, depth, errors = people["batch"], people["mean_depth"], people["error_rate"]
         # In a small panel many people have no error at all, so the batch's mean is added to each.
         log_error = np.log(errors + errors.groupby(batch).transform("mean") + 1e-9)
-        enough_errors = errors * people.get("error_reads", 1e4) >= FEWEST_WRONG_READS
+        enough_errors = errors * people["error_reads"] >= FEWEST_WRONG_READS
         raised = [
             _far_above_batch(-np.log(depth.clip(lower=1e-3)), batch),
             _far_above_batch(log_error, batch) & enough_errors,

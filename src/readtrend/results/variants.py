@@ -19,7 +19,8 @@ _FIRST = [
 ]
 _LAST = [
     *("excluded", "carriers", "beta", "standard_error", "odds_ratio", "ci_lower", "ci_upper"),
-    *("depth", "error", "transcript", "protein_change", "artefact"),
+    *("depth", "error", "transcript", "protein_change"),
+    *("artefact", "artefact_probability", "converged"),
 ]
 FIELD, FOUND = "field:", "found:"
 

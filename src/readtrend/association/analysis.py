@@ -72,7 +72,7 @@ class Analysis:
             **by_arm("depth", depth, self.null),
             **by_arm("error", np.where(depth > 0, self.arm_means(sites.error), np.nan), self.null),
             **self._by_method(tests, Sets(np.arange(n_sites + 1), np.arange(n_sites))),
-            "artefact": sites.artefact_names(),
+            "artefact": np.array(sites.artefact_names(), str),
             "artefact_probability": sites.artefact_probability,
             "converged": sites.converged,
             "depth": self._mean(sites.depth),

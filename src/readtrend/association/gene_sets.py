@@ -32,7 +32,7 @@ class Genes(NamedTuple):
     @classmethod
     def join(cls, parts: list["Genes"]) -> "Genes":
         carriers, alleles, n_sites, testable = map(list, zip(*parts, strict=True))
-        joined = join_scores(carriers), join_scores(alleles)  # type: ignore[arg-type]
+        joined = join_scores(carriers), join_scores(alleles)
         return cls(*joined, np.concatenate(n_sites), np.concatenate(testable))
 
 

@@ -7,7 +7,7 @@ further site. A pair of alleles is seen only if both are, so its sensitivity is 
 import numpy as np
 from scipy.sparse import csr_array, triu
 
-from readtrend.arrays import Bools, Floats, Ints, Phase, sum_by, take
+from readtrend.arrays import Bools, Floats, Ints, Phase, stack, sum_by, take
 from readtrend.association.scores import Sets
 from readtrend.genotypes.beliefs import NEGLIGIBLE
 from readtrend.genotypes.evidence import CARRIER, HOMOZYGOTE, Evidence, Signal
@@ -21,11 +21,11 @@ def biallelic(evidence: Evidence, sets: Sets, phase: Phase, stratum: Ints) -> tu
     """The homozygotes' signal with a further site for each set, and the sets with that site."""
     n_sites, n_sets = len(evidence.sites.flipped), len(sets.size)
     compound = _compound(evidence, sets, phase, stratum)
-    parts = evidence.signal(HOMOZYGOTE), compound._replace(site=compound.site + n_sites)
+    signal = stack([evidence.signal(HOMOZYGOTE), compound._replace(site=compound.site + n_sites)])
     label = np.concatenate([sets.of_member, np.arange(n_sets)])
     site = np.concatenate([sets.site, n_sites + np.arange(n_sets)])
     extended = Sets(sets.start + np.arange(n_sets + 1), site[np.argsort(label, kind="stable")])
-    return Signal(*map(np.concatenate, zip(*parts, strict=True))), extended
+    return signal, extended
 
 
 def _compound(evidence: Evidence, sets: Sets, phase: Phase, stratum: Ints) -> Signal:

@@ -60,7 +60,7 @@ class Published:
     def trend_p(self, score_p: Floats, sets: Sets, read_minor: ReadRows) -> Floats:
         """The likelihood ratio of the joint EM."""
         p = score_p.copy()
-        for number in np.flatnonzero(np.isfinite(p)):
+        for number in np.flatnonzero(np.isfinite(p)).tolist():
             reads = read_minor(sets.members(number))
             p[number] = fit_published(reads, self.case, seed=self.seed).p_value
         return p
@@ -73,11 +73,13 @@ class Published:
         )
         plain, everybody = null._replace(inflation=1.0), Everybody.of(null)
         smaller = self.case if self.case.mean() < 0.5 else ~self.case
-        for number in np.flatnonzero(sets.size):
+        for number in np.flatnonzero(sets.size).tolist():
             sites = sets.members(number)
             each = joint(scores, sites, weights.skat, len(sites), plain, everybody)
             variances = np.linalg.eigvalsh(each.covariance)
-            tests.skat_p[number] = chi_square_mixture_tail(each.score @ each.score, variances)
+            tests.skat_p[number] = chi_square_mixture_tail(
+                float(each.score @ each.score), variances
+            )
             if math.comb(len(smaller), min(int(smaller.sum()), 20)) <= MAX_RELABELLINGS:
                 tests.cmat_p[number] = _relabelled_p(burdens, number, smaller)
         return tests

@@ -14,7 +14,7 @@ from readtrend.association.method import Method, Robust
 from readtrend.association.null_model import NullModel, fit_null_model
 from readtrend.association.scores import Sets
 from readtrend.association.skat import SetTests
-from readtrend.association.tables import Columns
+from readtrend.association.tables import Columns, count_carriers
 from readtrend.errors import InputError
 from readtrend.genotypes.estimate import estimate_read_model, training_sites
 from readtrend.genotypes.evidence import Evidence
@@ -80,8 +80,7 @@ class Gene:
     @property
     def site_carriers(self) -> Floats:
         """Posterior expectation of each site's carriers."""
-        carriers: Floats = self.analysis.carriers.listed
-        return carriers + self.analysis.carriers.unlisted.sum(axis=1)
+        return count_carriers(self.analysis.carriers, self.analysis.null)["carriers"]
 
     def against(self, trait: Trait) -> "Gene":
         """The same evidence, to be tested against another trait."""

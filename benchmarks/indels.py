@@ -31,6 +31,7 @@ FOLDER = WORK / "indels"
 REFERENCE = FOLDER / "genome.fa"
 DEPTH = 30
 LOCUS_BASES = 1000
+SITES_A_GENE, GENES_AT_ONCE = 10, 500
 ALLELE = ["chrom", "pos", "ref", "alt"]
 
 
@@ -76,7 +77,7 @@ def align(bam, genome, truth, genotype, sequencing, rng):
 
 def count_after_bwa(name, genome, truth, genotype, read_length, depth):
     """A person's store. Their alignment is kept for the next run."""
-    bam, store = FOLDER / f"{name}.bam", FOLDER / f"{name}.arrow"
+    bam, store = FOLDER / f"{name}.bam", FOLDER / f"{name}.counts"
     if not Path(f"{bam}.bai").exists():
         sequencing = Sequencing(depth, read_length, fragment_length=2 * read_length + 50)
         align(bam, genome, truth, genotype, sequencing, np.random.default_rng(list(name.encode())))
@@ -90,7 +91,7 @@ def assemble(sites, regions, stores):
         sites.assign(excluded=""), regions, stores, batch, REFERENCE, FOLDER / "matrices.arrow"
     )
     with MatrixFile(FOLDER / "matrices.arrow") as matrices:
-        return matrices.reads(slice(None))
+        return matrices.reads(slice(None)), matrices.marks(slice(None))
 
 
 def accuracy(genome, truth, regions, rng, people=40):
@@ -105,9 +106,9 @@ def accuracy(genome, truth, regions, rng, people=40):
     ]
     sites = discover_sites(stores, regions, REFERENCE)
     indel = (sites.ref.str.len() != sites.alt.str.len()).to_numpy()
-    reads = assemble(sites, regions, stores)
-    cohort = Cohort(*reads, read_length == 100, indel=indel)
-    calls = np.argmax(cohort.gene(*reads, indel=indel).posteriors().genotypes, axis=-1)
+    reads, marks = assemble(sites, regions, stores)
+    cohort = Cohort(*reads, read_length == 100, indel=indel, marks=marks)
+    calls = np.argmax(cohort.gene(*reads, indel=indel, marks=marks).posteriors().genotypes, axis=-1)
     row = pd.MultiIndex.from_frame(sites).get_indexer(pd.MultiIndex.from_frame(truth[ALLELE]))
     called = np.where(row[:, None] >= 0, calls[row], 0)
     false_calls = np.count_nonzero(called[genotypes == 0])
@@ -131,7 +132,7 @@ def null_p_values(genome, truth, regions, n_genes, rng, arm=500, deep=400):
         count_after_bwa(f"deep{n}.{copies}", genome, truth, [copies] * len(truth), n, deep)
         for n, copies in product([150, 76], [0, 2])
     ]
-    alt, depth = (counts.reshape(-1, 2, 2) for counts in assemble(truth, regions, stores))
+    alt, depth = (counts.reshape(-1, 2, 2) for counts in assemble(truth, regions, stores)[0])
     rates = np.stack([alt, depth - alt]) * DEPTH / deep
     case = np.arange(2 * arm) < arm
 
@@ -141,11 +142,13 @@ def null_p_values(genome, truth, regions, n_genes, rng, arm=500, deep=400):
         without, with_indel = np.moveaxis(rates[:, loci][:, :, case.astype(int)], -1, 0)
         alt, rest = rng.poisson(without + share * (with_indel - without))
         seen = alt.any(axis=1)
-        return alt[seen], (alt + rest)[seen]
+        return alt[seen], (alt + rest)[seen], np.flatnonzero(seen) // SITES_A_GENE
 
-    cohort = Cohort(*draw(3000), case, indel=True)
-    results = (cohort.gene(*draw(rng.integers(5, 16)), indel=True).test() for _ in range(n_genes))
-    return pd.DataFrame(results).query("status == 'ok'").filter(regex="_p$")
+    cohort, results = Cohort(*draw(3000)[:2], case, indel=True), []
+    for _ in range(n_genes // GENES_AT_ONCE):
+        *reads, gene = draw(GENES_AT_ONCE * SITES_A_GENE)
+        results.append(cohort.gene(*reads, indel=True, gene=gene).test_each())
+    return pd.concat(results).query("status == 'ok'").filter(regex="_p$")
 
 
 def main():

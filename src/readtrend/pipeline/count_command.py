@@ -3,6 +3,7 @@
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from readtrend.counts.container import read_header
@@ -53,9 +54,16 @@ def count_into(config_path: Path, directory: Path, cores: int | None = None) -> 
             make_store(*job)
     else:
         with ProcessPoolExecutor(cores, multiprocessing.get_context("spawn")) as pool:
-            list(pool.map(make_store, *zip(*jobs, strict=True)))
+            list(pool.map(_make_in_worker, *zip(*jobs, strict=True)))
     print(f"{directory} has the stores of {len(files):,} people, {len(jobs):,} of them new.")
     print("They identify people as their genomes do: share them only as you would the reads.")
+
+
+def _make_in_worker(*job: Any) -> None:
+    try:
+        make_store(*job)
+    except InputError as error:  # Its subclasses would not survive the way back.
+        raise InputError(*error.problems) from None
 
 
 def _outputs(samples: list[str], directory: Path) -> dict[str, Path]:

@@ -22,8 +22,8 @@ EXPLANATIONS = {
     ONE_BATCH: "One batch has far more carriers than others of the same status.",
     NOISY_SITE: "A variant that matters here has a much higher error rate in one arm.",
     ONE_VARIANT: "Without its most influential variant the gene's LTT p-value is above 0.05.",
-    MARKED_READS: "At a variant that matters here, the reads that show it differ from the same "
-    "people's other reads, in strand, place in the read or quality.",
+    MARKED_READS: "At a variant that matters here, the reads that show it are unlike those of a "
+    "true variant. The tables below say how.",
 }
 
 CONTROL_TOO = "synonymous variants are associated too"

@@ -61,7 +61,7 @@ def test_a_founder_allele_is_the_headline(tmp_path):
     study = small(people=50)
     study.plant_variant("GENE1", p=6e-7)
     page = parse(study.write(tmp_path))
-    assert words(page, "h1") == "A stop gained variant in GENE1 passes the exome-wide threshold"
+    assert words(page, "h1") == "A stop gained variant in GENE1 is significant"
     assert "14 of 25 cases and 0 of 25 controls carry it" in words(page, ".card")
     assert "4.2 ± 0.56" in words(page, "#single-variants")
 

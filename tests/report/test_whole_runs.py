@@ -56,7 +56,7 @@ def words(page, selector):
 def test_a_founder_allele_is_the_headline(tmp_path):
     results = write_study(tmp_path, {"status": ["case"] * 25 + ["control"] * 25})
     page = results / "report.html"
-    assert words(page, "h1") == "A stop gained variant in G1 passes the exome-wide threshold"
+    assert words(page, "h1") == "A stop gained variant in G1 is significant"
     assert "14 of 25 cases and 0 of 25 controls carry it" in words(page, ".card")
     assert (
         read(results / "carriers.tsv").query("variant == @FOUNDER")["sample"].tolist()
@@ -71,7 +71,7 @@ def test_a_study_without_status_has_a_report_for_each_trait(tmp_path):
     ldl = np.random.default_rng(2).normal(3, 0.5, 50) + 4 * (np.arange(50) < 14)
     traits = {"ldl": [*ldl[:-1], np.nan], "tall": ["yes", "no"] * 25}
     results = write_study(tmp_path, traits, traits=list(traits), gene_sets="sets.gmt")
-    assert words(results / "report.html", "h1").startswith("1 of 2 traits has a result")
+    assert words(results / "report.html", "h1") == "1 of 2 traits has a significant gene or variant"
     assert words(results / "traits/tall/report.html", ".facts b") == "25 cases, 25 controls"
     assert "14 of 49 people carry it" in words(results / "traits/ldl/report.html", ".card")
     (site,) = read(results / "traits/ldl/variants.tsv").query("pos == 1005").itertuples()

@@ -7,10 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from readtrend.association.trend import EXOME_WIDE_P
 from readtrend.results.inputs import Shards
 
 GROUPS = 20
+LAXEST_P = 1e-5
+"""For a single variant. Weaker evidence convinces nobody, however few variants were tested."""
 ALLELE = ["chrom", "pos", "ref", "alt"]
 _FIRST = [
     *("chrom", "pos", "id", "ref", "alt", "gene", "consequence", "minor_allele", "masks"),
@@ -73,13 +74,13 @@ class Census:
         self.by_masks.update(counted.value_counts(["masks", "class"]).to_dict())  # type: ignore[arg-type]
         for name, found in counted.filter(regex=f"^{FOUND}").items():
             self.lacking[str(name).removeprefix(FOUND)] += (~found).sum()
-        self.strong.append(sites[sites["ltt_p"] < EXOME_WIDE_P])
+        self.strong.append(sites[sites["ltt_p"] < LAXEST_P])
         return sites
 
     @property
     def threshold(self) -> float:
-        """Bonferroni's, and never laxer than that of genes."""
-        return min(0.05 / max(self.tested, 1), EXOME_WIDE_P)
+        """Bonferroni's."""
+        return min(0.05 / max(self.tested, 1), LAXEST_P)
 
     def significant(self) -> pd.DataFrame:
         """The variants below the threshold, each once, the strongest first."""
@@ -94,6 +95,7 @@ class Census:
         return {
             "tested": self.tested,
             "threshold": self.threshold,
+            "bonferroni": self.threshold < LAXEST_P,
             "counted": self.counted,
             "classes": classes,
             "lacking": self.lacking,

@@ -51,7 +51,7 @@ class SiteErrors(NamedTuple):
 
 def training_sites(traits: SiteTraits, n_people: int) -> Ints:
     """Choose the sites to learn from: of each kind, runs of neighbours spread over the genome."""
-    most = int(np.clip(TRAINING_CELLS // n_people, 1500, 20_000))
+    most = int(np.clip(TRAINING_CELLS // n_people, 1000, 20_000))
     kinds = 2 * (traits.copies.min(axis=1) < 2) + traits.indel
     chosen = []
     for kind, share in enumerate((1, 1 / 4, 1 / 8, 1 / 32)):

@@ -8,7 +8,7 @@ from readtrend.arrays import Bools, Floats, Ints, Reads
 from readtrend.simulate.scenario import Arm, Scenario
 
 CONTAMINATION = 0.02
-MISMAPPED_PEOPLE, MISMAPPED_READS = 0.03, 0.15
+MISMAPPED_PEOPLE = 0.03
 PERSON_DEPTH_SPREAD = 0.2
 DEPTH_ELSEWHERE, ERROR_ELSEWHERE = 10, 0.3
 
@@ -115,7 +115,7 @@ def draw_error_rates(
             there = ERROR_ELSEWHERE * arm.error * rng.lognormal(0, arm.site_error_spread, n_sites)
             rates[:, _from_elsewhere(arm)] = there[:, None]
         for site in np.flatnonzero(rng.random(n_sites) < arm.mismapped):
-            rates[site, rng.random(arm.people) < MISMAPPED_PEOPLE] = MISMAPPED_READS
+            rates[site, rng.random(arm.people) < MISMAPPED_PEOPLE] = arm.mismapped_reads
         return rates
 
     rate = np.hstack([draw_arm(scenario.cases), draw_arm(scenario.controls)])

@@ -47,6 +47,7 @@ DESIGNS = {
     "overdispersed": _both({"overdispersion": 1.5}, site_balance_spread=0.05, discovered=True),
     "contaminated": _study({"contaminated": 0.3}, {}),
     "mismapped": _study({"depth": 30, "mismapped": 0.05}, {}),
+    "mismapped, 25%": _study({"depth": 30, "mismapped": 0.05, "mismapped_reads": 0.25}, {}),
     "unnamed batch": _study(
         {"people": 600, "depth": 3, "error": 0.005, "site_error_spread": 1.0, "elsewhere": 0.5},
         {"people": 600},

@@ -28,7 +28,9 @@ class Arm:
     contaminated: float = 0.0
     """Share of people with 2% of their reads from somebody else."""
     mismapped: float = 0.0
-    """Share of sites at which 3% of this arm's people have 15% of their reads from a paralogue."""
+    """Share of sites at which 3% of this arm's people have reads from a paralogue."""
+    mismapped_reads: float = 0.15
+    """Their share of those people's reads."""
     elsewhere: float = 0.0
     """Share of people from an unnamed centre: ten times as deep, and with other, rarer errors."""
     migrants: float = 0.0

@@ -5,7 +5,7 @@ Each has a likelihood ratio against true ones, pooled over the batch's people. I
 Share: the affected people have a smaller share of minor reads than heterozygotes. Their number is
 fitted anew for each share, so that a true excess of carriers in one batch speaks for none.
 
-Marks: nearly all alternate reads have a mark, whatever the same person's other reads have.
+Marks: the alternate reads stand out from the person's others (`marks.py`).
 """
 
 import math
@@ -14,8 +14,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
-from readtrend.arrays import MARKS, Floats, Ints, Marks, Reads, sum_by
+from readtrend.arrays import Floats, Ints, Marks, Reads, sum_by
 from readtrend.compiled import kernel
+from readtrend.genotypes.marks import TRUE_CARRIERS, compare_reads
 from readtrend.genotypes.patterns import Patterns
 from readtrend.genotypes.read_model import (
     BALANCE,
@@ -30,8 +31,6 @@ from readtrend.genotypes.site_fit import PRIOR_BALANCE_READS, HeldOut, SiteFit
 
 SHARES = np.array([0.2, 0.33, 0.5, 0.7])
 """Of minor reads in the affected people, relative to a heterozygote's."""
-MARKED = np.array([(0, 0), (0, 1), (1, 0), (1, 1), (2, 1), (3, 1), (4, 1), (5, 1)])
-"""Which of `MARKS`, and whether the artefact's reads have it or lack it."""
 NAMES = (
     *["too few alternate reads, as from a paralogue or stutter"] * len(SHARES),
     *["errors on one strand"] * 2,
@@ -40,18 +39,10 @@ NAMES = (
     "bases of low quality",
     "reads of low mapping quality, as from a paralogue",
     "reads with other mismatches, as from a paralogue",
+    "reads on top of the usual depth, as from a paralogue",
 )
 USUAL_ODDS = 5e-4
 """Of each artefact at a site, until a study shows its own."""
-TRUE_CARRIERS = 0.25
-"""The share of apparent carriers who are true even where there is an artefact."""
-PURITY = 0.9
-"""The share of an artefact's reads that have its mark for no other reason."""
-ODD_CARRIERS = np.array([0.002, 0.002, 0.002, 0.002, 0.03, 0.03])
-"""The share of true carriers whose reads have each mark as an artefact's do. A neighbouring
-variant is enough for the last two."""
-SITE_READS, MOST_READS = 4.0, 30
-"""What the site's other reads are worth beside a person's own, and the most that those are."""
 
 
 class Artefacts(NamedTuple):
@@ -77,15 +68,6 @@ def weigh_artefacts(
     runs = np.searchsorted(place, np.arange(fit.error.size + 1))
     by_share, like_share = _compare_shares(patterns, runs, fit.indel, held, model)
 
-    cell = marks.site, marks.person
-    pattern, alt = patterns.of_cell[cell], reads.alt[cell].astype(float)
-    rest = reads.depth[cell] - alt
-    rest_marked = np.minimum(marks.rest, rest[:, None])
-    # One read says little, and most lone reads are errors, which have marks of their own.
-    weight = held.posterior[pattern, 1] * (alt > 1) * (1 - TRUE_CARRIERS)
-    counts = np.column_stack([marks.alt, alt, rest_marked, rest]).reshape(-1, 2, len(MARKS) + 1)
-    by_marks = _compare_marks(place[pattern], weight, np.ascontiguousarray(counts), fit.error.size)
-
     # True carriers pay for the site's shift in balance, each batch by its share of them.
     carriers = sum_by(place, patterns.people * held.posterior[:, 1]).reshape(n_sites, n_batches, 1)
     cost = 2 * np.take(PRIOR_BALANCE_READS, fit.indel) * np.minimum(fit.shift, 0) ** 2
@@ -94,7 +76,7 @@ def weigh_artefacts(
         np.concatenate([logs, logs.sum(axis=1, keepdims=True)], axis=1)
         for logs in (
             by_share.reshape(n_sites, n_batches, len(SHARES)) + cost,
-            by_marks.reshape(n_sites, n_batches, len(MARKED)),
+            compare_reads(reads, marks, patterns, fit, held, model),
         )
     )
     any_share = np.logaddexp(logsumexp(by_share, axis=2) - np.log(len(SHARES)), 0) - np.log(2)
@@ -155,33 +137,3 @@ def _most_likely(ratio: Floats, people: Floats, first: int, end: int) -> float:
     for p in range(first, end):
         total += people[p] * math.log((1 + odds * ratio[p]) / (1 + odds))
     return total
-
-
-@kernel
-def _compare_marks(place: Ints, weight: Floats, counts: Floats, n_places: int) -> Floats:
-    """`counts` is cells by (alternate, other) reads by (each mark, all reads)."""
-    others = np.zeros((n_places, counts.shape[2]))
-    for cell in range(len(place)):
-        for column in range(counts.shape[2]):
-            others[place[cell], column] += counts[cell, 1, column]
-    log_ratio = np.zeros((n_places, len(MARKED)))
-    for cell in range(len(place)):
-        if weight[cell] < 1e-4:
-            continue
-        here, x, rest = place[cell], counts[cell, 0, -1], counts[cell, 1, -1]
-        reads, worth = min(int(x), MOST_READS), min(rest, MOST_READS) + SITE_READS
-        for artefact in range(len(MARKED)):
-            mark, has = MARKED[artefact, 0], MARKED[artefact, 1]
-            usual = (others[here, mark] + 0.5) / (others[here, -1] + 1)
-            rate = (counts[cell, 1, mark] + SITE_READS * usual) / (rest + SITE_READS)
-            marked = int(counts[cell, 0, mark] * reads / x + 0.5)
-            rate, marked = (rate, marked) if has else (1 - rate, reads - marked)
-            # Two beta-binomials with the same alpha + beta.
-            alpha, beta, ratio = worth * rate, worth * (1 - rate), 1.0
-            for j in range(marked):
-                ratio *= (alpha + PURITY * beta + j) / (alpha + j)
-            for j in range(reads - marked):
-                ratio *= ((1 - PURITY) * beta + j) / (beta + j)
-            ratio /= 1 + ODD_CARRIERS[mark] * (ratio - 1)
-            log_ratio[here, artefact] += math.log1p(weight[cell] * (ratio - 1))
-    return log_ratio

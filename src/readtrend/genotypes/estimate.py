@@ -63,7 +63,7 @@ def training_sites(traits: SiteTraits, n_people: int) -> Ints:
 
 def starting_read_model(reads: Reads, named_batch: Ints, male: Bools) -> ReadModel:
     """What is usual for short reads, before anything is fitted."""
-    batch = find_batches(reads, named_batch)
+    batch, depth = find_batches(reads, named_batch), reads.mean_depth()
     first_members = np.unique(batch, return_index=True)[1]
     n_batches = len(first_members)
     # A part may have been erased alone, or be too small to show that its whole batch was.
@@ -71,7 +71,8 @@ def starting_read_model(reads: Reads, named_batch: Ints, male: Bools) -> ReadMod
     return ReadModel(
         group=batch,
         male=male.astype(bool),
-        stratum=find_strata(reads.mean_depth(), batch, male),
+        depth=depth,
+        stratum=find_strata(depth, batch, male),
         batch=np.arange(n_batches),
         factor=np.ones((2, n_batches)),
         shape=np.tile(USUAL_SHAPE[:, None], (1, n_batches, 1)),

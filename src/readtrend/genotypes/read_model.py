@@ -47,6 +47,8 @@ class ReadModel(NamedTuple):
     """Each person's. A group is the people of one batch who err about as often."""
     male: Bools
     """Each person's."""
+    depth: Floats
+    """Each person's mean."""
     stratum: Ints
     """Each person's. A stratum is the people of one batch and sex who are about as deep."""
     batch: Ints
@@ -72,6 +74,7 @@ def published_read_model(case: Bools) -> ReadModel:
     return ReadModel(
         group=case.astype(np.int64),
         male=np.zeros(len(case), dtype=bool),
+        depth=np.ones(len(case)),
         stratum=case.astype(np.int64),
         batch=np.arange(2),
         factor=np.ones((2, 2)),

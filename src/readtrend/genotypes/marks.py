@@ -1,0 +1,115 @@
+"""What tells a heterozygote's alternate reads from an artefact's, other than their share.
+
+An artefact's nearly all have some mark, whatever the same person's other reads have. Or they come
+on top of the person's usual depth, where a true allele takes half of it.
+"""
+
+import math
+
+import numpy as np
+
+from readtrend.arrays import MARKS, Floats, Ints, Marks, Reads
+from readtrend.compiled import kernel
+from readtrend.genotypes.patterns import Patterns
+from readtrend.genotypes.read_model import ReadModel
+from readtrend.genotypes.site_fit import HeldOut, SiteFit
+
+MARKED = np.array([(0, 0), (0, 1), (1, 0), (1, 1), (2, 1), (3, 1), (4, 1), (5, 1), (5, 1)])
+"""Which of `MARKS`, and whether the artefact's reads have it or lack it."""
+TRUE_CARRIERS = 0.25
+"""The share of apparent carriers who are true even where there is an artefact."""
+PURITY = np.array([0.9] * 8 + [0.3])
+"""The share of each one's reads that have its mark for no other reason. The last is a close
+paralogue, which needs extra depth as well."""
+ODD_CARRIERS = np.array([0.002, 0.002, 0.002, 0.002, 0.03, 0.03])
+"""The share of true carriers whose reads have each mark as an artefact's do. A neighbouring
+variant is enough for the last two."""
+SITE_READS, MOST_READS = 4.0, 30
+"""What the site's other reads are worth beside a person's own, and the most that those are."""
+EXTRA_DEPTH = np.log([1.5, 2.0])
+"""From one copy of a paralogue, and from two."""
+LEAST_DEPTH = 8
+"""Below this, it is depth that makes a carrier apparent."""
+
+
+def compare_reads(
+    reads: Reads, marks: Marks, patterns: Patterns, fit: SiteFit, held: HeldOut, model: ReadModel
+) -> Floats:
+    """Log likelihood ratios, sites by batches by artefacts."""
+    if not len(marks.site):  # A VCF's depths are often minima over a block, but for carriers.
+        return np.zeros((*fit.error.shape, len(MARKED)))
+    cell, batch = (marks.site, marks.person), model.batch[model.group]
+    place, alt = marks.site * len(model.floor) + batch[marks.person], reads.alt[cell].astype(float)
+    rest, pattern = reads.depth[cell] - alt, patterns.of_cell[cell]
+    # One read says little, and most lone reads are errors, which have marks of their own.
+    weight = held.posterior[pattern, 1] * (alt > 1) * (1 - TRUE_CARRIERS)
+    counts = np.column_stack([marks.alt, alt, np.minimum(marks.rest, rest[:, None]), rest])
+    counts = np.ascontiguousarray(counts.reshape(-1, 2, len(MARKS) + 1))
+    by_marks = _compare_marks(place, weight, counts, fit.error.size)
+
+    depth = np.require(reads.depth, np.int32, ["C", "W"])
+    scale, cv2 = _usual_depths(depth, patterns, fit, held, model).reshape(2, -1)[:, place]
+    expected = scale * model.depth[marks.person] * fit.copies[marks.site, patterns.male[pattern]]
+    weight *= expected >= LEAST_DEPTH
+    expected = np.maximum(expected, LEAST_DEPTH)
+    excess, variance = np.log((alt + rest) / expected)[:, None], (1 / expected + cv2)[:, None]
+    ratio = np.exp((EXTRA_DEPTH * (excess - EXTRA_DEPTH / 2) / variance).clip(max=50)).mean(axis=1)
+    ratio /= 1 + ODD_CARRIERS[-1] * (ratio - 1)
+    by_depth = np.bincount(place, np.log1p(weight * (ratio - 1)), fit.error.size)
+    # Half of close paralogues show no further difference. Nor may differences alone decide.
+    by_marks[:, -1] = by_depth + (by_depth > 0) * (np.logaddexp(0, by_marks[:, -1]) - np.log(2))
+    return by_marks.reshape(*fit.error.shape, -1)
+
+
+@kernel
+def _usual_depths(
+    depth: Ints, patterns: Patterns, fit: SiteFit, held: HeldOut, model: ReadModel
+) -> Floats:
+    """Homozygotes' depth over their mean: its (mean, cv2 beyond Poisson's) by sites by batches."""
+    result = np.zeros((2, len(depth), len(model.floor)))
+    for site in range(len(depth)):
+        sums = np.zeros((len(model.floor), 6))
+        for person in range(depth.shape[1]):
+            p, b = patterns.of_cell[site, person], model.batch[model.group[person]]
+            w, v = 1 - held.posterior[p, 1], float(depth[site, person])
+            mean = model.depth[person] * fit.copies[site, patterns.male[p]]
+            for k, term in enumerate((1.0, v, mean, v * v, v * mean, mean * mean)):
+                sums[b, k] += w * term
+        for b in range(len(sums)):
+            people, reads, means, vv, vm, mm = sums[b]
+            if people > 1 and reads > 0 and means > 0:
+                slope = reads / means
+                cv2 = max((vv - 2 * slope * vm - reads) / (slope**2 * mm) + 1, 0.0)
+                # Few people leave both unsure, and capture is never quite even.
+                result[0, site, b], result[1, site, b] = slope, cv2 + 0.01 + 1 / people
+    return result
+
+
+@kernel
+def _compare_marks(place: Ints, weight: Floats, counts: Floats, n_places: int) -> Floats:
+    """`counts` is cells by (alternate, other) reads by (each mark, all reads)."""
+    others = np.zeros((n_places, counts.shape[2]))
+    for cell in range(len(place)):
+        for column in range(counts.shape[2]):
+            others[place[cell], column] += counts[cell, 1, column]
+    log_ratio = np.zeros((n_places, len(MARKED)))
+    for cell in range(len(place)):
+        if weight[cell] < 1e-4:
+            continue
+        here, x, rest = place[cell], counts[cell, 0, -1], counts[cell, 1, -1]
+        reads, worth = min(int(x), MOST_READS), min(rest, MOST_READS) + SITE_READS
+        for artefact in range(len(MARKED)):
+            mark, has = MARKED[artefact, 0], MARKED[artefact, 1]
+            usual = (others[here, mark] + 0.5) / (others[here, -1] + 1)
+            rate = (counts[cell, 1, mark] + SITE_READS * usual) / (rest + SITE_READS)
+            marked = int(counts[cell, 0, mark] * reads / x + 0.5)
+            rate, marked = (rate, marked) if has else (1 - rate, reads - marked)
+            # Two beta-binomials with the same alpha + beta.
+            alpha, beta, ratio = worth * rate, worth * (1 - rate), 1.0
+            for j in range(marked):
+                ratio *= (alpha + PURITY[artefact] * beta + j) / (alpha + j)
+            for j in range(reads - marked):
+                ratio *= ((1 - PURITY[artefact]) * beta + j) / (beta + j)
+            ratio /= 1 + ODD_CARRIERS[mark] * (ratio - 1)
+            log_ratio[here, artefact] += math.log1p(weight[cell] * (ratio - 1))
+    return log_ratio

@@ -23,18 +23,8 @@ def write_report(summary: Summary, page: Path, figure_folder: Path, traits_page:
     """Write one trait's page, and the figures that a paper would show."""
     facts, genes = summary
     found, binary = facts["findings"], facts["trait"]["binary"]
-    views = {view["rank"]: genes.loc[view["rank"]].to_dict() | view for view in facts["gene_views"]}
-    for view in views.values():
-        name = f"{view['gene']}, {view['mask']}"
-        exons = facts["exons"].get(view["gene"])
-        view |= {"name": name, "address": address(gene=view["gene"], mask=view["mask"])}
-        view["along"] = exons and gene_figures.along_gene(view["variants"], exons, name, binary)
-    singles = [
-        view["variants"][0] | view | {"likely": view["likely"]} for view in facts["variant_views"]
-    ]
-    for view in singles:
-        view |= {"name": view["variant"], "address": address(variant=view["variant"])}
-
+    views = {view["rank"]: _gene_view(view, summary) for view in facts["gene_views"]}
+    singles = [_variant_view(view) for view in facts["variant_views"]]
     manhattan = figures.manhattan(genes, facts["exome_wide"], found["hard_calls_only"], singles)
     ancestry = figures.ancestry(facts["people"]["ancestry"])
     qq = {
@@ -91,6 +81,20 @@ def write_page(template: str, output: Path, **data: Any) -> None:
     )
     with atomic(output) as partial:
         partial.write_text(environment.get_template(template).render(data), encoding="utf-8")
+
+
+def _gene_view(view: dict[str, Any], summary: Summary) -> dict[str, Any]:
+    """A close look, with its row of the table of genes and the figure of its variants."""
+    row: dict[Any, Any] = summary.genes.iloc[view["rank"]].to_dict()
+    name, link = f"{row['gene']}, {row['mask']}", address(gene=row["gene"], mask=row["mask"])
+    exons, binary = summary.facts["exons"].get(row["gene"]), summary.facts["trait"]["binary"]
+    along = exons and gene_figures.along_gene(view["variants"], exons, name, binary)
+    return row | view | {"name": name, "address": link, "along": along}
+
+
+def _variant_view(view: dict[str, Any]) -> dict[str, Any]:
+    site: dict[str, Any] = view["variants"][0]
+    return site | view | {"name": site["variant"], "address": address(variant=site["variant"])}
 
 
 def _tests_to_plot(tests: dict[str, Any]) -> list[str]:

@@ -20,10 +20,10 @@ def gene_table(genes: pd.DataFrame, threshold: float, binary: bool) -> dict[str,
     effect, size, arms = (
         ("odds_ratio", odds, ["case_", "control_"]) if binary else ("beta", ratio, [""])
     )
-    detectable = "detectable_or" if binary else "detectable_beta"
+    word, detectable = ("odds ratio", "detectable_or") if binary else ("effect", "detectable_beta")
     tests = [test for test in list(TEST_NAMES)[1:] if genes[test].notna().any()]
     printers: dict[str, Callable[[Any], str]] = {
-        **dict.fromkeys(["gene", "mask", "chrom", "status", "flags", "conditioned_on"], str),
+        **dict.fromkeys(["gene", "mask", "status", "flags", "conditioned_on"], str),
         **dict.fromkeys(["combined_p", "gene_p", "q_value", *tests], p_cell),
         **dict.fromkeys([effect, "ci_lower", "ci_upper", detectable], size),
         **{f"{arm}carriers": lambda count: number(count, 1) for arm in arms},
@@ -33,13 +33,11 @@ def gene_table(genes: pd.DataFrame, threshold: float, binary: bool) -> dict[str,
     columns = {
         "p": "{combined_p}",
         "q": "{q_value}",
-        "Odds ratio (95%)"
-        if binary
-        else "Effect (95%)": f"{{{effect}}} ({{ci_lower}} to {{ci_upper}})",
+        f"{word.capitalize()} (95%)": f"{{{effect}}} ({{ci_lower}} to {{ci_upper}})",
         "Expected carriers": " / ".join(f"{{{arm}carriers}}" for arm in arms),
         **{TEST_NAMES[test]: f"{{{test}}}" for test in tests},
         "Covered": " / ".join(f"{{{arm}covered}}" for arm in arms),
-        "Detectable " + ("odds ratio" if binary else "effect"): f"{{{detectable}}}",
+        f"Detectable {word}": f"{{{detectable}}}",
     }
     return {
         "cells": cells | {"finding": _print(_findings(genes, threshold), str)},

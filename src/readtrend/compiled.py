@@ -57,4 +57,4 @@ class _OneAtATime(event.Listener):
             self._held.close()
 
 
-event.register("numba:compiler_lock", _OneAtATime())
+event.register("numba:compiler_lock", _OneAtATime())  # type: ignore[no-untyped-call]

@@ -55,7 +55,7 @@ class OwnFiles:
             self._record(path).unlink(missing_ok=True)
 
     def is_ours(self, path: Path) -> bool:
-        written = read_json(self._record(path)).get("content")
+        written: str = read_json(self._record(path)).get("content", "")
         if not written or path.is_symlink() or not path.exists():
             return False
         return written == UNFINISHED or written == content(path, self.folder / RECORDS / "digests")

@@ -72,6 +72,8 @@ def test_a_failed_rerun_sets_the_old_results_aside(study, finished, damage):
     sheet, spare = study.sheet(), study.folder / "bams/spare.bam"
     damage(spare)
     study.write_sheet([*sheet, sheet[0] | {"sample": "spare", "alignment": "bams/spare.bam"}])
+    study.attempt("--dag")
+    assert study.outputs() == finished.outputs()
     assert "work/outdated" in study.refused()
     for name in *TABLES, "report.html":
         assert not (study.results / name).exists()

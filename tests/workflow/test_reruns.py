@@ -130,7 +130,8 @@ def test_a_list_of_sites_goes_with_its_key(study, finished):
 
 def test_a_study_copied_without_its_dates_is_not_run_again(study):
     date_ahead(study.folder)
-    assert run_without_clock_or_records(study).rules_run() == {"record_run"}
+    assert run_without_clock_or_records(study).rules_run() == {"script_igv", "record_run"}
+    assert str(study.folder / "bams") in (study.results / "igv.batch").read_text()
     assert study.run().rules_run() == set()
 
 
@@ -142,7 +143,7 @@ def test_a_dry_run_names_the_files_and_jobs_and_costs_nothing_once_undone(study,
     assert set(re.findall(r"rule (\w+):", said)) - {"default"} == finished.rules_run()
     assert study.outputs() == finished.outputs()
     study.config.write_text(config)
-    assert study.run().rules_run() <= {"record_run"}
+    assert study.run().rules_run() <= {"script_igv", "record_run"}
 
 
 def test_deleted_work_is_redone_once_a_change_needs_it(study):
@@ -233,7 +234,7 @@ def test_the_same_command_finishes_after_a_mishap(study, finished, mishap, statu
     assert "Traceback" not in said and "Report:" not in said and ("failed" in said) == (status == 1)
 
     assert study.run().outputs() == finished.outputs()
-    assert study.rules_run() == {"report", "record_run"}
+    assert study.rules_run() - {"script_igv"} == {"report", "record_run"}
     assert not list(study.results.glob(".partial-*"))
 
 

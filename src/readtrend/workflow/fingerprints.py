@@ -3,11 +3,9 @@
 from functools import cache
 from pathlib import Path
 
-from readtrend.digests import content, digest
+from readtrend.digests import content
 from readtrend.sources import PACKAGE, files_digest, files_under, imported_sources
 from readtrend.workflow.location import SCRIPTS
-
-__all__ = ["content", "digest", "fingerprint", "package_digest", "stage_digest"]
 
 LARGEST_HASHED_INPUT = 2**33
 """A genome fits. A whole-genome annotation file would take an hour."""

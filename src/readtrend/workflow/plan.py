@@ -56,7 +56,8 @@ class Plan:
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
-        return cls(**record | {"counting": Counting(**record["counting"])})
+        fields: dict[str, Any] = record | {"counting": Counting(**record["counting"])}
+        return cls(**fields)
 
 
 def _constant(value: object) -> Callable[[Any], object]:

@@ -5,7 +5,7 @@ name, and the inputs. An input that another job makes is known by that job's rec
 job leaves a receipt, with the digests of its recipe and its outputs.
 
 Snakemake goes by dates, so they are made to agree: a job whose receipt does not match gets a
-recipe that is newer than its outputs, and any other job outputs that are as new as its inputs.
+recipe that is newer than its outputs, and every other job's outputs are as new as its inputs.
 """
 
 import os

@@ -24,6 +24,8 @@ from readtrend.workflow.results import withdraw_outdated
 from readtrend.workflow.study import read_config
 from readtrend.workflow.warm import warm_jobs
 
+ONLY_LOOKING = "dryrun", "dag", "rulegraph", "filegraph", "summary", "detailed_summary", "lint"
+
 
 def run_workflow(config_file: Path, options: Sequence[str]) -> int:
     """Run Snakemake with its command-line `options`, and return the exit status."""
@@ -44,13 +46,14 @@ def run_workflow(config_file: Path, options: Sequence[str]) -> int:
     wants_detail = args.dryrun or args.verbose or args.printshellcmds or args.quiet is not None
     progress = Progress(terse=not wants_detail)
     logger.addFilter(progress)
+    only_looks = any(getattr(args, option) for option in ONLY_LOOKING)
     planned = last_plan_if_valid(config) is not None
     if not planned:  # Jobs will run, for which Snakemake and the workers each import this.
         import_module("pandas")
     with warm_jobs() as workers:
         _note_interrupts(progress)
         # Planning imports much of what the jobs do, so it too is left to a worker.
-        planned = planned or not workers.call(current_plan, config, not args.dryrun)
+        planned = planned or not workers.call(current_plan, config, not only_looks)
         status = _snakemake(args, parser) if planned else 1
 
     if progress.interrupted:

@@ -64,8 +64,9 @@ class Workers:
 
     def close(self) -> None:
         """Wait for them all, or `time` would leave out what they cost."""
-        for end in *self._idle, self._orders:
-            end.close()
+        for worker in self._idle:
+            worker.close()
+        self._orders.close()
         os.waitpid(self._template, 0)
 
 

@@ -7,6 +7,7 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 import pytest
+from browser import CHROMIUM, chromium, opened
 from bs4 import BeautifulSoup
 from workflow_runs import Study
 
@@ -95,6 +96,17 @@ def test_one_study_gives_its_own_results(summaries, tmp_path, trait):
     assert found["n_sites"].equals(own["n_sites"])
     for test in "ltt_p", "skat_p", "skato_p", "acatv_p":
         np.testing.assert_allclose(np.log(found[test]), np.log(own[test]), rtol=0.15, atol=0.1)
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
+def test_a_genes_view_has_its_studies_and_variants(summaries, tmp_path):
+    combine_into(summaries, tmp_path)
+    with (
+        chromium() as browser,
+        opened(browser, tmp_path / "report.html", address="#gene=G1") as page,
+    ):
+        view = page.locator("#gene-view").inner_text()
+    assert all(words in view for words in ["Significant.", "Heterogeneity", "oslo", "1:1001:C:T"])
 
 
 def test_a_summary_holds_no_person(summaries):

@@ -1,37 +1,24 @@
 """Every gene, mask and trait of several studies together."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from readtrend.arrays import Floats, Ints
+from readtrend.arrays import Floats
 from readtrend.association.analysis import OK, with_tests
 from readtrend.association.method import Robust
 from readtrend.association.skat import Parts, Weights
 from readtrend.association.tables import chi_square, detectable_columns, effect_columns
 from readtrend.association.trend import Trends
 from readtrend.meta import match
-from readtrend.meta.carriers import Carriers, find_carriers
 from readtrend.meta.checks import check_alleles, check_studies
-from readtrend.meta.gene import Gene, Samples
-from readtrend.meta.match import Alleles, SharedTrait
-from readtrend.meta.summary import OF_TRAIT, Study
+from readtrend.meta.gene import Samples
+from readtrend.meta.masked import Masked, TraitScores
+from readtrend.meta.match import SharedTrait
+from readtrend.meta.summary import Study
 
 GENES_AT_ONCE = 500
-
-
-class Masked(NamedTuple):
-    """Some genes under one mask and trait."""
-
-    n_sites: Ints
-    conditioned_on: "pd.Series[str]"
-    carriers: Carriers
-    samples: Samples
-
-    def gene(self, number: int) -> Gene:
-        return Gene(*self.carriers.of_gene(number), self.samples)
 
 
 class Meta:
@@ -45,108 +32,50 @@ class Meta:
 
     def test(self) -> list[pd.DataFrame]:
         """For each trait, a row for each gene and mask."""
-        tables: list[list[pd.DataFrame]] = [[] for _ in self.traits]
-        for first in range(0, len(self.genes), GENES_AT_ONCE):
-            run = slice(first, first + GENES_AT_ONCE)
-            alleles, genes = match.match_alleles(self.studies, self._rows[run]), self.genes[run]
-            check_alleles(self.studies, alleles)
-            weights = Weights.of(
-                *alleles.pooled[["frequency", "chromosomes", "weight"]].T.to_numpy()
-            )
-            for trait, parts in zip(self.traits, tables, strict=True):
-                for mask, masked in self._masked(trait, self._rows[run], alleles):
-                    additive = self.masks[mask].inheritance == "additive"
-                    table = _tests(masked, weights if additive else None).set_axis(genes.index)
-                    table["status"] = genes["excluded"].replace("", None).fillna(table["status"])
-                    parts.append(genes.drop(columns="excluded").assign(mask=mask).join(table))
-        return [pd.concat(parts, ignore_index=True) for parts in tables]
+        runs = (slice(n, n + GENES_AT_ONCE) for n in range(0, len(self.genes), GENES_AT_ONCE))
+        tables = zip(*map(self._test_run, runs), strict=True)
+        return [pd.concat(of_trait, ignore_index=True) for of_trait in tables]
 
     def genes_alone(self, study: int) -> int:
         """How many of a study's genes no other has."""
         return int(np.sum((self._rows[:, study] >= 0) & ((self._rows >= 0).sum(axis=1) == 1)))
 
     def by_study(
-        self, trait: SharedTrait, wanted: Sequence[tuple[str, str]]
-    ) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
-        """For each gene and mask: each study's figures, and each allele's copies in the studies."""
-        genes = pd.Index(dict.fromkeys(gene for gene, _ in wanted))
+        self, trait: SharedTrait, wanted: pd.DataFrame
+    ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+        """For each `gene` and `mask`: every study's figures, and every allele's copies in each."""
+        numbers, genes = pd.factorize(wanted["gene"])
         rows = self._rows[pd.Index(self.genes["gene"]).get_indexer(genes)]
         alleles = match.match_alleles(self.studies, rows)
-        masked, views = dict(self._masked(trait, rows, alleles)), []
-        for name, mask in wanted:
-            gene = masked[mask].gene(list(genes).index(name))
+        copies = np.where(alleles.chromosomes > 0, alleles.copies, np.nan)[:, list(trait)]
+        scores = TraitScores(self.studies, trait, rows, alleles)
+        masked = {name: scores.masked(name, self.masks[name]) for name in set(wanted["mask"])}
+        for number, mask in zip(numbers, wanted["mask"], strict=True):
+            gene = masked[mask].gene(number)
             trends = np.full((len(trait), len(Trends._fields)), np.nan)
             for study in np.flatnonzero(gene.informative).tolist():
                 trends[study] = gene.trend(study)
             effects = effect_columns(Trends(*trends.T), gene.samples.binary)
-            studies = pd.DataFrame(effects | _carriers(gene.carriers, gene.samples), list(trait))
             own = np.unique(gene.rows.allele[gene.rows.allele >= 0])
-            copies = np.where(alleles.chromosomes[own] > 0, alleles.copies[own], np.nan)[
-                :, list(trait)
-            ]
-            listed = alleles.pooled.iloc[own].assign(copies=list(copies))
-            views.append((studies, listed))
-        return views
+            yield (
+                pd.DataFrame(effects | _carriers(gene.carriers, gene.samples)),
+                alleles.pooled.iloc[own].assign(copies=list(copies[own])),
+            )
 
-    def _masked(
-        self, trait: SharedTrait, rows: Ints, alleles: Alleles
-    ) -> Iterator[tuple[str, Masked]]:
-        scores, pairs, recessive = (self._tables(trait, kind, rows) for kind in OF_TRAIT)
-        listed, samples = alleles.listed, Samples.of(trait)
-        place = listed.assign(study=pd.Index(trait).get_indexer(pd.Index(listed["study"])))
-        keys = pd.MultiIndex.from_frame(place[["study", "number", "site"]])[place["study"] >= 0]
-        among = np.flatnonzero(place["study"] >= 0)
+    def _test_run(self, run: slice) -> list[pd.DataFrame]:
+        rows, genes = self._rows[run], self.genes[run].reset_index(drop=True)
+        alleles, excluded = match.match_alleles(self.studies, rows), genes.pop("excluded")
+        check_alleles(self.studies, alleles)
+        weights = Weights.of(*alleles.pooled[["frequency", "chromosomes", "weight"]].T.to_numpy())
 
-        def find(table: pd.DataFrame, site: str) -> Ints:
-            return among[
-                keys.get_indexer(pd.MultiIndex.from_frame(table[["study", "number", site]]))
-            ]
+        def of_mask(scores: TraitScores, name: str) -> pd.DataFrame:
+            additive = self.masks[name].inheritance == "additive"
+            table = _tests(scores.masked(name, self.masks[name]), weights if additive else None)
+            status = table["status"].mask(excluded != "", excluded)
+            return genes.join(table).assign(mask=name, status=status)
 
-        scores = scores.set_axis(find(scores, "site")).join(listed[["allele", "sign"]])
-        pairs = pairs.assign(site=find(pairs, "site"), other=find(pairs, "other"))
-        scores = _of_minor_allele(scores, samples)
-        for name, mask in self.masks.items():
-            if mask.inheritance == "recessive":
-                own, linked = (
-                    recessive[recessive["mask"] == name].assign(allele=-1, sign=1),
-                    pairs[:0],
-                )
-                n_sites = (
-                    own.groupby("number")["n_sites"]
-                    .max()
-                    .reindex(range(len(rows)), fill_value=0)
-                    .to_numpy()
-                )
-            else:
-                members = (
-                    alleles.members(name, mask, self.studies) & (place["study"] >= 0).to_numpy()
-                )
-                own, linked = scores[members[scores.index]], pairs
-                n_sites = np.bincount(
-                    listed[members].drop_duplicates("allele")["number"], minlength=len(rows)
-                )
-            known = own.loc[
-                own["conditioned_on"] != "", ["number", "conditioned_on"]
-            ].drop_duplicates()
-            conditions = known.groupby("number")["conditioned_on"].agg("; ".join)
-            yield name, Masked(n_sites, conditions, find_carriers(own, linked, len(rows)), samples)
-
-    def _tables(self, trait: SharedTrait, kind: str, rows: Ints) -> pd.DataFrame:
-        """One table of all the trait's studies, which are numbered among themselves."""
-        tables = (
-            match.numbered(self.studies[k], f"{facts.name}/{kind}", rows[:, k]).assign(study=own)
-            for own, (k, facts) in enumerate(trait.items())
-        )
-        return pd.concat(tables, ignore_index=True)
-
-
-def _of_minor_allele(scores: pd.DataFrame, samples: Samples) -> pd.DataFrame:
-    """Where a study counted the carriers of the other allele, Hardy and Weinberg give these."""
-    columns, arms = ["control_carriers", "case_carriers"], samples.arms[scores["study"]]
-    carriers = scores[columns].to_numpy(float)
-    others = arms * (1 - (1 - np.sqrt((1 - carriers / arms.clip(1)).clip(0))) ** 2)
-    turned = np.where(scores[["sign"]] < 0, others, carriers)
-    return scores.assign(**dict(zip(columns, turned.T, strict=True)))
+        of_traits = (TraitScores(self.studies, trait, rows, alleles) for trait in self.traits)
+        return [pd.concat(of_mask(scores, name) for name in self.masks) for scores in of_traits]
 
 
 def _tests(masked: Masked, weights: Weights | None) -> pd.DataFrame:
@@ -184,11 +113,7 @@ def _tests(masked: Masked, weights: Weights | None) -> pd.DataFrame:
         "n_studies": n_studies,
         "heterogeneity_p": heterogeneity_p,
     }
-    return (
-        pd.DataFrame(columns)
-        .assign(conditioned_on=masked.conditioned_on)
-        .fillna({"conditioned_on": ""})
-    )
+    return pd.DataFrame(columns).assign(conditioned_on=masked.conditioned_on)
 
 
 def _carriers(by_arm: Floats, samples: Samples) -> dict[str, Floats]:

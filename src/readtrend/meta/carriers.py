@@ -75,13 +75,15 @@ def find_carriers(scores: pd.DataFrame, pairs: pd.DataFrame, n_genes: int) -> Ca
     (rarer, commoner), correlation = ends[:, order], pairs["correlation"].to_numpy(float)[order]
     covariance = correlation * np.sqrt(variance[rarer] * variance[commoner])
     link = covariance.clip(0) / variance[rarer] * size[rarer]
-    people = _uncounted(variance, size, rarer.copy(), commoner.copy(), link)
+    brought = link / size[commoner] * np.maximum(link / size[commoner], 1)
+    everybody = variance / size**2
+    people = _uncounted(everybody, rarer.copy(), commoner.copy(), brought)
 
-    def with_links(own: Floats, brought: Floats) -> Floats:
-        return own + sum_by(rarer, brought, len(own))
+    def with_links(own: Floats, linked: Floats) -> Floats:
+        return own + sum_by(rarer, linked, len(own))
 
-    elsewhere = people[rarer] * link * size[commoner] * exposure[rarer].clip(max=1)
-    kept = (1 - sum_by(commoner, elsewhere, len(size)) / variance).clip(0)
+    elsewhere = people[rarer] * brought * exposure[rarer].clip(max=1)
+    kept = (1 - sum_by(commoner, elsewhere, len(size)) / everybody).clip(0)
     chance = with_links(size * chance, link * chance[commoner]) / with_links(size, link)
     rows = Rows(
         scores["study"].to_numpy(),
@@ -100,12 +102,12 @@ def find_carriers(scores: pd.DataFrame, pairs: pd.DataFrame, n_genes: int) -> Ca
 
 
 @kernel
-def _uncounted(variance: Floats, size: Floats, rarer: Ints, commoner: Ints, link: Floats) -> Floats:
+def _uncounted(everybody: Floats, rarer: Ints, commoner: Ints, brought: Floats) -> Floats:
     """How many of each site's carriers no rarer site has counted."""
-    people, k = variance.copy(), 0
+    people, k = everybody.copy(), 0
     for row in range(len(people)):
-        people[row] = max(people[row], 0.0) / size[row] ** 2
+        people[row] = max(people[row], 0.0)
         while k < len(rarer) and rarer[k] == row:
-            people[commoner[k]] -= people[row] * link[k] ** 2
+            people[commoner[k]] -= people[row] * brought[k]
             k += 1
     return people

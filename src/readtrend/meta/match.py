@@ -147,7 +147,7 @@ def match_alleles(studies: Sequence[Study], rows: Ints) -> Alleles:
     chromosomes, copies = np.zeros((2, len(pooled), len(studies)))
     for k, study in enumerate(studies):
         read = np.append(study.genes["excluded"] == "", False)[rows[pooled["number"], k]]
-        chromosomes[:, k] = pooled["copies"].map(study.about.chromosomes).fillna(0) * read
+        chromosomes[:, k] = pooled["copies"].map(study.about.chromosomes).to_numpy(float) * read
     own, frequency = (allele, listed["study"].to_numpy()), listed["frequency"].to_numpy(float)
     chromosomes[own] = listed["chromosomes"]
     copies[own] = np.where(flipped, 1 - frequency, frequency) * chromosomes[own]

@@ -15,7 +15,10 @@ from readtrend.report.table import gene_table
 from readtrend.results.meta import MetaResult
 
 ROW_HEIGHT = 40
-ONE, ALL = Key("One study, by its carriers", figures.GREY), Key("All studies", figures.GREEN)
+ONE, ALL = (
+    Key("One study, larger with more carriers", figures.GREY),
+    Key("All studies", figures.GREEN),
+)
 
 
 def write_meta_report(result: MetaResult, pages: Mapping[str, MetaResult], output: Path) -> None:

@@ -111,7 +111,7 @@ def _views(
 ) -> dict[int, dict[str, Any]]:
     """By rank: the row of genes.tsv, with its figures in each study and its commonest alleles."""
     binary, views = next(iter(trait.values())).binary, {}
-    looks = meta.by_study(trait, list(zip(rows["gene"], rows["mask"], strict=True)))
+    looks = meta.by_study(trait, rows)
     for place, (studies, alleles) in zip(rows.index, looks, strict=True):
         studies = _with_intervals(studies, binary).assign(name=[names[k] for k in trait])
         commonest = alleles.sort_values("frequency", ascending=False, kind="stable")

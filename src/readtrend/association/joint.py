@@ -132,7 +132,7 @@ def _shape_terms(
         chance = (sums[t, SD_CHANCE] + max(centring - size, 0.0) * mu) / max(size, centring)
         chance, stretch = min(max(chance, CERTAINTY), 1 - CERTAINTY), 1.0
         if t < len(person) and sums[t, REPORTED] > 1:
-            chance, stretch = _as_haplotype(chance, mu, sums[t, REPORTED], null.arm[person[t]])
+            chance, stretch = as_haplotype(chance, mu, sums[t, REPORTED], null.arm[person[t]])
         found.chance[t], found.count[t] = chance, people if null.binary else 0.0
         for c in range(len(mean)):
             centred = found.loading[t, c] - math.sqrt(v) * mean[c]
@@ -146,7 +146,7 @@ def _shape_terms(
 
 
 @kernel
-def _as_haplotype(chance: float, risk: float, variants: float, arm: int) -> tuple[float, float]:
+def as_haplotype(chance: float, risk: float, variants: float, arm: int) -> tuple[float, float]:
     """The chance of a term of several variants, and the factor that keeps its observed value.
 
     They may share a haplotype, which the worse-read arm misses only if it misses them all.

@@ -121,10 +121,13 @@ class Gene:
         loading = -spread[:, None] * (mean.T / np.sqrt(samples.variance * samples.people)).T[study]
         loading[np.arange(len(column)), column] += weight * rows.size
         np.add.at(loading, (rarer, column[commoner]), weight[commoner] * link)
+        before = count @ loading**2 + 1e-300
+        loading[: len(column)] *= rows.stretch[:, None]
+        wider = np.sqrt(np.maximum(count @ loading**2 / before, 1))
         noise = weight**2 * NOISE * samples.variance[rows.study] / len(column)
         return Joint(
             sum_by(column, weight * rows.score, n_columns),
-            own + cross + cross.T - mean.T @ mean,
+            (own + cross + cross.T - mean.T @ mean) * np.outer(wider, wider),
             sum_by(column, noise, n_columns),
             np.ascontiguousarray(loading),
             chance,

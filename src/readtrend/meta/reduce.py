@@ -89,6 +89,7 @@ def score_figures(scores: Scores, gene: Ints, null: NullModel) -> pd.DataFrame:
         "mean": mean,
         "size": size,
         "chance": usual_chance,
+        "risk": total(sd**3 / spread * null.risk[scores.person]) / cubes,
         "exposure": total(sd * spread * scores.cells[:, REPORTED]) / usual_spread * size / squares,
         "control_carriers": carriers["carriers"] - cases,
         "case_carriers": cases,

@@ -21,7 +21,7 @@ from readtrend.variants.annotated import MaskFacts
 
 FORMAT, VERSION, RECORD = "readtrend summary", 1, "study.json"
 FIGURES = [
-    *("score", "variance", "mean", "size", "chance", "exposure"),
+    *("score", "variance", "mean", "size", "chance", "risk", "exposure"),
     *("control_carriers", "case_carriers"),
 ]
 _SCORED = dict.fromkeys(FIGURES, "float32") | {"conditioned_on": "string"}

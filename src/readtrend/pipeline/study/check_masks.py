@@ -30,9 +30,11 @@ def check_masks(config: Config, genes: GeneModel, n_people: int | None) -> list[
     with problems.noted():
         samples = _samples(sources)
         lines += _about_fields(sources)
+    # In a summary, cut-offs apply to the people of other studies too.
+    all_people = None if config.export_summary else n_people
     for name, mask in masks.items():
         for condition in mask.conditions:
-            faults = _faults(condition, sources, samples, n_people)
+            faults = _faults(condition, sources, samples, all_people)
             problems += (f"The mask {name} {fault}" for fault in faults)
     if config.groups.masks:
         words = (word for each in read_mask_file(config.groups.masks).values() for word in each)

@@ -5,45 +5,36 @@ import pytest
 from cohorts import all_reads, cohort_of, simulate
 from scipy import stats
 
+from readtrend import Cohort
 from readtrend.arrays import SiteTraits
-from readtrend.association.design import fit_design
-from readtrend.genotypes.estimate import estimate_read_model, starting_read_model
-from readtrend.genotypes.read_model import BALANCE, chance, empty_tables, fill_tables
-from readtrend.people.checks import duplicates, sex_from_reads
+from readtrend.genotypes.estimate import estimate_read_model
+from readtrend.genotypes.read_model import BALANCE, chances, empty_tables, fill_table
 from readtrend.simulate.scenario import Arm, Scenario
 
-COMMON = {"sites": (100, 100), "frequency": (0.1, 0.5)}
 
-
-def unfitted(reads):
-    n_people = reads.alt.shape[1]
-    return starting_read_model(reads, np.zeros(n_people, int), np.zeros(n_people, bool))
-
-
-def test_reads_are_beta_binomial():
-    tables, balance, spread = empty_tables(1), 0.4, 0.02
-    fill_tables(tables[0], 0.01, 0.0, balance, np.array([balance, spread, 0.0, 0.0]), 20)
-    expected = [
-        stats.binom(20, 0.01),
-        stats.betabinom(20, balance / spread, (1 - balance) / spread),
-        stats.binom(20, 0.99),
-    ]
-    for genotype, reads in enumerate(expected):
-        found = [chance(tables, 0, genotype, 20, x, 1)[0] for x in range(21)]
-        assert found == pytest.approx(reads.pmf(np.arange(21)))
+@pytest.mark.parametrize("floor", [1, 4])
+def test_reads_are_beta_binomial_and_counts_under_the_floor_are_one_outcome(floor):
+    tables = empty_tables(2)
+    fill_table(tables, 0, 0.01, 0.0, 20)
+    fill_table(tables, 1, 0.4, 0.02, 20)
+    found = np.array([chances(tables, 0, 20, x, floor) for x in [0, *range(floor, 21)]])
+    expected = stats.binom(20, 0.01), stats.betabinom(20, 20, 30), stats.binom(20, 0.99)
+    for own, reads in zip(found.T, expected, strict=True):
+        assert own == pytest.approx(
+            [reads.cdf(floor - 1), *reads.pmf(range(floor, 21))], rel=1e-9, abs=0
+        )
 
 
 def test_balance_and_each_persons_error_rate_are_learnt():
     cases = Arm(100, depth=10, error=0.004, balance=0.38, person_error_spread=0.8)
     people, genes = simulate(Scenario(cases, Arm(100), frequency=(0.001, 0.1)), 100)
     reads = all_reads(genes)
-    model = estimate_read_model(
-        reads, SiteTraits.autosomal(len(reads.alt)), people.case.astype(int), people.male
-    )
+    traits, one_batch = SiteTraits.autosomal(len(reads.alt)), np.zeros(200, int)
+    model = estimate_read_model(reads, traits, one_batch, people.case, people.male).model
     batch = model.batch[model.group]
     true_balance = np.where(people.case, 0.38, 0.5)
     assert model.shape[0, batch, BALANCE] == pytest.approx(true_balance, abs=0.015)
-    error = model.error_prior[0].prod(axis=1).sum(axis=1)[batch] * model.factor[model.group]
+    error = model.error_prior[0].prod(axis=1).sum(axis=1)[batch] * model.factor[0, model.group]
     factors = np.log([error, people.error_factor])[:, people.case]
     assert np.corrcoef(factors)[0, 1] > 0.9
 
@@ -60,25 +51,33 @@ def test_posteriors_are_probabilities_that_come_true():
         )
 
 
-def test_sex_is_read_from_chromosome_x():
-    people, (gene,) = simulate(Scenario(Arm(30), Arm(30, depth=8), chromosome_x=True, **COMMON), 1)
-    found = sex_from_reads(gene.reads, SiteTraits.autosomal(100), unfitted(gene.reads))
-    assert found == np.where(people.male, "male", "female").tolist()
+def test_a_person_with_many_wrong_indels_is_believed_less_at_indels_alone():
+    rng, indel = np.random.default_rng(0), np.arange(1200) % 2 == 1
+    depth, error = rng.poisson(5, (1200, 40)), np.full((1200, 40), 0.002)
+    error[indel, 0] = 0.06
+    alt = rng.binomial(depth, error)
+    alt[:2], depth[:2] = 0, 4
+    alt[:2, :2] = 2
+    carrier = (
+        Cohort(alt, depth, indel=indel)
+        .gene(alt[:2], depth[:2], indel=indel[:2])
+        .posteriors()
+        .carrier
+    )
+    assert carrier[1, 0] < 0.5
+    assert min(carrier[0, 0], carrier[0, 1], carrier[1, 1]) > 0.8
 
 
-def test_a_person_listed_twice_is_found():
-    _, (gene,) = simulate(Scenario(Arm(30), Arm(30), **COMMON), 1)
-    alt, depth = gene.reads
-    alt[:, 50] = np.random.default_rng(0).binomial(depth[:, 50], gene.genotype[:, 3] / 2)
-    twin = duplicates(gene.reads, SiteTraits.autosomal(100), unfitted(gene.reads))
-    assert {person: other for person, other in enumerate(twin) if other >= 0} == {3: 50, 50: 3}
-
-
-def test_the_null_model_solves_the_logistic_score_equations():
-    rng = np.random.default_rng(0)
-    covariates = rng.normal(size=(300, 3)) * [1, 1e6, 1e-6]
-    design = fit_design(rng.random(300) < 1 / (1 + np.exp(-covariates[:, 0])), covariates)
-    columns = np.column_stack([np.ones(300), covariates / covariates.std(axis=0)])
-    assert design.residual @ columns == pytest.approx(0, abs=1e-6)
-    log_odds = np.log(design.risk / (1 - design.risk))
-    assert np.linalg.lstsq(columns, log_odds)[1] == pytest.approx(0, abs=1e-9)
+@pytest.mark.parametrize("people", [2, 3, 10, 200])
+@pytest.mark.parametrize("heterozygous", [0.4, 1.0])
+def test_clear_heterozygotes_stay_so_in_a_study_of_any_size(people, heterozygous):
+    """Among sites at which everybody has a tenth to a quarter of wrong reads."""
+    rng = np.random.default_rng(people)
+    depth = np.full((400, people), 34)
+    clear = rng.random(depth.shape) < heterozygous
+    clear[::4] = False
+    error = np.where(np.arange(400) % 4, 0.001, rng.uniform(0.1, 0.25, 400))[:, None]
+    alt = np.where(clear, rng.integers(14, 20, depth.shape), rng.binomial(depth, error))
+    found = Cohort(alt, depth, np.arange(people) % 2).gene(alt, depth).posteriors().genotypes
+    assert found[clear, 1].min() > 0.5
+    assert found[clear, 1].mean() > 0.99

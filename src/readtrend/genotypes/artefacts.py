@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
-from readtrend.arrays import Floats, Ints, Marks, Reads, sum_by
+from readtrend.arrays import Bools, Floats, Ints, Marks, Reads, sum_by
 from readtrend.compiled import kernel
 from readtrend.genotypes.marks import TRUE_CARRIERS, compare_reads
 from readtrend.genotypes.patterns import Patterns
@@ -56,7 +56,7 @@ class Artefacts(NamedTuple):
     def odds(self, fit: SiteFit, model: ReadModel) -> Floats:
         """Posterior odds against none, sites by batches by artefacts."""
         odds = model.artefact_odds[fit.indel.astype(np.intp)] * np.exp(self.log_ratio.clip(max=200))
-        return odds[:, :-1] + odds[:, -1:]
+        return np.asarray(odds[:, :-1] + odds[:, -1:])
 
 
 def weigh_artefacts(
@@ -86,7 +86,7 @@ def weigh_artefacts(
 
 @kernel
 def _compare_shares(
-    patterns: Patterns, runs: Ints, indel: Ints, held: HeldOut, model: ReadModel
+    patterns: Patterns, runs: Ints, indel: Bools, held: HeldOut, model: ReadModel
 ) -> tuple[Floats, Floats]:
     n_batches, n_shares = len(model.floor), len(SHARES)
     tables = empty_tables(2 * n_batches * n_shares)

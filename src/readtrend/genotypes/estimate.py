@@ -175,7 +175,7 @@ def _qualities(
     place = marks.site * len(model.floor) + batch
     wrong *= np.minimum(1, 10 / (sum_by(place, wrong * alt)[place] + 1e-9))
     counts = np.minimum(marks.rest[:, LOW_QUALITY], rest), wrong * marks.alt[:, LOW_QUALITY]
-    sums = [sum_by(batch, each, len(model.floor)) for each in (*counts, rest, wrong * alt)]
+    sums = [sum_by(batch, 1.0 * each, len(model.floor)) for each in (*counts, rest, wrong * alt)]
     return np.reshape(sums, (2, 2, -1)).swapaxes(1, 2)
 
 

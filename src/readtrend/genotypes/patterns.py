@@ -102,7 +102,7 @@ def _tabulate(
                 x, v = (x * MAX_DEPTH + v // 2) // v, np.int64(MAX_DEPTH)
             if x < model.floor[batch, v]:
                 x, v, k = np.int64(0), COARSE[v], -1
-            pattern = np.int64(last_seen[male, k + 1, x, v])
+            pattern = int(last_seen[male, k + 1, x, v])
             if pattern < first:
                 last_seen[male, k + 1, x, v] = pattern = count
                 count += 1

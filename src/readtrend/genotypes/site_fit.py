@@ -17,7 +17,6 @@ from readtrend.genotypes.read_model import (
     BALANCE,
     BALANCE_SPREAD,
     ERROR_CV2,
-    ERROR_SHAPE,
     ERROR_SPREAD,
     MAX_ERROR,
     RIGHT,
@@ -30,17 +29,15 @@ from readtrend.genotypes.read_model import (
     error_spread,
     fill_table,
 )
+from readtrend.genotypes.site_priors import error_posterior, gamma_components, genotype_prior
 
 PRIOR_ALLELES = 0.5, 2.5
 """Alternate and reference ones, added to those seen: alternate alleles are mostly rare."""
-PRIOR_HOMOZYGOTES = 2.0
-"""How firmly homozygotes are held to Hardy-Weinberg proportions."""
 PRIOR_BALANCE_READS = (300.0, 100.0)
 """How firmly a single-base site and an indel are held to their batch's balance."""
 PRIOR_QUALITY_READS = 30.0
 """How firmly a site is held to its batch's shares of low qualities."""
 MAX_SHIFT = 0.15
-HAPLOID_HETEROZYGOTES = 0.01
 MAX_SWEEPS = 200
 TOLERANCE = 0.01
 """Of each expected count, in Poisson standard deviations."""
@@ -79,7 +76,8 @@ class SiteFit(NamedTuple):
             traits.copies.astype(np.int64, order="C"),
             np.zeros((n, 2, 3)),
             np.zeros(n),
-            *np.zeros((2, n, len(model.floor))),
+            np.zeros((n, len(model.floor))),
+            np.zeros((n, len(model.floor))),
             np.tile(model.low_quality, (n, 1, 1)),
         )
 
@@ -103,9 +101,7 @@ def fit_sites(patterns: Patterns, fit: SiteFit, model: ReadModel) -> HeldOut:
     guess = (((x > 1) | (x == v)) & (x > MAX_ERROR * v)) * (1 + (x >= 0.85 * v))
     held_out.posterior[np.arange(n_patterns), guess] = 1
     held_out.wrong_reads[:] = (guess == 0) * x + (guess == 2) * (v - x)
-    rates = ERROR_SHAPE / model.error_prior[:, :, 1]
-    gammas = np.stack([np.log(model.error_prior[:, :, 0] * rates**ERROR_SHAPE), rates], axis=2)
-    _fit_sites(patterns, model, gammas, fit, held_out)
+    _fit_sites(patterns, model, gamma_components(model.error_prior), fit, held_out)
     return held_out
 
 
@@ -114,7 +110,7 @@ def with_qualities(fit: SiteFit, reads: Reads, marks: Marks, model: ReadModel) -
     place = marks.site * len(model.floor) + model.batch[model.group][marks.person]
     rest = reads.depth[marks.site, marks.person] - reads.alt[marks.site, marks.person]
     low, total = (
-        sum_by(place, counts, fit.error.size).reshape(fit.error.shape)
+        sum_by(place, counts.astype(float), fit.error.size).reshape(fit.error.shape)
         for counts in (np.minimum(marks.rest[:, LOW_QUALITY], rest), rest)
     )
     usual = PRIOR_QUALITY_READS * model.low_quality[:, RIGHT]
@@ -132,6 +128,7 @@ def fill_site_tables(
         group, depth = patterns.group[p], max(depth, patterns.depth[p])
         if p + 1 < end and patterns.group[p + 1] == group:
             continue
+        # Sensitivity rounds depths, at times upwards.
         b, depth = model.batch[group], min(depth + depth // 8, tables.shape[2] - 1)
         error = min(fit.error[site, b] * model.factor[kind, group], MAX_ERROR)
         spread = error_spread(
@@ -141,45 +138,6 @@ def fill_site_tables(
         balance = abs(fit.flipped[site] - shape[kind, b, BALANCE]) + fit.shift[site]
         fill_table(tables, 2 * group + 1, balance, shape[kind, b, BALANCE_SPREAD], depth)
         depth = 0
-
-
-@kernel
-def _genotype_prior(
-    copies: int, alleles: float, homozygotes: float, chromosomes: float, diploids: float
-) -> tuple[float, float, float]:
-    frequency = alleles / chromosomes
-    if copies == 0:
-        return 1.0, 0.0, 0.0
-    if copies == 1:
-        mixed = frequency * HAPLOID_HETEROZYGOTES
-        return 1 - frequency, mixed, frequency - mixed
-    excess = (homozygotes + PRIOR_HOMOZYGOTES) / (diploids * frequency**2 + PRIOR_HOMOZYGOTES)
-    two = min(excess * frequency**2, 0.99 * frequency)
-    one = min(2 * (frequency - two), 0.99 * (1 - two))
-    return 1 - one - two, one, two
-
-
-@kernel
-def _error_posterior(
-    gammas: Floats, kind: int, batch: int, wrong: float, exposure: float
-) -> tuple[float, float]:
-    """Mean and squared coefficient of variation of an error rate, given wrong reads.
-
-    `gammas` holds each component's log constant and its rate.
-    """
-    shape = ERROR_SHAPE + max(wrong, 0.0)
-    total = first = second = 0.0
-    peak = -math.inf
-    for level in range(gammas.shape[3]):
-        mean = shape / (gammas[kind, batch, 1, level] + exposure)
-        log_weight = gammas[kind, batch, 0, level] + shape * math.log(mean)
-        if log_weight > peak:
-            fade, peak = math.exp(peak - log_weight), log_weight
-            total, first, second = total * fade + 1, first * fade + mean, second * fade + mean**2
-        elif log_weight > peak - 20:
-            weight = math.exp(log_weight - peak)
-            total, first, second = total + weight, first + weight * mean, second + weight * mean**2
-    return first / total, second * total / first**2 * (1 + 1 / shape) - 1
 
 
 @kernel
@@ -218,31 +176,25 @@ def _fit_sites(
             for b in range(n_batches):
                 change = max(change, abs(wrong[b] - before[b]) / math.sqrt(1 + wrong[b]))
                 before[b], fit.low_quality[site, b, WRONG] = wrong[b], low[b] / graded[b]
-                fit.error[site, b], fit.error_cv2[site, b] = _error_posterior(
+                fit.error[site, b], fit.error_cv2[site, b] = error_posterior(
                     gammas, kind, b, wrong[b], exposure[b]
                 )
             for sex in range(2):
-                fit.prior[site, sex, 0], fit.prior[site, sex, 1], fit.prior[site, sex, 2] = (
-                    _genotype_prior(
-                        fit.copies[site, sex], alleles, homozygotes, chromosomes, diploids
-                    )
-                )
+                copies = fit.copies[site, sex]
+                prior = genotype_prior(copies, alleles, homozygotes, chromosomes, diploids)
+                fit.prior[site, sex, 0], fit.prior[site, sex, 1], fit.prior[site, sex, 2] = prior
             fit.shift[site] = shift
             fill_site_tables(tables, fit, site, patterns, model)
 
             # E-step, with each person's own share taken out of those counts.
             surplus, balance_reads = 0.0, PRIOR_BALANCE_READS[kind]
             for p in here:
-                group, v, x, k = (
-                    patterns.group[p],
-                    patterns.depth[p],
-                    patterns.minor[p],
-                    patterns.low[p],
-                )
+                group, k = patterns.group[p], patterns.low[p]
+                v, x = patterns.depth[p], patterns.minor[p]
                 b, copies = model.batch[group], fit.copies[site, patterns.male[p]]
                 own = posterior[p, 1] + copies * posterior[p, 2] if v else 0.0
                 own_two = (copies - 1) * posterior[p, 2] if v else 0.0
-                prior = _genotype_prior(
+                prior = genotype_prior(
                     copies, alleles - own, homozygotes - own_two, chromosomes, diploids
                 )
                 none, one, two = chances(tables, group, v, x, model.floor[b, v])
@@ -254,7 +206,7 @@ def _fit_sites(
                 error, cv2 = fit.error[site, b], fit.error_cv2[site, b]
                 if x and out.wrong_reads[p] > 0.02 * (1 + wrong[b]):
                     others = wrong[b] - out.wrong_reads[p]
-                    error, cv2 = _error_posterior(gammas, kind, b, others, exposure[b])
+                    error, cv2 = error_posterior(gammas, kind, b, others, exposure[b])
                     rate = min(error * model.factor[kind, group], MAX_ERROR)
                     spread = error_spread(
                         rate, cv2, shape[kind, b, ERROR_SPREAD], shape[kind, b, ERROR_CV2]
@@ -270,16 +222,13 @@ def _fit_sites(
 
                 total = prior[0] * none + prior[1] * one + prior[2] * two
                 for genotype, likelihood in enumerate((none, one, two)):
-                    out.prior[p, genotype], out.likelihood[p, genotype] = (
-                        prior[genotype],
-                        likelihood,
-                    )
+                    out.prior[p, genotype] = prior[genotype]
+                    out.likelihood[p, genotype] = likelihood
                     posterior[p, genotype] = prior[genotype] * likelihood / total
                 out.wrong_reads[p] = posterior[p, 0] * errors + posterior[p, 2] * (v - x)
                 heterozygotes = patterns.people[p] * posterior[p, 1]
-                surplus += heterozygotes * (
-                    minor - v * abs(fit.flipped[site] - shape[kind, b, BALANCE])
-                )
+                usual = abs(fit.flipped[site] - shape[kind, b, BALANCE])
+                surplus += heterozygotes * (minor - v * usual)
                 balance_reads += heterozygotes * v
             shift = min(max(surplus / balance_reads, -MAX_SHIFT), MAX_SHIFT)
             fit.converged[site] = sweep > 0 and change < TOLERANCE

@@ -2,7 +2,7 @@
 
     python benchmarks/deep_reads.py DATA
 
-DATA has the folders deep-chr20 (Genome in a Bottle's NA12878 and HG002) and 1kg-chr20 (59 people of
+DATA has the folders deep-chr20 (Genome in a Bottle's NA12878 and HG002) and 1kg-chr20 (people of
 the 1000 Genomes Project). A carrier is somebody more likely than not to have the allele.
 """
 
@@ -17,6 +17,7 @@ from workflow_run import run_workflow
 
 REGIONS = [(10_000_000, 10_100_000), (18_790_000, 18_850_000), (44_890_000, 44_965_000)]
 WINDOW = 5000
+ALL = {"all": {"max_maf": 0.5}}
 CALL = """
 set -o pipefail
 bcftools mpileup -Ou -f {reference} -t {region} {bam} | bcftools call -mv -Ou |
@@ -65,9 +66,8 @@ def deep_people(data, reference):
     (folder / "windows.bed").write_text("".join(f"20\t{a}\t{a + WINDOW}\tw{a}\n" for a in windows))
     sheet = pd.DataFrame({"sample": [bam.name.split(".")[0] for bam in bams], "alignment": bams})
     sheet["status"] = sheet["sample"].map({"NA12878": "case", "HG002": "control"})
-    masks = {"all": {"max_maf": 0.5}}
     carrier = carrier_probabilities(
-        folder, sheet, genes="windows.bed", reference=str(reference), masks=masks
+        folder, sheet, genes="windows.bed", reference=str(reference), masks=ALL
     )
     calls = {bam: called(bam, reference, folder) for bam in bams}
 
@@ -83,7 +83,7 @@ def deep_people(data, reference):
 
     kept = pd.Series(
         {
-            (person, "indels" if len(ref) != len(alt) else "substitutions", position, alt): (
+            (person, "indels" if len(ref) != len(alt) else "substitutions", position, ref, alt): (
                 carrier[person].get((position, ref, alt), 0) > 0.5
             )
             for bam, person in zip(bams, sheet["sample"], strict=True)
@@ -96,16 +96,14 @@ def deep_people(data, reference):
 
 
 def frameshifts_of_454(data, reference):
-    """NA12249 with the 454 file alone, among the other 58 people."""
-    files = pd.read_table(data / "1kg-chr20" / "files.tsv").query(
-        "sample != 'NA12249' or platform == 'LS454'"
-    )
-    sheet = files.assign(
-        alignment=[data / "1kg-chr20" / path for path in files["alignment"]],
-        status=(files["sample"].factorize()[0] % 2).astype(str),
-    )[["sample", "status", "alignment"]]
+    """NA12249's 454 file alone, against one other person's Illumina file."""
+    bams = data / "1kg-chr20" / "bams"
+    files = {"NA12249": bams / "NA12249.LS454.bam", "NA06984": bams / "NA06984.ILLUMINA.bam"}
+    sheet = pd.DataFrame({"sample": [*files], "status": [1, 0], "alignment": [*files.values()]})
     folder, genes = WORK / "454-reads", data / "1kg-chr20" / "refFlat.chr20.txt"
-    carrier = carrier_probabilities(folder, sheet, genes=str(genes), reference=str(reference))
+    carrier = carrier_probabilities(
+        folder, sheet, genes=str(genes), reference=str(reference), masks=ALL
+    )
     indel = [len(ref) != len(alt) for _, ref, alt in carrier.index]
     print("\nNA12249's chance of carrying each coding indel that is a site:")
     print(carrier.loc[indel, "NA12249"].round(2).to_string() if any(indel) else "There is none")

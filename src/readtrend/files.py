@@ -1,7 +1,7 @@
 """Write files so that none is ever seen half finished."""
 
-import glob
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,15 +15,18 @@ if TYPE_CHECKING:
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    for left_by_a_killed_job in path.parent.glob(f".partial-[0-9]*.{glob.escape(path.name)}"):
-        left_by_a_killed_job.unlink(missing_ok=True)
-    partial = path.with_name(f".partial-{os.getpid()}.{path.name}")
+    # A folder of its own, so that what a killed job left is found without listing thousands.
+    folder = path.with_name(f".partial-{path.name}")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True, exist_ok=True)
+    partial = folder / f"{os.getpid()}.{path.name}"
     try:
         yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            folder.rmdir()
 
 
 def ensure_cache_home() -> None:

@@ -211,7 +211,7 @@ def stuck_in_a_job(study):
         # Tests that were started in the background inherit a deaf ear for Ctrl-C.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    while not any(study.results.glob(".partial-*")):
+    while not any(study.results.glob(".partial-report.html/*")):
         assert run.poll() is None, run.communicate()[0]
         time.sleep(0.05)
     return run, run.children(recursive=True)[-1]

@@ -64,6 +64,7 @@ rule script_igv:
     """Write the IGV script. It alone needs the alignments' paths, which may change by themselves."""
     input:
         sitters=of_every_trait("sitters"),
+        plan=FILES.plan,
     output:
         script=OUT / "igv.batch",
     log:

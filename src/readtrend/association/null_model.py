@@ -11,8 +11,9 @@ import numpy as np
 from scipy.special import expit, ndtri
 
 from readtrend.arrays import Bools, Floats, Ints, sum_by
+from readtrend.errors import InputError
 
-MAX_NEWTON_STEPS = 50
+MAX_NEWTON_STEPS = 200
 CERTAINTY = 1e-9
 """Covariates may separate some people's status completely; their risk stops this short of it."""
 NOISE = 0.01
@@ -146,10 +147,13 @@ def _fit_risk(case: Floats, z: Floats) -> Floats:
         risk: Floats = expit(log_odds).clip(CERTAINTY, 1 - CERTAINTY)
         variance = risk * (1 - risk)
         step = z @ np.linalg.solve(z.T * variance @ z, z.T @ (case - risk))
-        if np.abs(step * variance).max() < 1e-10:
+        if np.abs(step * variance).max() < 10 * CERTAINTY:
             return risk
         log_odds += step / max(1.0, np.abs(step).max() / 5)
-    raise ArithmeticError("the regression of the trait on the covariates did not converge")
+    raise InputError(
+        "The regression of a binary trait on its covariates did not converge. Some of them, or of "
+        "the variants of `condition_on`, all but decide the trait. Use fewer."
+    )
 
 
 def _rank(residual: Floats, batch: Ints, seed: int) -> tuple[Ranks, Floats]:

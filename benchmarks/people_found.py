@@ -1,14 +1,16 @@
 """Who is found, and who is left out wrongly, with reads simulated for real genotypes.
 
-python benchmarks/people_found.py {kinship,panels,contamination} [--studies N]
+python benchmarks/people_found.py {kinship,panels,contamination,carriers} [--studies N]
 """
 
 import argparse
 
 import numpy as np
 import pandas as pd
+from real_genotypes import exons
 from real_studies import Pool, continents, resumed, sequencer, surveyed, together
 
+from readtrend import Cohort
 from readtrend.errors import InputError
 from readtrend.simulate.kit import contaminate
 
@@ -116,9 +118,23 @@ def contamination(rng):
     }
 
 
+def carriers(rng):
+    """What contamination does to a person's rare variants, if they are not left out."""
+    pool = Pool(rng, exons())
+    genotype = pool.draw(500, "EUR").sum(axis=0, dtype=np.int8)
+    genotype = genotype[genotype.any(axis=1) & (genotype.mean(axis=1) <= 0.02)]
+    case, share = np.arange(500) < 250, np.resize([0.02, 0.05, 0.1, 0.2, 0.4, *[0] * 20], 500)
+    mixed = contaminate(genotype, share, np.roll(np.arange(500), 1))
+    reads = sequencer(case, (10, 30), rng).reads(mixed)
+    called, true = Cohort(*reads, case).gene(*reads).posteriors().carrier >= 0.5, genotype > 0
+    counts = {"true": true, "false": called & ~true, "missed": true & ~called}
+    table = {name: cells.sum(axis=0) for name, cells in counts.items()}
+    return table | {"depth": np.where(case, 10, 30), "share": share}
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["kinship", "panels", "contamination"])
+    parser.add_argument("what", choices=["kinship", "panels", "contamination", "carriers"])
     parser.add_argument("--studies", type=int, default=4)
     options = parser.parse_args()
     table = pd.concat(resumed(globals()[options.what], number) for number in range(options.studies))
@@ -126,6 +142,9 @@ if __name__ == "__main__":
         summary = table.groupby("kind").sum()
     elif options.what == "panels":
         summary = table.groupby(["depths", "genes"], sort=False).mean()
+    elif options.what == "carriers":
+        sums = table.groupby(["depth", "share"]).sum()
+        summary = 100 * sums[["false", "missed"]].div(sums["true"], axis=0)
     else:
         groups = table.groupby(["depth", "share"])
         summary = groups.mean().assign(sd=groups["estimate"].std(), people=groups.size())

@@ -97,7 +97,8 @@ def power_study(rng, *depths):
         genotype[np.ix_(gene, arrival.argsort())] = genotype[np.ix_(gene, carriers_first)]
     reads = sequencer(study.case, depths, rng).reads(genotype[rare])
     genes = genes_of(pool.panel, study.rows[rare], discovered(reads))
-    ways = {"on": (found.kept, found.components), "off": as_given(study.case)}
+    related = " with a relative" * (not found.kept.all())
+    ways = {f"on{related}": (found.kept, found.components), f"off{related}": as_given(study.case)}
     return pd.concat(tested(reads, genes, study.case, *ways[way]).assign(way=way) for way in ways)
 
 

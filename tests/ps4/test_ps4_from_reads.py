@@ -14,7 +14,14 @@ FIRST_CONTROL = 1000
 
 
 def weigh_sites(
-    carrier, sensitivity=1.0, batch=CASE * 1, balance=0.5, trait=CASE, covariates=(), **settings
+    carrier,
+    sensitivity=1.0,
+    batch=CASE * 1,
+    balance=0.5,
+    trait=CASE,
+    covariates=(),
+    artefact=0.0,
+    **settings,
 ):
     """Posteriors, sites by people. A stratum is the people of one sensitivity."""
     levels, stratum = np.unique(np.broadcast_to(sensitivity, len(trait)), return_inverse=True)
@@ -27,7 +34,10 @@ def weigh_sites(
         minor=40 * balance * posterior,
         depth=0 * site + 40,
     )
-    sites = SimpleNamespace(sensitivity=np.broadcast_to(levels, (len(carrier), 2, 2, len(levels))))
+    sites = SimpleNamespace(
+        artefact_probability=np.full(len(carrier), artefact),
+        sensitivity=np.broadcast_to(levels, (len(carrier), 2, 2, len(levels))),
+    )
     columns = np.reshape(covariates, (-1, len(trait))).T * 1.0
     null = fit_null_model(trait * 1.0, columns, stratum, batch, binary=True, seed=1)
     return weigh_variants(SimpleNamespace(sites=sites, cells=cells), null, batch, **settings)
@@ -73,6 +83,11 @@ def test_an_arm_without_reads_gives_no_evidence():
     assert (site.controls, site.evidence_points, site.strength) == (0, 0, "none")
     assert np.isnan(site.points)
     assert "depth" in site.reason
+
+
+def test_an_artefact_is_named_though_it_leaves_an_arm_blind():
+    site = weigh(certain(range(20)), CASE * 1.0, artefact=0.9)
+    assert (site.evidence_points, site.reason) == (0, "the reads point to an artefact")
 
 
 def test_the_cautious_end_of_the_range_is_applied():

@@ -77,17 +77,15 @@ def weigh_variants(
     unbalanced = minor_reads[arm] < LOWEST_BALANCE * depth[arm]
     one_batch = _from_one_batch(tally.likely[arm], tally.people[arm])
     one_batch |= pathogenic & _batch_beats_status(tally.likely, tally.people)
-    reason = np.select(
-        [~covered, withheld != "", cautious == 0, unbalanced, one_batch],
-        [
-            "no case or no control has the depth to show a carrier",
-            withheld,
-            "the evidence depends on uncertain carriers",
-            "the carriers show the variant in too few of their reads",
-            "the carriers are concentrated in one batch",
-        ],
-        "",
-    )
+    reasons = [
+        (evidence.sites.artefact_probability > 0.5, "the reads point to an artefact"),
+        (~covered, "no case or no control has the depth to show a carrier"),
+        (withheld != "", withheld),
+        (cautious == 0, "the evidence depends on uncertain carriers"),
+        (unbalanced, "the carriers show the variant in too few of their reads"),
+        (one_batch, "the carriers are concentrated in one batch"),
+    ]
+    reason = np.select([holds for holds, _ in reasons], [text for _, text in reasons], "")
     applied = np.where(reason == "", cautious, 0.0)
     points = np.where(covered, points, np.nan)
     return pd.DataFrame(

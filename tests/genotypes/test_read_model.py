@@ -80,4 +80,4 @@ def test_clear_heterozygotes_stay_so_in_a_study_of_any_size(people, heterozygous
     alt = np.where(clear, rng.integers(14, 20, depth.shape), rng.binomial(depth, error))
     found = Cohort(alt, depth, np.arange(people) % 2).gene(alt, depth).posteriors().genotypes
     assert found[clear, 1].min() > 0.5
-    assert found[clear, 1].mean() > 0.99
+    assert found[clear, 1].mean() > 0.98

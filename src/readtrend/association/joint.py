@@ -29,7 +29,7 @@ class Joint(NamedTuple):
     """Terms by scores: the standard deviation that each term gives each score."""
     chance: Floats
     """That the term falls in a case."""
-    count: Floats
+    people: Floats
     """How many people the term stands for; 0 if it is normal."""
 
 
@@ -119,7 +119,7 @@ def _shape_terms(
     """Centre the terms, and give each its chance and count."""
     others, risk, variance = everybody.people - len(person), everybody.risk, everybody.variance
     before, after = np.full(len(mean), 1e-300), np.full(len(mean), 1e-300)
-    for t in range(len(found.count)):
+    for t in range(len(found.people)):
         if t < len(person):
             people, mu, v = 1.0, null.risk[person[t]], null.variance[person[t]]
             risk, variance = risk - mu, variance - v
@@ -133,7 +133,7 @@ def _shape_terms(
         chance, stretch = min(max(chance, CERTAINTY), 1 - CERTAINTY), 1.0
         if t < len(person) and sums[t, REPORTED] > 1:
             chance, stretch = as_haplotype(chance, mu, sums[t, REPORTED], null.arm[person[t]])
-        found.chance[t], found.count[t] = chance, people if null.binary else 0.0
+        found.chance[t], found.people[t] = chance, people if null.binary else 0.0
         for c in range(len(mean)):
             centred = found.loading[t, c] - math.sqrt(v) * mean[c]
             found.loading[t, c] = centred * stretch
@@ -169,7 +169,7 @@ def mapped(scores: Joint, matrix: Floats) -> Joint:
             noise[b] += scores.noise[a] * matrix[a, b] ** 2
     covariance = product(product(scores.covariance, matrix).T.copy(), matrix)
     loading = product(scores.loading, matrix)
-    return Joint(score, covariance, noise, loading, scores.chance, scores.count)
+    return Joint(score, covariance, noise, loading, scores.chance, scores.people)
 
 
 @kernel
@@ -182,11 +182,11 @@ def product(left: Floats, right: Floats) -> Floats:
 def terms_of(scores: Joint, column: int) -> tuple[Terms, float]:
     """One score's terms, and the factor that gave them its variance."""
     variance, raw = max(scores.covariance[column, column], 0.0), 0.0
-    for t, count in enumerate(scores.count):
+    for t, count in enumerate(scores.people):
         raw += count * scores.loading[t, column] ** 2
     scale = math.sqrt(variance / raw) if raw else 0.0
-    jump = np.empty(len(scores.count))
+    jump = np.empty(len(scores.people))
     for t, chance in enumerate(scores.chance):
         jump[t] = scale * scores.loading[t, column] / math.sqrt(chance * (1 - chance))
     normal = scores.noise[column] + (0.0 if raw else variance)
-    return Terms(jump, scores.chance, scores.count, normal + 1e-300), scale
+    return Terms(jump, scores.chance, scores.people, normal + 1e-300), scale

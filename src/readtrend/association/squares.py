@@ -18,11 +18,11 @@ from readtrend.compiled import kernel
 
 
 class Component(NamedTuple):
-    """jump * (Binomial(count, chance) - its mean) + Normal(0, normal)."""
+    """jump * (Binomial(people, chance) - its mean) + Normal(0, normal)."""
 
     jump: float
     chance: float
-    count: int
+    people: int
     normal: float
 
 
@@ -34,7 +34,7 @@ def squares_p(scores: Joint) -> float:
         q += scores.score[column] ** 2
         covariance[column, column] += noise
     variances, vectors = np.linalg.eigh(covariance)
-    if variances[-1] <= 0 or not scores.count.any():
+    if variances[-1] <= 0 or not scores.people.any():
         return chi_square_mixture_tail(q, variances)
     components = _components(scores, variances, product(scores.loading, vectors.copy()))
     return _convolved_tail(q, components, variances[-1])
@@ -44,7 +44,7 @@ def squares_p(scores: Joint) -> float:
 def _components(scores: Joint, variances: Floats, loading: Floats) -> list[Component]:
     """Match the binomial to the fourth and sixth powers of the terms' sizes."""
     powers = np.zeros((len(variances), 4))
-    for t, count in enumerate(scores.count):
+    for t, count in enumerate(scores.people):
         size, spread = 0.0, scores.chance[t] * (1 - scores.chance[t])
         for k in range(len(variances)):
             size += loading[t, k] ** 2

@@ -10,11 +10,11 @@ SMALLEST_P = 1e-300
 
 
 class Terms(NamedTuple):
-    """U = sum of jump * (Binomial(count, chance) - its mean) + Normal(0, normal)."""
+    """U = sum of jump * (Binomial(people, chance) - its mean) + Normal(0, normal)."""
 
     jump: Floats
     chance: Floats
-    count: Floats
+    people: Floats
     normal: float
 
 
@@ -24,7 +24,7 @@ def two_sided_p(score: float, terms: Terms) -> float:
     variance, third, fourth = terms.normal, 0.0, 0.0
     for t, jump in enumerate(terms.jump):
         spread = terms.chance[t] * (1 - terms.chance[t])
-        part = terms.count[t] * spread * jump**2
+        part = terms.people[t] * spread * jump**2
         variance += part
         third += part * jump * (1 - 2 * terms.chance[t])
         fourth += part * jump**2 * (1 - 6 * spread)
@@ -69,8 +69,8 @@ def _slopes(t: float, terms: Terms) -> tuple[float, float]:
     slope, curve = terms.normal * t, terms.normal
     for k, jump in enumerate(terms.jump):
         chance = tilted(terms.chance[k], t * jump)
-        slope += terms.count[k] * jump * (chance - terms.chance[k])
-        curve += terms.count[k] * jump**2 * chance * (1 - chance)
+        slope += terms.people[k] * jump * (chance - terms.chance[k])
+        curve += terms.people[k] * jump**2 * chance * (1 - chance)
     return slope, curve
 
 
@@ -81,7 +81,7 @@ def _cumulant(t: float, terms: Terms) -> float:
         x, chance = t * jump, terms.chance[k]
         if x > 0:
             x, chance = -x, 1 - chance
-        total += terms.count[k] * (math.log1p(chance * math.expm1(x)) - x * chance)
+        total += terms.people[k] * (math.log1p(chance * math.expm1(x)) - x * chance)
     return total
 
 
@@ -90,10 +90,10 @@ def _most_extreme(score: float, terms: Terms) -> float:
     """The chance that every large term falls on the score's side. No p-value can be lower."""
     first = second = 0.0
     for k, jump in enumerate(terms.jump):
-        first, second = first + terms.count[k] * abs(jump), second + terms.count[k] * jump**2
+        first, second = first + terms.people[k] * abs(jump), second + terms.people[k] * jump**2
     log_chance = 0.0
     for k, jump in enumerate(terms.jump):
         if 3 * abs(jump) * first > second:
             chance = terms.chance[k] if jump * score > 0 else 1 - terms.chance[k]
-            log_chance += terms.count[k] * math.log(chance)
+            log_chance += terms.people[k] * math.log(chance)
     return math.exp(log_chance)

@@ -92,7 +92,7 @@ def _equation(
     sites = np.full(1, row)
     one = joint(scores, sites, ones, len(sites), null, everybody)
     terms, scale = terms_of(one, len(sites) - 1)
-    first, n = scores.start[row], len(one.count) - 1
+    first, n = scores.start[row], len(one.people) - 1
     carried, mean, raw = 0.0, 0.0, (everybody.people - n) * one.loading[n, 0] ** 2 + 1e-300
     for t in range(n):
         carried += scores.cells[first + t, REPORTED]

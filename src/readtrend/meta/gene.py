@@ -86,7 +86,7 @@ class Gene:
         for k, study in enumerate(studies.tolist()):
             surplus, terms = under(beta, self._equation(study))
             z[k] = np.sign(surplus) * np.sqrt(chi_square(np.array(two_sided_p(surplus, terms))))
-            weight[k] = terms.count @ (terms.jump**2 * terms.chance * (1 - terms.chance))
+            weight[k] = terms.people @ (terms.jump**2 * terms.chance * (1 - terms.chance))
             weight[k] += terms.normal
         # Tarone's correction, since beta does not set this very sum to 0.
         statistic = z @ z - (z @ np.sqrt(weight)) ** 2 / weight.sum()
@@ -136,7 +136,7 @@ class Gene:
 
     def _for_tails(self, scores: Joint) -> Joint:
         """Under a quantitative trait the terms are normal."""
-        return scores._replace(count=scores.count * self.samples.binary)
+        return scores._replace(people=scores.people * self.samples.binary)
 
     def _by_study(self, values: Floats) -> Floats:
         return sum_by(self.rows.study, values, len(self.samples.people))

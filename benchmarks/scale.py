@@ -16,7 +16,7 @@ import re
 import shutil
 
 import numpy as np
-from timing import READTREND, WORK, print_job_costs, timed
+from timing import READTREND, WORK, compile_kernels, print_job_costs, timed
 
 from readtrend.pipeline.config.loading import load_config
 from readtrend.pipeline.genes import read_genes
@@ -114,4 +114,5 @@ if __name__ == "__main__":
     parser.add_argument("--people", type=int)
     parser.add_argument("--titin", action="store_true", help="include the largest human gene")
     args, options = parser.parse_known_args()
+    compile_kernels()
     {"run": time_run, "growth": time_growth, "plan": time_plan}[args.what](args, options)

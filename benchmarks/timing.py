@@ -2,6 +2,7 @@
 
 import re
 import resource
+import shutil
 import subprocess
 import sys
 import time
@@ -28,6 +29,12 @@ def timed(*command, cwd=None):
     if done.returncode:
         sys.exit(done.stderr.decode())
     return Seconds(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, end - start)
+
+
+def compile_kernels():
+    """As the first run after an installation does."""
+    shutil.rmtree(WORK / "demo" / "results", ignore_errors=True)
+    timed(READTREND, "demo", WORK / "demo")
 
 
 def print_job_costs(results):

@@ -17,7 +17,7 @@ import pysam
 import yaml
 from r_skat import r_skat
 from real_genotypes import exons
-from timing import READTREND, WORK, print_job_costs, timed
+from timing import READTREND, WORK, compile_kernels, print_job_costs, timed
 
 from readtrend.simulate.kit import Kit, Sequencer, discovered
 
@@ -97,7 +97,7 @@ def main():
     if not (folder / "genes.bed").exists():
         genes = real_genes(rng) if args.what == "real" else drawn_genes(args.genes, rng)
         write_study(folder, genes, rng)
-    timed(READTREND, "demo", WORK / "demo")  # Compiles the kernels, as is done once per install.
+    compile_kernels()
 
     own = run(folder)
     if args.what == "batches":

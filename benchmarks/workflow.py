@@ -8,7 +8,7 @@ Both get the same targets and read filters, and start-up is included. 1,000 gene
 import argparse
 import shutil
 
-from timing import READTREND, WORK, print_job_costs, timed
+from timing import READTREND, WORK, compile_kernels, print_job_costs, timed
 
 from readtrend.simulate.deep import write_deep_study
 
@@ -26,7 +26,7 @@ def main():
     args = parser.parse_args()
     folder = WORK / f"deep-{args.genes}x{args.people}"
     config = write_deep_study(folder, args.people, args.genes)
-    timed(READTREND, "demo", WORK / "demo")  # Compiles the kernels, as is done once per install.
+    compile_kernels()
 
     shutil.rmtree(folder / "results", ignore_errors=True)
     own = timed(READTREND, "run", config)

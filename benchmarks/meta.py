@@ -1,9 +1,9 @@
 """Three cohorts of real genotypes, combined from their summaries and analysed as one.
 
-python benchmarks/meta.py null [--studies 4]       each with status drawn 15 times
+python benchmarks/meta.py null [--studies 2]       each with status drawn 15 times
 python benchmarks/meta.py measured [--studies 1]   the same with a log-normal trait
-python benchmarks/meta.py unequal [--studies 12]   cases and controls at different depths
-python benchmarks/meta.py power [--studies 3]
+python benchmarks/meta.py unequal [--studies 4]    cases and controls at different depths
+python benchmarks/meta.py power [--studies 1]
 
 False positives are multiples of the nominal rate.
 """
@@ -153,7 +153,8 @@ def print_false_positives(table):
     p = table[TESTS]
     rates = {level: (p < level).sum() / p.count() / level for level in (0.05, 0.001, 1e-4)}
     print(f"{p['combined_p'].count():,} genes\n{pd.DataFrame(rates).T.round(2)}")
-    print(table[["export_s", "meta_s", "bytes"]].mean().to_string())
+    print("CPU seconds a gene and trait, and bytes a site:")
+    print(table[["export_s", "meta_s", "bytes"]].median().to_string())
 
 
 def print_power(table):
@@ -170,7 +171,7 @@ def print_power(table):
 
 
 if __name__ == "__main__":
-    STUDIES = {"null": (null, 4), "measured": (measured, 1), "unequal": (unequal, 12)}
+    STUDIES = {"null": (null, 2), "measured": (measured, 1), "unequal": (unequal, 4)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=[*STUDIES, "power"])
     parser.add_argument("--studies", type=int)
@@ -178,7 +179,7 @@ if __name__ == "__main__":
     if args.what == "power":
         for arms in "equal", "unequal":
             print(f"\nArms at {arms} depths")
-            print_power(pd.concat(resumed(power, n, arms) for n in range(args.studies or 3)))
+            print_power(pd.concat(resumed(power, n, arms) for n in range(args.studies or 1)))
     else:
         study, usual = STUDIES[args.what]
         print_false_positives(pd.concat(resumed(study, n) for n in range(args.studies or usual)))

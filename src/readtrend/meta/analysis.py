@@ -50,7 +50,7 @@ class Meta:
         copies = np.where(alleles.chromosomes > 0, alleles.copies, np.nan)[:, list(trait)]
         scores = TraitScores(self.studies, trait, rows, alleles)
         masked = {name: scores.masked(name, self.masks[name]) for name in set(wanted["mask"])}
-        for number, mask in zip(numbers, wanted["mask"], strict=True):
+        for number, mask in zip(numbers.tolist(), wanted["mask"], strict=True):
             gene = masked[mask].gene(number)
             trends = np.full((len(trait), len(Trends._fields)), np.nan)
             for study in np.flatnonzero(gene.informative).tolist():

@@ -1,6 +1,6 @@
 """False positives and power on real genotypes, with the stage that finds people on and off.
 
-python benchmarks/people_calibration.py [design ...] [--studies 10] [--ways on off plink2]
+python benchmarks/people_calibration.py [design ...] [--studies 8] [--ways on off plink2]
 python benchmarks/people_calibration.py power
 
 `plink2` tests the true genotypes of the people whom its `--king-cutoff` keeps, with ten of its
@@ -115,12 +115,13 @@ def rates(table, levels, relative):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("designs", nargs="*", default=list(DESIGNS))
-    parser.add_argument("--studies", type=int, default=10)
+    parser.add_argument("--studies", type=int, default=8)
     parser.add_argument("--ways", nargs="+", choices=["on", "off", "plink2"], default=["on"])
+    parser.add_argument("--depths", type=int, nargs=2, help="of the cases and of the controls")
     options = parser.parse_args()
     numbers, summary = range(options.studies), {}
     for design in options.designs:
-        for depths in DEPTHS:
+        for depths in [tuple(options.depths)] if options.depths else DEPTHS:
             if design == "power":
                 table = pd.concat(resumed(power_study, number, *depths) for number in numbers)
                 for way, part in table.groupby("way"):

@@ -40,7 +40,7 @@ def run(folder, genes_per_shard=10**6, **settings):
 
 @pytest.fixture(scope="module")
 def study():
-    """Two populations. The last person is a copy of the first, and the second's sex is misstated."""
+    """Two populations. The last person is a copy of the first; the second's sex is misstated."""
     world, case = World(n_sites=700, fst=0.2), alternating(41)
     people = world.people(20, 20)[..., [*range(40), 0]]
     people[1, 600:, MALE] = people[0, 600:, MALE]

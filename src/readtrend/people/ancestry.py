@@ -202,4 +202,4 @@ def _genome_wide_share(axes: Floats) -> Floats:
     """What is left of each axis if every stretch of markers weighs only as the median one does."""
     stretches = np.array_split(axes**2, np.clip(len(axes) // 10, 2, STRETCHES))
     weights = [stretch.mean(axis=0) * len(axes) for stretch in stretches]
-    return np.minimum(np.quantile(weights, 0.5, axis=0, method="lower"), 1)
+    return np.asarray(np.quantile(weights, 0.5, axis=0, method="lower")).clip(max=1)

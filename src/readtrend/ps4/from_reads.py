@@ -60,14 +60,14 @@ def weigh_variants(
     controls, cases = np.rint(possible + (people - possible) * alike)
 
     # Three readings of each site: the likeliest, the least pathogenic and the most.
-    *table, target, null, level = np.broadcast_arrays(
+    *table, target, no_effect, level = np.broadcast_arrays(
         np.array([likely[1], certain[1], possible[1]]),
         np.maximum(cases, 1),
         np.array([likely[0], possible[0], certain[0]]),
         np.maximum(controls, 1),
         *(np.asarray(setting, float) for setting in (target_or, null_or, confidence)),
     )
-    hypotheses = Hypotheses(target, null, level, threshold)
+    hypotheses = Hypotheses(target, no_effect, level, threshold)
     points, judged, (withheld, _, _) = judge(Counts(*table), hypotheses)
     cautious = np.maximum(judged.min(axis=0), 0) + np.minimum(judged.max(axis=0), 0)
 

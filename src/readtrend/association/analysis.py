@@ -91,8 +91,8 @@ class Analysis:
 
     def trends(self, sets: Sets, recessive: Phase | None = None) -> Columns:
         """The LTT of each set. `status` is "ok", or says why there is none."""
-        pooled = self.pooled(sets, recessive)
-        found = tested_trends(pooled, sets.size, sets.total(self.testable) > 0, self.null)
+        pooled, null = self.pooled(sets, recessive), self.null.for_inheritance(bool(recessive))
+        found = tested_trends(pooled, sets.size, sets.total(self.testable) > 0, null)
         return self._by_method(found, sets)
 
     def weighted(self, sets: Sets, weights: Floats) -> SetTests:
@@ -104,7 +104,7 @@ class Analysis:
     def without_each(self, tried: Ints, recessive: Phase | None = None) -> Floats:
         """The LTT of all sites but each of those `tried`; 1 where nothing is left."""
         sets = Sets.without_each(len(self.testable), tried)
-        p = linear_p(self.pooled(sets, recessive), self.null)
+        p = linear_p(self.pooled(sets, recessive), self.null.for_inheritance(bool(recessive)))
         return np.fmin(self._by_method(_only(sets.size > 0, {"ltt_p": p}), sets)["ltt_p"], 1)
 
     def _mean(self, by_stratum: Floats) -> Floats:

@@ -139,10 +139,12 @@ def _shape_terms(
             found.loading[t, c] = centred * stretch
             before[c] += people * centred**2
             after[c] += people * found.loading[t, c] ** 2
-    for c in range(len(mean)):  # That they may share a haplotype is no reason to lower a variance.
+    # One score's variance must not hang on the arm that its few largest terms fell in.
+    least = 1.0 if len(mean) == 1 else 0.0
+    for c in range(len(mean)):
         for d in range(len(mean)):
-            wider = max(after[c] / before[c], 1.0) * max(after[d] / before[d], 1.0)
-            found.covariance[c, d] *= math.sqrt(wider)
+            factor = max(after[c] / before[c], least) * max(after[d] / before[d], least)
+            found.covariance[c, d] *= math.sqrt(factor)
 
 
 @kernel

@@ -18,6 +18,8 @@ CERTAINTY = 1e-9
 """Covariates may separate some people's status completely; their risk stops this short of it."""
 NOISE = 0.01
 """Variance added to each score, in carriers, so that traces of evidence cannot reach a verdict."""
+RECESSIVE_NOISE = 0.25
+"""Wider, because false evidence of two alleles comes in lumps, with one true allele behind it."""
 
 
 class Ranks(NamedTuple):
@@ -74,6 +76,9 @@ class NullModel(NamedTuple):
     @property
     def present(self) -> Bools:
         return self.variance > 0
+
+    def for_inheritance(self, recessive: bool) -> "NullModel":
+        return self._replace(noise=self.noise * RECESSIVE_NOISE / NOISE) if recessive else self
 
 
 def fit_null_model(

@@ -49,7 +49,8 @@ def sum_gene_sets(config: Config, shards: list[TraitFiles], sets_out: Path) -> N
 def _set_table(
     genes: Genes, sets: Sets, names: list[str], shard: TraitShard, mask: str
 ) -> pd.DataFrame:
-    null, combined = shard.model.null, shard.model.method.combined
+    null = shard.model.null.for_inheritance(shard.masks[mask].inheritance == "recessive")
+    combined = shard.model.method.combined
     runs = (sets.run(first, SETS_AT_ONCE) for first in range(0, len(sets.size), SETS_AT_ONCE))
     tested = [pd.DataFrame(set_columns(genes, run, null, combined)) for run in runs]
     table = with_hard_calls(pd.concat(tested, ignore_index=True), shard, mask)

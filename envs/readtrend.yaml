@@ -7,9 +7,9 @@ dependencies:
   - beautifulsoup4>=4.13
   - jinja2>=3.1
   - numba>=0.61
-  - numpy>=2.0
+  - numpy>=2.1
   - openpyxl>=3.1
-  - pandas>=3
+  - pandas>=3.1
   - psutil>=5.9
   - pyarrow>=21
   - pydantic>=2.8

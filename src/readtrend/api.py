@@ -128,9 +128,7 @@ class Gene:
         sets = Sets.of(gene, self.evidence.rare_enough(max_maf), n_genes)
         if inheritance == "additive":
             trends = self.analysis.trends(sets)
-            tests = self.analysis.weighted(
-                sets, _each("weights", weights, len(gene)).astype(float)
-            )
+            tests = self.analysis.weighted(sets, _each("weights", weights, len(gene)).astype(float))
         elif inheritance == "recessive" and isinstance(self.method, Robust):
             trends = self.analysis.trends(sets, Phase(*np.zeros((5, 0), dtype=int)))
             tests = SetTests(*np.full((4, n_genes), np.nan))

@@ -18,7 +18,7 @@ dependencies:
   - xopen>=2
   - pip
   - pip:
-      - cyvcf2>=0.31.1
+      - cyvcf2>=0.33
       - deflate>=0.8
-      - pysam>=0.23
+      - pysam>=0.24
       - snakemake>=9.16,<9.28

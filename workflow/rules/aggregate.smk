@@ -9,43 +9,6 @@ OF_PEOPLE = dict(
 )
 
 
-def tests_of(trait):
-    """What the stages found for a trait: "status", or the wildcard."""
-
-    def own(file):
-        return str(file).replace("{trait}", trait)
-
-    def ps4(wildcards):
-        binary = wildcards.get("trait", trait) in PLAN.binary_traits
-        return every_shard(own(rules.weigh_variants.output.variants))(wildcards) if binary else []
-
-    return {
-        **OF_TRAIT,
-        **OF_PEOPLE,
-        **OF_EVERY_SHARD,
-        "trait": own(FILES.trait),
-        "coverage": every_shard(rules.assemble_matrices.output.coverage),
-        "ltt_genes": every_shard(own(rules.fit_ltt.output.genes)),
-        "ltt_variants": every_shard(own(rules.fit_ltt.output.variants)),
-        "skat_cmat": every_shard(own(rules.run_skat_cmat.output.genes)),
-        "ps4": ps4,
-        "gene_sets": own(rules.test_gene_sets.output.sets) if PLAN.config["gene_sets"] else [],
-    }
-
-
-def tables_in(folder, work):
-    return dict(
-        genes=folder / "genes.tsv",
-        variants=folder / "variants.tsv",
-        ledger=folder / "ledger.tsv",
-        carriers=folder / "carriers.tsv",
-        gene_sets=folder / "gene_sets.tsv" if PLAN.config["gene_sets"] else [],
-        sitters=work / "sitters.parquet",
-        facts=work / "report.json",
-        ranked=work / "report.parquet",
-    )
-
-
 rule aggregate:
     """Join the shards into the result tables."""
     input:

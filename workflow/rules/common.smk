@@ -28,3 +28,68 @@ def every_shard(file):
 
 def of_status(file):
     return str(file).replace("{trait}", "status")
+
+
+def vcfs(wildcards):
+    return PLAN.named_files["allele_depths"] + PLAN.named_files["sites"]
+
+
+def annotation_file(wildcards):
+    return [ANNOTATION_FILES[int(wildcards.number)]]
+
+
+def index_suffix():
+    """The chromosomes of wheat or opossum pass the 2^29 bases at which a tabix index ends."""
+    if not PLAN.config["export_vcf"]:
+        return "tbi"
+    with open(FILES.targets) as targets:
+        last_base = max(int(line.split("\t")[2]) for line in targets)
+    return "tbi" if last_base < 500_000_000 else "csi"
+
+
+def of_traits_and_shards(file):
+    return lambda wildcards: [
+        str(file).format(trait=trait, shard=shard) for trait in PLAN.traits for shard in PLAN.shards
+    ]
+
+
+def tests_of(trait):
+    """What the stages found for a trait: "status", or the wildcard."""
+
+    def own(file):
+        return str(file).replace("{trait}", trait)
+
+    def ps4(wildcards):
+        binary = wildcards.get("trait", trait) in PLAN.binary_traits
+        return every_shard(own(rules.weigh_variants.output.variants))(wildcards) if binary else []
+
+    return {
+        **OF_TRAIT,
+        **OF_PEOPLE,
+        **OF_EVERY_SHARD,
+        "trait": own(FILES.trait),
+        "coverage": every_shard(rules.assemble_matrices.output.coverage),
+        "ltt_genes": every_shard(own(rules.fit_ltt.output.genes)),
+        "ltt_variants": every_shard(own(rules.fit_ltt.output.variants)),
+        "skat_cmat": every_shard(own(rules.run_skat_cmat.output.genes)),
+        "ps4": ps4,
+        "gene_sets": own(rules.test_gene_sets.output.sets) if PLAN.config["gene_sets"] else [],
+    }
+
+
+def tables_in(folder, work):
+    return dict(
+        genes=folder / "genes.tsv",
+        variants=folder / "variants.tsv",
+        ledger=folder / "ledger.tsv",
+        carriers=folder / "carriers.tsv",
+        gene_sets=folder / "gene_sets.tsv" if PLAN.config["gene_sets"] else [],
+        sitters=work / "sitters.parquet",
+        facts=work / "report.json",
+        ranked=work / "report.parquet",
+    )
+
+
+def of_every_trait(name):
+    main = [rules.aggregate.output[name]] if HAS_STATUS else []
+    return main + expand(rules.aggregate_trait.output[name], trait=FURTHER_TRAITS)

@@ -1,7 +1,3 @@
-def vcfs(wildcards):
-    return PLAN.named_files["allele_depths"] + PLAN.named_files["sites"]
-
-
 rule index_sites:
     """Read the VCF once, and sort its sites into genes."""
     input:

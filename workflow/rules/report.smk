@@ -35,11 +35,6 @@ use rule report as report_trait with:
         traits_page=f"../../{TRAITS_PAGE}",
 
 
-def of_every_trait(name):
-    main = [rules.aggregate.output[name]] if HAS_STATUS else []
-    return main + expand(rules.aggregate_trait.output[name], trait=FURTHER_TRAITS)
-
-
 rule compare_traits:
     """Set the traits side by side."""
     input:

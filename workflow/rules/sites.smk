@@ -43,10 +43,6 @@ rule list_sites:
         "../../scripts/list_sites.py"
 
 
-def annotation_file(wildcards):
-    return [ANNOTATION_FILES[int(wildcards.number)]]
-
-
 rule look_up_annotations:
     """Read one annotation file at the sites of all shards."""
     input:

@@ -37,12 +37,6 @@ rule summarise_scores:
         "../../scripts/summarise_scores.py"
 
 
-def of_traits_and_shards(file):
-    return lambda wildcards: [
-        str(file).format(trait=trait, shard=shard) for trait in PLAN.traits for shard in PLAN.shards
-    ]
-
-
 rule export_summary:
     """Write the one file that `readtrend meta` needs of this study."""
     input:

@@ -13,6 +13,7 @@ from readtrend.digests import read_json
 from readtrend.errors import InputError
 from readtrend.pipeline.config.loading import read_settings, validate_config
 from readtrend.pipeline.config.schema import Config
+from readtrend.sources import PACKAGE
 from readtrend.workflow.claim import claim
 from readtrend.workflow.folders import RunFiles
 from readtrend.workflow.plan import Plan
@@ -43,6 +44,7 @@ def open_study(workflow: Any, given: dict[str, Any]) -> tuple[Path, Plan]:
         raise InputError(f"{outdir}: Snakemake reads {{}} and <> as patterns. Rename the folder.")
     if not workflow.is_main_process:
         return outdir, Plan.from_record(read_json(RunFiles(outdir).plan))
+    os.environ["READTREND_PACKAGE"] = str(PACKAGE)  # For envs/readtrend.post-deploy.sh.
     claim(config, [Path(source)])
     plan = current_plan(config, withdraw=not workflow.output_settings.dryrun)
     logger.info(plan.summary, extra={"for_everybody": True})

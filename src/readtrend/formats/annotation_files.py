@@ -114,7 +114,7 @@ class AnnotationFile:
         pysam.set_verbosity(0)
         if self.kind == "bcf":
             with pysam.VariantFile(str(self.path), drop_samples=True) as bcf:
-                records = _fetch(bcf, bcf.header.contigs, windows) if index else bcf
+                records = _fetch(bcf, list(map(str, bcf.header.contigs)), windows) if index else bcf
                 yield from _joined(str(record).rstrip("\n") for record in records)
         elif index and _indexed_columns(index) == placing:
             with pysam.TabixFile(str(self.path), index=str(index), encoding="latin-1") as tabix:
@@ -189,7 +189,7 @@ def _placings(
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[io.BufferedReader]:
+def _open(path: Path) -> Iterator["io.BufferedReader[Any]"]:
     with open_bytes(path) as unpacked:
         stream = io.BufferedReader(cast(io.RawIOBase, unpacked), MEGABYTE)
         if not stream.peek(4).startswith(b"PK\x03\x04"):

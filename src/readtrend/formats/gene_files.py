@@ -36,7 +36,7 @@ EXON_COLUMNS = {
 `aliases` are a gene's further names and ids, separated by commas. `begins` is "whole" if the first
 codon is the start codon, "cut" if the true start is missing, and "" if the file does not say.
 """
-_UNSTATED = {"gene_id": "", "aliases": "", "canonical": False}
+_UNSTATED: dict[str, str | bool] = {"gene_id": "", "aliases": "", "canonical": False}
 
 
 class Exon(NamedTuple):
@@ -181,7 +181,7 @@ def _refflat(line: int, cells: list[str]) -> list[Exon]:
         begins = {"cmpl": "whole", "incmpl": "cut"}.get(cells[13 + reverse], begins)
         phase = {"1": 2, "2": 1}.get(frames[max(coding) if reverse else min(coding)], 0)
     about = strand, True, transcript_id, begins, phase
-    return [Exon(name, line, chrom, *part, *about) for part in coding.values()]
+    return [Exon(name, line, chrom, start, end, *about) for start, end in coding.values()]
 
 
 def _interval(start: str, end: str) -> tuple[int, int]:

@@ -40,7 +40,7 @@ def write_gwas_ssf(variants: pd.DataFrame, about: Description, data: Path, metad
     tested = variants.dropna(subset="ltt_p").drop_duplicates(ALLELE)
     codes = {name: _CHROMOSOMES.get(plain_name(name)) for name in tested["chrom"].unique()}
     tested = tested.assign(chrom=tested["chrom"].map(codes).astype(float))
-    usable = tested[np.isfinite(tested[["chrom", *FIGURES]].astype(float)).all(axis="columns")]
+    usable = tested[np.isfinite(tested[["chrom", *FIGURES]].to_numpy(float)).all(axis=1)]
     with atomic(data) as partial, xopen(partial, "wt", threads=0, format="gz") as stream:
         write_tsv(_table(usable.astype({"chrom": int}).sort_values(ALLELE)), stream)
     with atomic(metadata) as partial:

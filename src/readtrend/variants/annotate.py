@@ -85,7 +85,7 @@ def annotate(
         eligible &= members["label"].notna()
     caps = {f"mask:{n}": np.where(eligible, m.caps(described), np.nan) for n, m in masks.items()}
     barred = _why_barred(described, masks.values()).where(eligible, NO_MASK)
-    barred = barred.mask(np.isfinite(list(caps.values())).any(axis=0), "")
+    barred = barred.mask(np.asarray(np.isfinite(list(caps.values())).any(axis=0)), "")
     columns["barred"] = sites["excluded"].where(sites["excluded"] != "", barred)
     return sites.join(pd.DataFrame(columns | caps, sites.index))
 
@@ -124,7 +124,8 @@ def _from_gene_model(
             for row in rows_of[gene].tolist():
                 others = [alleles[other] for other in companions.get(row, ())]
                 effect = others and joint_consequence(alleles[row], others, transcripts, fetch)
-                found[row] = effect or consequence(*alleles[row], transcripts, fetch)
+                pos, ref, alt = alleles[row]
+                found[row] = effect or consequence(pos, ref, alt, transcripts, fetch)
                 if effect:
                     joint.add(row)
     table = pd.DataFrame(found.values(), pd.Index(found, dtype=int), EFFECT, dtype="str")

@@ -82,11 +82,11 @@ def of_own_gene(entries: pd.DataFrame, site_genes: pd.Series, genes: pd.DataFram
     """
     names = gene_names(genes)
     known = names["gene"] + "\t" + names["name"]
-    gene = site_genes.take(entries.index).set_axis(entries.index) + "\t"
+    gene = site_genes.take(entries.index.to_numpy()).set_axis(entries.index) + "\t"
     own = np.zeros(len(entries), dtype=bool)
     for column in ("symbol", "gene_id"):
         own |= among(gene + convert_each(entries[column], plain_gene), known)
-    fit = own * (1 + (entries["biotype"] == "protein_coding"))
+    fit = pd.Series(own * np.where(entries["biotype"] == "protein_coding", 2, 1), entries.index)
     entries = entries.assign(terms=entries["terms"].where(own | (entries["terms"] == UNCLEAR), ""))
     entries = entries[(fit == fit.groupby(level=0).transform("max")).to_numpy()]
     empty = pd.DataFrame("", site_genes.index.difference(entries.index), entries.columns)

@@ -115,10 +115,10 @@ def _effect(edit: Edit, transcript: Transcript) -> tuple[str, Edit | None]:
         first, last, bases = size - last, size - first, reverse_complement(bases)
     if (len(bases) - last + first) % 3:
         return "frameshift_variant", (first, last, bases)
-    left, before, after, code = _codons((first, last, bases), transcript)
+    left, old, new, code = _codons((first, last, bases), transcript)
     if left < 0:
         return "coding_sequence_variant", None
-    return _term(before, after, code, left == 0 and transcript.has_start), (first, last, bases)
+    return _term(old, new, code, left == 0 and transcript.has_start), (first, last, bases)
 
 
 def _substituted(edit: Edit, transcript: Transcript) -> str:

@@ -127,7 +127,8 @@ def _own_rows(records: pd.DataFrame, entries: pd.DataFrame, from_vep: bool) -> I
     columns = (entries[role].take(places).tolist() for role in Entry._fields[1:])
     for record, *entry in zip(of[places].tolist(), places.tolist(), *columns, strict=True):
         listed[record].append(Entry(*entry))
-    written, families = {}, defaultdict(list)
+    written = {}
+    families: dict[tuple[object, ...], list[Written]] = defaultdict(list)
     hard = records[["group", "text", *RECORD[:4]]].take(list(listed))
     for record, group, text, pos, ref, joined, number in hard.itertuples():
         alts = tuple(joined.split(","))
@@ -164,5 +165,6 @@ def _where(
     rows = np.flatnonzero(chosen)
     if len(rows):
         values = values.copy()
-        values.iloc[rows] = list(map(new, *(each.take(rows).tolist() for each in (values, *more))))
+        replaced = map(new, *(each.take(rows).tolist() for each in (values, *more)))
+        values.iloc[rows] = pd.Series(list(replaced), values.index[rows], dtype="str")
     return values

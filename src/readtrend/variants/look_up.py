@@ -120,7 +120,7 @@ class _Sites:
         places = self._places(records)
         ends = [places.min(initial=2**62), places.max(initial=0) + 1]
         stretch = self.alleles.iloc[slice(*np.searchsorted(self.places, ends))]
-        return pd.Index(records[list(ALLELE)].reset_index().merge(stretch)["index"])
+        return records[list(ALLELE)].reset_index().merge(stretch).set_index("index").index
 
     def _places(self, alleles: pd.DataFrame) -> Ints:
         contig = self.contigs.get_indexer(pd.Index(alleles["chrom"])).astype(np.int64)
@@ -172,7 +172,7 @@ def _records(rows: pd.DataFrame, genome: Genome) -> pd.DataFrame:
     rows = rows.assign(group=rows["chrom"])
     longer = rows[list(ALLELE)][~(rows["ref"] + rows["alt"]).str.fullmatch("[ACGT]{2}")]
     alleles = zip(*(longer[name].tolist() for name in ALLELE), strict=True)
-    normal = [_normalised(*allele, genome.fetcher(chrom)) for chrom, *allele in alleles]
+    normal = [_normalised(pos, ref, alt, genome.fetcher(chrom)) for chrom, pos, ref, alt in alleles]
     for name, values in zip(["pos", "ref", "alt"], zip(*normal, strict=True), strict=False):
         rows.loc[longer.index, name] = list(values)
     return rows

@@ -67,7 +67,7 @@ def refuse_split_groups(members: pd.DataFrame) -> None:
 
 
 def _look_up(vcfs: Sequence[Path], ids: set[str]) -> dict[str, list[Allele]]:
-    found = defaultdict(list)
+    found: dict[str, list[Allele]] = defaultdict(list)
     for record in read_records(*vcfs, samples=False):
         for name in ids.intersection([record.id, *record.id.split(";")]):
             alts = filter(is_sequence, record.alts)

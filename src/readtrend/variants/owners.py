@@ -55,7 +55,7 @@ def own_entries(
 
     The family is the alleles of its record and of those that were split from the same one.
     """
-    ways = [_as_vep, _minimal, _whole] if from_vep else [_whole]
+    ways: list[Way] = [_as_vep, _minimal, _whole] if from_vep else [_whole]
     if len(own.alts) > 1 and all(_numbered_as_now(entry, own, ways) for entry in entries):
         return [entry for entry in entries if own.alts[int(entry.number) - 1] == own.alt]
     spellings = Counter(each.allele for each in entries if re.fullmatch("[ACGT]+|-", each.allele))
@@ -168,9 +168,8 @@ def _by_dna_change(
         if (changes := _CHANGE.findall(entry.dna_change))
     }
     alleles = {each.trimmed: each for changes in named.values() for each in changes}
-    shifted = [
-        key for key, each in alleles.items() if each.change == own.change and sum(own.change)
-    ]
+    net = sum(own.change)
+    shifted = [key for key, each in alleles.items() if each.change == own.change and net]
     meant = shifted[0] if own.trimmed not in alleles and len(shifted) == 1 else own.trimmed
     mine = [entry for entry, each in named.items() if meant in (one.trimmed for one in each)]
     unnamed = [entry for entry in entries if entry not in named]

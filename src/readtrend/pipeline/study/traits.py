@@ -70,7 +70,8 @@ class Phenotypes(NamedTuple):
 
 def read_phenotypes(config: Config) -> Phenotypes:
     sheets, problems = all_sheets(config), Problems()
-    main, outcomes, covariates = None, [], {}
+    main, covariates = None, {}
+    outcomes: list[Outcome] = []
     with problems.noted():
         status = read_status(sheets[0], config.traits)
         if not config.traits or set(status.unique()) >= set(_AS_NUMBER):

@@ -61,7 +61,9 @@ def _without_totals(table: Table, sum_by: str | None) -> Table:
     labels = table.cells.drop(columns=list(filter(None, numeric))).apply(lambda c: c.str.lower())
     if labels.columns.empty:
         return table
-    names = labels.where(labels != "").bfill(axis="columns").iloc[:, 0].fillna("").astype(str)
+    names = labels.iloc[:, 0]
+    for column in labels.columns[1:]:
+        names = names.where(names != "", labels[column])
     if sum_by and (header := table.find(sum_by)) in labels:
         names = labels[header].where(labels[header] != "", names)
     table = replace(table, cells=table.cells[~names.str.contains(_SAYS_TOTAL)])

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from browser import CHROMIUM, chromium
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +11,12 @@ def shared_data():
     if not data.is_dir():
         pytest.skip("the public data in ../shared/data is absent")
     return data
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Closed after each file, since its event loop would stand in the way of any other."""
+    if not CHROMIUM:
+        pytest.skip("chromium is not on PATH")
+    with chromium() as launched:
+        yield launched

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 import pytest
-from browser import CHROMIUM, chromium, opened
+from browser import opened
 from bs4 import BeautifulSoup
 from workflow_runs import Study
 
@@ -98,13 +98,9 @@ def test_one_study_gives_its_own_results(summaries, tmp_path, trait):
         np.testing.assert_allclose(np.log(found[test]), np.log(own[test]), rtol=0.15, atol=0.1)
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
-def test_a_genes_view_has_its_studies_and_variants(summaries, tmp_path):
+def test_a_genes_view_has_its_studies_and_variants(browser, summaries, tmp_path):
     combine_into(summaries, tmp_path)
-    with (
-        chromium() as browser,
-        opened(browser, tmp_path / "report.html", address="#gene=G1") as page,
-    ):
+    with opened(browser, tmp_path / "report.html", address="#gene=G1") as page:
         view = page.locator("#gene-view").inner_text()
     assert all(words in view for words in ["Significant.", "Heterogeneity", "oslo", "1:1001:C:T"])
 

@@ -50,7 +50,7 @@ def summaries(tmp_path_factory):
     folder = tmp_path_factory.mktemp("studies")
     return [
         run_study(folder / "leeds", 1, "1", traits=["ldl"]),
-        run_study(folder / "oslo", 2, "chr1", traits=["ldl", "tall"], genes_per_job=2),
+        run_study(folder / "oslo", 2, "chr1", traits=["ldl", "tall"], genes_per_job=5),
     ]
 
 

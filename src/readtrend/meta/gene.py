@@ -32,6 +32,7 @@ class Samples(NamedTuple):
     chance: Floats
     ranks: Ranks
     """Each study stands as one person, whose normal score moves as its people's mean does."""
+    noise: float = NOISE
 
     @classmethod
     def of(cls, trait: SharedTrait) -> Self:
@@ -124,7 +125,7 @@ class Gene:
         before = count @ loading**2 + 1e-300
         loading[: len(column)] *= rows.stretch[:, None]
         wider = np.sqrt(np.maximum(count @ loading**2 / before, 1))
-        noise = weight**2 * NOISE * samples.variance[rows.study] / len(column)
+        noise = weight**2 * samples.noise * samples.variance[rows.study] / len(column)
         return Joint(
             sum_by(column, weight * rows.score, n_columns),
             (own + cross + cross.T - mean.T @ mean) * np.outer(wider, wider),
@@ -174,7 +175,7 @@ class Gene:
         sums, jump, scale, exposure = self._burdens
         chosen = np.arange(len(samples.people)) if only is None else np.array([only])
         own = slice(None) if only is None else study == only
-        noise = sums.noise.sum() if only is None else NOISE * samples.variance[only]
+        noise = sums.noise.sum() if only is None else samples.noise * samples.variance[only]
         score, ranks = sums.score[chosen].sum(), samples.ranks
         if samples.binary:
             terms = Terms(jump[own], chance[own], count[own], noise)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from readtrend.arrays import Ints
+from readtrend.association.null_model import RECESSIVE_NOISE
 from readtrend.meta.carriers import Carriers, find_carriers
 from readtrend.meta.gene import Gene, Samples
 from readtrend.meta.match import Alleles, SharedTrait, numbered
@@ -49,8 +50,9 @@ class TraitScores:
 
     def masked(self, name: str, mask: MaskFacts) -> Masked:
         """A recessive mask has one score for each study and gene, and no alleles."""
-        genes = range(len(self._rows))
+        genes, samples = range(len(self._rows)), self._samples
         if mask.inheritance == "recessive":
+            samples = samples._replace(noise=RECESSIVE_NOISE)
             scores = self._recessive[self._recessive["mask"] == name].assign(allele=-1, sign=1)
             pairs, sites = self._pairs[:0], scores.groupby("number")["n_sites"].max()
         else:
@@ -62,7 +64,7 @@ class TraitScores:
             sites.reindex(genes, fill_value=0).to_numpy(),
             known.groupby("number")["conditioned_on"].agg("; ".join).reindex(genes, fill_value=""),
             find_carriers(scores, pairs, len(genes)),
-            self._samples,
+            samples,
         )
 
     def _table(self, kind: str) -> pd.DataFrame:

@@ -58,7 +58,7 @@ def site_figures(evidence: Evidence, pos: Ints) -> pd.DataFrame:
 def site_tables(analysis: Analysis, names: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A summary's scores and pairs. `names` has the `gene` and `site` of each site."""
     scores, null, names = analysis.alleles, analysis.null, names.reset_index(drop=True)
-    gene, site = names[["gene", "site"]].T.to_numpy()
+    gene, site = names[["gene", "site"]].T.to_numpy(np.int64)
     figures = score_figures(scores, gene, null)
     pairs = _pair_figures(scores, gene, figures["variance"].to_numpy(), null)
     pairs = pairs.assign(

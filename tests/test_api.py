@@ -10,6 +10,7 @@ from hypothesis.extra.numpy import arrays
 
 import readtrend.arrays
 from readtrend import Cohort, InputError
+from readtrend.arrays import Marks
 from readtrend.simulate.designs import DESIGNS
 
 CASE = np.arange(200) < 100
@@ -112,6 +113,7 @@ def test_any_counts_give_valid_results_or_a_reason(counts):
         ({"covariates": np.full(200, np.nan)}, "finite numbers"),
         ({"batch": ["a", "b"]}, "`batch` must have 200 values"),
         ({"chromosome_x": True}, "need `male`"),
+        ({"marks": Marks(*np.array([[3], [0]]), *np.zeros((2, 1, 6), int))}, "cells of `alt`"),
         ({"model": "published", "covariates": np.arange(200)}, "without covariates"),
     ],
 )

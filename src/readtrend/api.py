@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from readtrend.arrays import Bools, Floats, Ints, Marks, Phase, Reads, SiteTraits, take
+from readtrend.arrays import MARKS, Bools, Floats, Ints, Marks, Phase, Reads, SiteTraits, take
 from readtrend.association.analysis import Analysis, with_tests
 from readtrend.association.method import Method, Robust
 from readtrend.association.null_model import NullModel, fit_null_model
@@ -174,7 +174,7 @@ class Cohort:
             males = _each("male", False if male is None else male, len(status)).astype(bool)
             rows = training_sites(traits, len(status))
             some = take(reads, rows), take(traits, rows)
-            marked = marks_of_sites(marks or NO_MARKS, rows)
+            marked = marks_of_sites(_checked(marks, reads), rows)
             self._method = Robust(estimate_read_model(*some, labels, status, males, marked).model)
         elif model == "published" and covariates is None and case is not None:
             self._method = Published(published_read_model(status), seed)
@@ -203,7 +203,7 @@ class Cohort:
         numbers, method = _each("gene", gene, len(reads.alt)), self._method
         if numbers.dtype.kind not in "iu" or (np.diff(numbers, prepend=0) < 0).any():
             raise InputError("`gene` must be whole numbers from 0, in ascending order.")
-        marks, evidence = marks or NO_MARKS, []
+        marks, evidence = _checked(marks, reads), []
         for rows in method.runs(numbers):
             some, marked = take(reads, rows), marks_of_sites(marks, np.r_[rows])
             fitted = method.fit_sites(some, take(traits, rows), marked)
@@ -242,6 +242,18 @@ class Cohort:
             raise InputError("Sites on chromosome X need `male`, True or False for each person.")
         copies = np.column_stack([np.full(len(x), 2), 2 - on_x])
         return Reads(x, v), SiteTraits(_each("indel", indel, len(x)).astype(bool), copies)
+
+
+def _checked(marks: Marks | None, reads: Reads) -> Marks:
+    site, person, *counts = marks = marks or NO_MARKS
+    n_sites, n_people = reads.alt.shape
+    if (
+        any(each.shape != (len(site), len(MARKS)) or (each < 0).any() for each in counts)
+        or not ((site >= 0) & (site < n_sites) & (person >= 0) & (person < n_people)).all()
+        or (np.diff(site.astype(np.int64) * n_people + person) <= 0).any()
+    ):
+        raise InputError("`marks` must list cells of `alt` once each, sorted by site and person.")
+    return marks
 
 
 def _each(name: str, values: ArrayLike, length: int) -> NDArray[Any]:

@@ -2,16 +2,13 @@
 
     python benchmarks/scale.py run [--genes 20000] [--people 2000] [--titin]
     python benchmarks/scale.py growth [--genes 100] [--people 100000]
-    python benchmarks/scale.py plan [--genes 20000] [--people 10000]
 
 `run` keeps the counts for the next time: 13 MB a person at 20,000 genes.
 `growth` runs a fifth of the people and then all, in whom rare sites keep growing in number.
-`plan` times a dry run in which every person has a counting job, as exomes do.
 Further options go to Snakemake.
 """
 
 import argparse
-import os
 import re
 import shutil
 
@@ -22,28 +19,15 @@ from readtrend.pipeline.config.loading import load_config
 from readtrend.pipeline.genes import read_genes
 from readtrend.simulate.exome import SimulatedExome
 from readtrend.simulate.population import Population, draw_population
-from readtrend.workflow.counting import BYTES_PER_BUNDLE
 
 GENES_IN_TITIN = 62
 """As many simulated genes have the 108,000 coding bases of the largest human one."""
-BGZF_END_BYTES = 28
 
 
 def join_first_genes(gtf, names):
     """Make the genes into the transcripts of one."""
     pattern = rf'(gene_id|gene_name) "({"|".join(names)})"'
     gtf.write_text(re.sub(pattern, r'\1 "TITIN"', gtf.read_text()))
-
-
-def inflate(bam):
-    """Give a BAM file without reads the size of an exome's, by a hole that takes no disk."""
-    before = bam.stat()
-    if before.st_size < BYTES_PER_BUNDLE:
-        end = bam.read_bytes()[-BGZF_END_BYTES:]
-        with bam.open("r+b") as file:
-            file.seek(BYTES_PER_BUNDLE)
-            file.write(end)
-        os.utime(bam, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
 def add_rarer_sites(exome):
@@ -97,22 +81,12 @@ def time_growth(args, options):
         time_from_counts(config, [*options, "--config", f"samples={sheet}"])
 
 
-def time_plan(args, options):
-    exome = SimulatedExome(args.genes or 20_000, args.people or 10_000)
-    folder = WORK / f"plan-{len(exome.genome.genes)}x{len(exome.people)}"
-    config = exome.write_study(folder, placeholders=True)
-    for bam in folder.glob("bams/*.bam"):
-        inflate(bam)
-    shutil.rmtree(folder / "results", ignore_errors=True)
-    print(f"{folder.name}: {timed(READTREND, 'run', config, '--dry-run', *options)}")
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("what", choices=["run", "growth", "plan"])
+    parser.add_argument("what", choices=["run", "growth"])
     parser.add_argument("--genes", type=int)
     parser.add_argument("--people", type=int)
     parser.add_argument("--titin", action="store_true", help="include the largest human gene")
     args, options = parser.parse_known_args()
     compile_kernels()
-    {"run": time_run, "growth": time_growth, "plan": time_plan}[args.what](args, options)
+    {"run": time_run, "growth": time_growth}[args.what](args, options)

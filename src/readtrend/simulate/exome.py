@@ -13,11 +13,9 @@ from readtrend.counts.header import SUFFIX, Filters, Header
 from readtrend.counts.layout import BIN, Stretch, read_layout
 from readtrend.counts.reference import checksums
 from readtrend.counts.store import write_store
-from readtrend.simulate.bam import write_person
 from readtrend.simulate.genome import draw_genome
 from readtrend.simulate.population import Population, draw_population
-from readtrend.simulate.reads import Sequencing
-from readtrend.simulate.study import bam_path, name_people, write_sheet_and_config
+from readtrend.simulate.study import name_people, write_sheet_and_config
 
 _ERROR = 0.0005
 """Wrong bases among those that pass the quality filter."""
@@ -44,19 +42,12 @@ class SimulatedExome:
         reads = np.arange(256)[:, None, None]
         self._marks = rng.binomial(reads, _MARKED_SHARES, (256, 256, len(_MARKED_SHARES)))
 
-    def write_study(self, directory: Path, placeholders: bool = False) -> Path:
-        """Write all but the counts, unless it is there, and return the config's path.
-
-        The sheet lists the stores of `write_stores` or, as `placeholders`, BAM files without reads.
-        """
+    def write_study(self, directory: Path) -> Path:
+        """Write all but the counts, unless it is there, and return the config's path."""
         if (directory / "config.yaml").exists():
             return directory / "config.yaml"
         self.genome.write(directory)
-        rng = np.random.default_rng(self._seed)
-        for sample in self.people if placeholders else ():
-            write_person(bam_path(directory, sample), self.genome, [], Sequencing(depth=0), rng)
-        path = bam_path if placeholders else _store_path
-        return write_sheet_and_config(directory, self.people, path)
+        return write_sheet_and_config(directory, self.people, _store_path)
 
     def write_stores(self, directory: Path, targets_bed: Path) -> list[Path]:
         """Write each of the study's stores that does not exist yet, and return them all."""

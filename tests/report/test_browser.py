@@ -106,11 +106,12 @@ def test_every_view_says_what_was_found_and_what_could_have_been(page, report):
     }
     for address, sentence in said.items():
         page.goto(f"{report.as_uri()}#{address}")
-        page.wait_for_function("document.querySelector('dialog').open")
+        page.locator("dialog[open]").wait_for()
         text = " ".join(page.locator("#gene-view").inner_text().split())
         assert re.search(sentence, text), text
         assert ("No check of the reads" in text) == text.startswith("Significant")
         page.go_back()
+        page.locator("dialog[open]").wait_for(state="detached")
         expect(page.locator("dialog")).to_be_hidden()
 
 

@@ -73,6 +73,10 @@ class Phase(NamedTuple):
     """Fragments with one of them alone."""
 
 
+NO_MARKS = Marks(*np.zeros((2, 0), dtype=int), *np.zeros((2, 0, len(MARKS)), dtype=np.uint16))
+NO_PHASE = Phase(*np.zeros((5, 0), dtype=int))
+
+
 class SiteTraits(NamedTuple):
     """What the read model needs to know of each site."""
 
@@ -102,6 +106,12 @@ def stack(tables: Sequence[Table]) -> Table:
 def sum_by(label: Ints | Bools, values: Floats, labels: int = 0) -> Floats:
     """Add up the values of each label, from 0 to at least `labels` - 1."""
     return np.asarray(np.bincount(label, values, labels), dtype=float)
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """All numbers of some ranges, end to end."""
+    numbers: Ints = np.repeat(starts + lengths - np.cumsum(lengths), lengths)
+    return numbers + np.arange(len(numbers))
 
 
 def blocks(n_sites: int, n_people: int) -> list[slice]:

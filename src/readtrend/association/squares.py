@@ -33,9 +33,11 @@ def squares_p(scores: Joint) -> float:
     for column, noise in enumerate(scores.noise):
         q += scores.score[column] ** 2
         covariance[column, column] += noise
+    if not scores.people.any():
+        return chi_square_mixture_tail(q, np.linalg.eigvalsh(covariance))
     variances, vectors = np.linalg.eigh(covariance)
-    if variances[-1] <= 0 or not scores.people.any():
-        return chi_square_mixture_tail(q, variances)
+    if variances[-1] <= 0:
+        return 1.0
     components = _components(scores, variances, product(scores.loading, vectors.copy()))
     return _convolved_tail(q, components, variances[-1])
 
@@ -179,11 +181,18 @@ def chi_square_mixture_tail(q: float, variances: Floats) -> float:
         low, high = (saddle, high) if slope < 0 else (low, saddle)
     spacing, tail = 0.12, 0.0
     ray = np.exp(-16 + 0.375j * math.pi) / math.sqrt(curve)
+    rates = np.empty(len(variances))
+    for k, variance in enumerate(variances):
+        rates[k] = 2 * max(variance, 0.0) / (largest - 2 * saddle * variance)
     for _ in range(250):
-        s, term = saddle + ray, 1.0 + 0j
-        for variance in variances:
-            term *= np.sqrt((largest - 2 * saddle * variance) / (largest - 2 * s * variance))
-        term *= np.exp(-ray * q) / s * ray
+        # The product of (1 - ray rate)^-1/2 by one root, whose sign turns at each branch cut.
+        square, sign = 1.0 + 0j, 1.0
+        for rate in rates:
+            across, up = 1 - ray.real * rate, ray.imag * rate
+            scale = 1 / (across**2 + up**2)
+            turned = square * complex(across * scale, up * scale)
+            square, sign = turned, -sign if turned.imag < 0 <= square.imag else sign
+        term = sign * np.sqrt(square) * np.exp(-ray * q) / (saddle + ray) * ray
         tail, ray = tail + term.imag, ray * math.exp(spacing)
         if ray.real * q > 40 and abs(term) < 1e-12 * abs(tail):
             break

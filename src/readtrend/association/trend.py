@@ -52,6 +52,8 @@ class Equation(NamedTuple):
     """Those whose terms are normal."""
     loading: Floats
     """Of their normal scores."""
+    unshifted: float = 0.0
+    """The sum of those scores, each times its loading."""
 
 
 def trends(scores: Scores, null: NullModel, interval_below: float) -> Trends:
@@ -107,7 +109,8 @@ def _equation(
         if null.binary:
             exposure[t] = (exposure[t] - mean) * scale
     person = scores.person[first : first + (0 if null.binary else n)]
-    return Equation(one.score[0], terms, exposure, null.ranks, person, loading)
+    unshifted = _shifted(0.0, exposure, null.ranks, person, loading) if len(person) else 0.0
+    return Equation(one.score[0], terms, exposure, null.ranks, person, loading, unshifted)
 
 
 @kernel
@@ -131,14 +134,14 @@ def under(beta: float, equation: Equation) -> tuple[float, Terms]:
 
     Two-point terms change their chances. Normal ones have the effect taken off their trait.
     """
-    surplus, (jump, chance, count, normal) = equation.score, equation.terms
-    moved, ranks = _moved(beta, equation), equation.ranks
+    surplus, terms, exposure, ranks, person, loading, unshifted = equation
+    if not beta:
+        return surplus, terms
+    if len(person):
+        return surplus + _shifted(beta, exposure, ranks, person, loading) - unshifted, terms
+    (jump, chance, count, normal), moved = terms, _moved(beta, exposure, terms)
     for t in range(len(jump)):
         surplus -= count[t] * jump[t] * (moved[t] - chance[t])
-    for t, i in enumerate(equation.person):
-        shifted = ranks.residual[i] - beta * equation.exposure[t]
-        change = _normal_score(shifted, i, ranks) - _normal_score(ranks.residual[i], i, ranks)
-        surplus += equation.loading[t] * change
     # The intercept takes the terms' weighted mean out of them, and the weights have changed.
     centred, change = jump.copy(), _mean_jump(jump, moved, count) - _mean_jump(jump, chance, count)
     for t in range(len(jump)):
@@ -156,33 +159,45 @@ def _mean_jump(jump: Floats, chance: Floats, count: Floats) -> float:
 
 
 @kernel
-def _moved(beta: float, equation: Equation) -> Floats:
+def _moved(beta: float, exposure: Floats, terms: Terms) -> Floats:
     """The terms' chances under the effect, with the intercept that keeps the number of cases."""
-    _, chance, count, _ = equation.terms
-    moved, intercept = chance.copy(), 1.0
-    for sweep in range(INTERCEPT_STEPS + 1):
+    _, chance, count, _ = terms
+    moved = np.empty(len(chance))
+    for t in range(len(moved)):
+        moved[t] = tilted(chance[t], beta * exposure[t])
+    for _ in range(INTERCEPT_STEPS):
         gained, slope = 0.0, 1e-9
-        for t in range(len(moved) if beta and not len(equation.person) else 0):
-            if sweep:
-                moved[t] *= intercept / (1 - moved[t] + intercept * moved[t])
-            else:
-                moved[t] = tilted(chance[t], beta * equation.exposure[t])
+        for t in range(len(moved)):
             gained += count[t] * (moved[t] - chance[t])
             slope += count[t] * moved[t] * (1 - moved[t])
         intercept = math.exp(max(min(-gained / slope, 1.0), -1.0))
+        for t in range(len(moved)):
+            moved[t] *= intercept / (1 - moved[t] + intercept * moved[t])
     return moved
 
 
 @kernel
-def _normal_score(residual: float, person: int, ranks: Ranks) -> float:
-    """What the person's normal score would be with this residual."""
-    below, above = ranks.start[ranks.batch[person]], ranks.start[ranks.batch[person] + 1] - 1
-    while above - below > 1:
-        middle = (below + above) // 2
-        below, above = (middle, above) if ranks.ordered[middle] < residual else (below, middle)
-    width = ranks.ordered[above] - ranks.ordered[below] + 1e-300
-    share = min(max((residual - ranks.ordered[below]) / width, 0.0), 1.0)
-    return float(ranks.normal[below] + share * (ranks.normal[above] - ranks.normal[below]))
+def _shifted(beta: float, exposure: Floats, ranks: Ranks, person: Ints, loading: Floats) -> float:
+    """The normal scores that people would have without the effect, summed by their loadings."""
+    batch, own, start, ordered, normal, _ = ranks
+    residual, places = np.empty(len(person)), np.empty((len(person), 2), np.int64)
+    for t, i in enumerate(person):
+        residual[t] = own[i] - beta * exposure[t]
+        places[t, 0], places[t, 1] = start[batch[i]], start[batch[i] + 1] - 1
+    # Everybody's bisection takes each step together, so that none waits for its last comparison.
+    step = len(ordered)
+    while step > 1:
+        step = (step + 1) // 2
+        for t in range(len(person)):
+            ahead = min(places[t, 0] + step, places[t, 1])
+            places[t, 0] += (ahead - places[t, 0]) * (ordered[ahead] < residual[t])
+    total = 0.0
+    for t in range(len(person)):
+        below, above = places[t, 0], min(places[t, 0] + 1, places[t, 1])
+        width = ordered[above] - ordered[below] + 1e-300
+        share = min(max((residual[t] - ordered[below]) / width, 0.0), 1.0)
+        total += loading[t] * (normal[below] + share * (normal[above] - normal[below]))
+    return total
 
 
 @kernel

@@ -19,7 +19,7 @@ from real_genotypes import WORK
 from real_studies import sequencer
 
 from readtrend.files import write_table
-from readtrend.matrices.file import write_matrices
+from readtrend.matrices.writer import write_matrices
 from readtrend.pipeline.config.people import People
 from readtrend.pipeline.find_people import find_people
 

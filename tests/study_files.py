@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from readtrend.matrices.file import MatrixFile, write_matrices
+from readtrend.matrices.file import MatrixFile
+from readtrend.matrices.writer import write_matrices
 from readtrend.pipeline.annotate_sites import annotate_sites, annotation_files, look_up_annotations
 from readtrend.pipeline.assemble_matrices import assemble
 from readtrend.pipeline.config.loading import load_config

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pysam
 
-from readtrend.arrays import MARKS, Ints, Marks, Phase, take
+from readtrend.arrays import MARKS, Bools, Ints, Marks, Phase
 from readtrend.compiled import kernel
 from readtrend.counts.alleles import encode_allele, is_indel
 from readtrend.counts.block import Counts, Links, likely
@@ -15,11 +15,12 @@ from readtrend.counts.indels import spanning, windows
 from readtrend.counts.layout import Stretch
 from readtrend.counts.reference import zone_bases
 from readtrend.counts.store import Stores
-from readtrend.matrices.file import COVERED_DEPTH, write_matrices
+from readtrend.matrices.layout import COVERED_DEPTH, Shown
+from readtrend.matrices.writer import write_matrices
 
-_PEOPLE_AT_ONCE = 256
-_Parts = list[tuple[Ints, ...]]
-"""Pieces of the columns of a table."""
+_PEOPLE_AT_ONCE, _CELLS_AT_ONCE = 2048, 60_000_000
+_CELL = len(Shown._fields)
+"""What is found in a store has the rows of `Shown`, and then this one: the number of its cell."""
 
 
 def assemble_from_counts(
@@ -45,37 +46,34 @@ def assemble_from_counts(
         blocks = [_Block(people.layout[number], usable, near[number], fasta) for number in near]
     covered = np.zeros((batch.max() + 1, len(genes)), dtype=np.int64)
 
-    def read(run: Sequence[int], covered: Ints) -> tuple[Ints, Ints, Ints, _Carriers]:
-        # Depths are dense, so each person's lie together. The other reads are few and scattered.
-        depth, carriers = np.zeros((len(run), len(sites)), dtype=np.int32).T, _Carriers()
-        alt, other = np.zeros((2, *depth.shape), dtype=np.int32)
-        for place, person in enumerate(run):
-            columns = alt[:, place], depth[:, place], other[:, place]
+    def read(run: Sequence[int], covered: Ints) -> tuple[Ints, _Found]:
+        # Each person's depths lie together, as they are read.
+        depth, found = np.zeros((len(run), len(sites)), dtype=np.int32), _Found()
+        for person, own in zip(run, depth, strict=True):
             for block, counts in zip(blocks, people.counts(person, list(near)), strict=True):
-                carriers.add(person, counts, *block.fill(counts, *columns))
+                found.add(counts, block.fill(person, counts, own))
                 _count_covered(counts.depth, block.regions, covered[batch[person]])
-        return alt, depth, other, carriers
+        return depth.T, found
 
     judged_alike = np.zeros(len(sites), dtype=bool)
-    for run in _runs(unmarked):
-        alt, depth, *_ = read(run, covered.copy())
-        judged_alike |= likely(alt, depth).any(axis=1)
+    for run in _runs(unmarked, len(sites)):
+        depth, found = read(run, covered.copy())
+        site, person, alt, _ = found.shown()
+        judged_alike[site[likely(alt, depth[site, np.searchsorted(run, person)])]] = True
     with write_matrices(output, len(sites), len(stores)) as writer:
-        for run in _runs(range(len(stores))):
-            *matrices, carriers = read(run, covered)
-            marks = carriers.marks()
-            writer.write(
-                *matrices,
-                first_person=run[0],
-                marks=take(marks, ~judged_alike[marks.site]),
-                phase=carriers.phase(),
+        for run in _runs(range(len(stores)), len(sites)):
+            depth, found = read(run, covered)
+            writer.write_run(
+                run[0], depth, found.shown(), found.marks(~judged_alike), found.phase()
             )
+            del depth, found
     sizes = (regions["end"] - regions["start"]).groupby(regions["gene"]).sum()[genes].to_numpy()
     return pd.DataFrame(covered.T / sizes[:, None] / np.bincount(batch).clip(1), index=genes)
 
 
-def _runs(people: Sequence[int]) -> list[Sequence[int]]:
-    return [people[at : at + _PEOPLE_AT_ONCE] for at in range(0, len(people), _PEOPLE_AT_ONCE)]
+def _runs(people: Sequence[int], n_sites: int) -> list[Sequence[int]]:
+    size = min(1 + _CELLS_AT_ONCE // max(n_sites, 1), _PEOPLE_AT_ONCE)
+    return [people[at : at + size] for at in range(0, len(people), size)]
 
 
 class _Block:
@@ -102,48 +100,61 @@ class _Block:
         bounds = stretch.target_bases_before(regions[["start", "end"]].to_numpy())
         self.regions = np.column_stack([regions["gene"], bounds])
 
-    def fill(self, counts: Counts, alt: Ints, depth: Ints, other: Ints) -> tuple[Ints, Ints]:
-        """Fill in one person's reads. Returns the rows with alternate ones, and their cells."""
+    def fill(self, person: int, counts: Counts, depth: Ints) -> Ints:
+        """Fill in one person's depths, and return what else is found."""
         _fill_depth(self._substitutions, counts.depth, depth)
         depth[self._indel_rows] = spanning(counts.opened, counts.closed, self._windows)
-        return _fill_alleles(self._sites, *counts.cells, alt, depth, other)
+        return _find_alleles(person, self._sites, *counts.cells, depth)
 
 
-class _Carriers:
-    """Collects the marks and links of the cells that are sites, which it numbers in turn."""
+class _Found:
+    """Collects the reads, marks and links of the stores' cells that are at sites."""
 
     def __init__(self) -> None:
-        none = np.empty(0, dtype=np.int64)
-        self._shown: _Parts = [(none, none, none)]
-        self._marked: _Parts = [(none, none, np.empty((0, 2, len(MARKS)), dtype=np.uint8))]
-        self._links: _Parts = [(none,) * len(Links._fields)]
+        none = np.empty((_CELL + 1, 0), dtype=np.int32)
+        self._found: list[Ints] = [none]
+        self._marked: list[Ints] = [none]
+        self._marks: list[Ints] = [np.empty((2, len(MARKS), 0), dtype=np.uint8)]
+        self._linked: list[Ints] = [none]
+        self._links: list[Ints] = [np.empty((len(Links._fields), 0), dtype=np.int64)]
         self._cells = 0
 
-    def add(self, person: int, counts: Counts, rows: Ints, cells: Ints) -> None:
-        people, (cell, later_cell, *fragments) = np.full(len(rows), person), counts.links
+    def add(self, counts: Counts, found: Ints) -> None:
+        self._found.append(found)
         if counts.marks is not None:
-            self._marked.append((rows, people, counts.marks[cells]))
-        if len(cell):
-            self._shown.append((rows, people, cells + self._cells))
-            self._links.append((cell + self._cells, later_cell + self._cells, *fragments))
-            self._cells += len(counts.cells.position)
+            self._marked.append(found)
+            self._marks.append(counts.marks.transpose(1, 2, 0).take(found[_CELL], axis=2))
+        if len(counts.links.cell):
+            links, linked = np.array(counts.links), np.zeros(len(counts.cells.position), dtype=bool)
+            linked[links[:2]] = True
+            found = found[:, linked[found[_CELL]] & (Shown(*found[:_CELL]).alt > 0)]
+            found[_CELL] += self._cells
+            links[:2] += self._cells
+            self._linked.append(found)
+            self._links.append(links)
+            self._cells += len(linked)
 
-    def marks(self) -> Marks:
-        site, person, marks = map(np.concatenate, zip(*self._marked, strict=True))
-        return Marks(site, person, marks[:, 0], marks[:, 1])
+    def shown(self) -> Shown:
+        return Shown(*np.hstack(self._found)[:_CELL])
+
+    def marks(self, at_site: Bools) -> Marks:
+        site, person, alt, *_ = np.hstack(self._marked)
+        cells = np.flatnonzero((alt > 0) & at_site[site])
+        return Marks(
+            site[cells],
+            person[cells],
+            *np.dstack(self._marks).transpose(0, 2, 1).take(cells, axis=1),
+        )
 
     def phase(self) -> Phase:
         """An allele of two genes is two sites, and each has the allele's links."""
-        shown = _table(self._shown, ["site", "person", "cell"])
-        later = shown[["site", "cell"]].set_axis(["other_site", "later_cell"], axis="columns")
-        pairs = _table(self._links, Links._fields).merge(shown).merge(later)
+        linked = pd.DataFrame(np.hstack(self._linked).T, columns=[*Shown._fields, "cell"])
+        later = linked[["site", "cell"]].set_axis(["other_site", "later_cell"], axis="columns")
+        pairs = (
+            pd.DataFrame(np.hstack(self._links).T, columns=Links._fields).merge(linked).merge(later)
+        )
         sites = np.sort(pairs[["site", "other_site"]].to_numpy(), axis=1).T
         return Phase(pairs["person"].to_numpy(), *sites, *pairs[["together", "apart"]].to_numpy().T)
-
-
-def _table(parts: _Parts, names: Sequence[str]) -> pd.DataFrame:
-    columns = map(np.concatenate, zip(*parts, strict=True))
-    return pd.DataFrame(dict(zip(names, columns, strict=True)))
 
 
 @kernel
@@ -162,19 +173,18 @@ def _count_covered(depth: Ints, regions: Ints, covered: Ints) -> None:
 
 
 @kernel
-def _fill_alleles(
+def _find_alleles(
+    person: int,
     sites: Ints,
     positions: Ints,
     alleles: Ints,
     reads: Ints,
     informative: Ints,
-    alt: Ints,
     depth: Ints,
-    other: Ints,
-) -> tuple[Ints, Ints]:
+) -> Ints:
     """Walk sites and cells side by side. Substitutions vie with each other, and so do indels."""
-    shown = np.empty((2, len(sites)), dtype=np.int64)
-    site = end = n_shown = 0
+    found = np.empty((len(sites), _CELL + 1), dtype=np.int32)
+    site = end = n_found = 0
     while end < len(positions):
         first, position = end, positions[end]
         while end < len(positions) and positions[end] == position:
@@ -182,15 +192,15 @@ def _fill_alleles(
         while site < len(sites) and sites[site, 1] < position:
             site += 1
         while site < len(sites) and sites[site, 1] == position:
-            row, allele, further = sites[site, 0], sites[site, 2], 0
+            row, allele, own, alt, further = sites[site, 0], sites[site, 2], first, 0, 0
             for cell in range(first, end):
                 if alleles[cell] == allele:
-                    alt[row], depth[row] = reads[cell], informative[cell]
-                    shown[0, n_shown], shown[1, n_shown] = row, cell
-                    n_shown += reads[cell] > 0
+                    own, alt, depth[row] = cell, reads[cell], informative[cell]
                 elif (0 <= alleles[cell] < 4) == (0 <= allele < 4):
                     further += reads[cell]
-            if further:
-                other[row] = min(further, depth[row] - alt[row])
+            other = min(further, depth[row] - alt)
+            for column, value in enumerate((row, person, alt, other, own)):
+                found[n_found, column] = value
+            n_found += alt + other > 0
             site += 1
-    return shown[0, :n_shown].copy(), shown[1, :n_shown].copy()
+    return found[:n_found].T.copy()

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from readtrend.arrays import Ints
-from readtrend.matrices.file import COVERED_DEPTH, write_matrices
-from readtrend.matrices.layout import BAND_SITES
+from readtrend.matrices.layout import BAND_SITES, COVERED_DEPTH, Shown
+from readtrend.matrices.writer import write_matrices
 from readtrend.variants.listed import ListedCounts
 from readtrend.variants.records import OUTSIDE
 
@@ -26,7 +26,7 @@ def assemble_from_depths(
         for first in range(0, len(sites), BAND_SITES):
             band = first + np.flatnonzero(wanted[first : first + BAND_SITES])
             places, (alt, depth, other) = stored.take(rows[band])
-            writer.write_band(band[places], (alt, depth, other))
+            writer.write_tile(0, band[places], depth, Shown.among(band[places], alt, other))
             deep = (depth >= COVERED_DEPTH).take(by_batch, axis=1)
             covered[band[places]] = np.add.reduceat(deep, sizes.cumsum() - sizes, 1, np.int32)
     usable = (sites["excluded"] == "").to_numpy()

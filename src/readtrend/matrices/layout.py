@@ -1,8 +1,11 @@
-"""A shard's read counts on disk: an Arrow table with a row for each site and run of people.
+"""A shard's read counts on disk: an Arrow file of tiles, each a record batch of one row.
 
-Each record batch is a band of sites for one run. The bands of a run follow each other, so a file
-can be written person by person and read site by site, with no index. A site may have no row.
+A tile is a band of sites for a run of people. The bands of a run follow each other, so a file can
+be written person by person and read site by site, with no index. Only the depth is kept for
+everybody, and only at the sites that the tile lists. All else is a list of the few who have any.
 """
+
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -10,41 +13,81 @@ import pyarrow as pa
 from readtrend.arrays import MARKS, Ints, Marks, Phase
 
 BAND_SITES = 256
+MAX_DEPTH = np.iinfo(np.uint16).max
+"""Deeper counts are scaled down, keeping their shares of the depth."""
+COVERED_DEPTH = 8
+"""The depth from which a base counts as covered."""
 
-_BY_PERSON, _BY_MARK = pa.list_(pa.uint16()), pa.list_(pa.uint16(), len(MARKS))
-MARKED = pa.struct({"person": pa.int32(), "alt": _BY_MARK, "rest": _BY_MARK})
-PHASED = pa.struct(dict.fromkeys(["person", "other_site", "together", "apart"], pa.int32()))
-SCHEMA = pa.schema(
-    {"site": pa.int32(), "first_person": pa.int32()}
-    | dict.fromkeys(["alt", "depth", "other"], _BY_PERSON)
-    | {"marks": pa.list_(MARKED), "phase": pa.list_(PHASED)}
-    | dict.fromkeys(["alt_total", "depth_total", "other_total"], pa.int64())
-)
+
+class Shown(NamedTuple):
+    """The cells with any reads that are not the reference's."""
+
+    site: Ints
+    person: Ints
+    alt: Ints
+    other: Ints
+    """The reads of further alternates."""
+
+    @classmethod
+    def among(cls, sites: Ints, alt: Ints, other: Ints) -> Self:
+        """Those of two matrices, whose rows are these sites."""
+        row, person = np.divmod(np.flatnonzero((alt | other) != 0), alt.shape[1])
+        return cls(sites[row], person, alt[row, person], other[row, person])
+
+
+class Totals(NamedTuple):
+    """Sums over the people of a tile."""
+
+    site: Ints
+    alt: Ints
+    depth: Ints
+    other: Ints
+
 
 _NONE = np.zeros(0, dtype=np.int32)
+NO_SHOWN = Shown(_NONE, _NONE, *np.zeros((2, 0), dtype=np.uint16))
 NO_MARKS = Marks(_NONE, _NONE, *np.zeros((2, 0, len(MARKS)), dtype=np.uint16))
 NO_PHASE = Phase(_NONE, _NONE, _NONE, _NONE, _NONE)
+NO_TOTALS = Totals(_NONE, *np.zeros((3, 0), dtype=np.int64))
+
+Cells = Shown | Marks | Phase | Totals
+EMPTY: dict[str, Cells] = {
+    "totals": NO_TOTALS,
+    "shown": NO_SHOWN,
+    "marks": NO_MARKS,
+    "phase": NO_PHASE,
+}
+"""The columns of a tile that are tables, with the types in which they are kept."""
 
 
-def as_lists(sites: Ints, site: Ints, fields: list[Ints], kind: pa.StructType) -> pa.ListArray:
-    """For each of `sites`, a list of its cells. These are sorted by `site`."""
-    bounds = np.searchsorted(site, np.append(sites, sites[-1:] + 1 if len(sites) else 0))
-    arrays = [
-        pa.FixedSizeListArray.from_arrays(cells.ravel(), len(MARKS))
-        if cells.ndim == 2
-        else cells.astype(np.int32)
-        for cells in (field[bounds[0] : bounds[-1]] for field in fields)
-    ]
-    items = pa.StructArray.from_arrays(arrays, fields=list(kind))
-    return pa.ListArray.from_arrays((bounds - bounds[0]).astype(np.int32), items)
+def as_value(items: Ints | pa.Array) -> pa.Array:
+    """A tile's value in a column of lists."""
+    return pa.LargeListArray.from_arrays(np.array([0, len(items)]), items)
 
 
-def as_cells(sites: Ints, lists: pa.ListArray) -> list[Ints]:
-    """The reverse of `as_lists`: each cell's site, and then its fields."""
-    fields = [
+def table_as_value(name: str, table: Cells) -> pa.Array:
+    fields = []
+    for column, like in zip(table, EMPTY[name], strict=True):
+        flat = column.astype(like.dtype, order="C", copy=False).ravel()
+        fields.append(
+            flat if like.ndim == 1 else pa.FixedSizeListArray.from_arrays(flat, len(MARKS))
+        )
+    return as_value(pa.StructArray.from_arrays(fields, table._fields))
+
+
+def value_as_columns(value: pa.Array) -> list[Ints]:
+    """The reverse of `table_as_value`."""
+    return [
         field.values.to_numpy().reshape(-1, len(MARKS))
-        if field.type == _BY_MARK
+        if pa.types.is_fixed_size_list(field.type)
         else field.to_numpy()
-        for field in lists.values.flatten()
+        for field in value.values.flatten()
     ]
-    return [sites[lists.value_parent_indices().to_numpy()], *fields]
+
+
+SCHEMA = pa.schema(
+    {"first_person": pa.int64(), "sites": pa.large_list(pa.int64())}
+    # The two bytes of a depth compress far quicker apart. If all high ones are 0, none is kept.
+    | dict.fromkeys(["depth_low", "depth_high"], pa.large_list(pa.uint8()))
+    | {name: table_as_value(name, table).type for name, table in EMPTY.items()}
+)

@@ -1,0 +1,98 @@
+"""Write a shard's matrices of sites by people."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from readtrend.arrays import Ints, Marks, Phase, Table, sum_by, take
+from readtrend.files import atomic
+from readtrend.matrices.layout import (
+    BAND_SITES,
+    EMPTY,
+    MAX_DEPTH,
+    NO_MARKS,
+    NO_PHASE,
+    SCHEMA,
+    Shown,
+    Totals,
+    as_value,
+    table_as_value,
+)
+
+
+class MatrixWriter:
+    """Fills a matrix file in order: every band of one run of people, and then of the next."""
+
+    def __init__(self, writer: pa.ipc.RecordBatchFileWriter) -> None:
+        self._writer = writer
+
+    def write(self, alt: Ints, depth: Ints, other: Ints) -> None:
+        """Write all sites and people at once."""
+        self.write_run(0, depth, Shown.among(np.arange(len(depth)), alt, other))
+
+    def write_run(
+        self,
+        first_person: int,
+        depth: Ints,
+        shown: Shown,
+        marks: Marks = NO_MARKS,
+        phase: Phase = NO_PHASE,
+    ) -> None:
+        """Write all sites of a run. Cells are numbered as in the shard, and sorted by person."""
+        starts = range(0, len(depth), BAND_SITES)
+        bands = zip(*(_by_band(table, len(starts)) for table in (shown, marks, phase)), strict=True)
+        for start, cells in zip(starts, bands, strict=True):
+            band = depth[start : start + BAND_SITES]
+            self.write_tile(first_person, start + np.arange(len(band)), band, *cells)
+
+    def write_tile(
+        self,
+        first_person: int,
+        sites: Ints,
+        depth: Ints,
+        shown: Shown,
+        marks: Marks = NO_MARKS,
+        phase: Phase = NO_PHASE,
+    ) -> None:
+        """Write some `sites` of the next band. The rest have no reads."""
+
+        def scaled(counts: Ints, site: Ints, person: Ints) -> Ints:
+            own = depth[np.searchsorted(sites, site), person - first_person].clip(MAX_DEPTH)
+            return np.asarray((counts.T.astype(np.int64) * MAX_DEPTH // own).T)
+
+        if (deepest := depth.max(initial=0)) > MAX_DEPTH:
+            shown = Shown(*shown[:2], *(scaled(counts, *shown[:2]) for counts in shown[2:]))
+            marks = Marks(*marks[:2], *(scaled(counts, *marks[:2]) for counts in marks[2:]))
+            depth = depth.clip(max=MAX_DEPTH)
+        planes = depth, depth >> 8 if deepest > 255 else depth[:0]
+        alt, other = (
+            sum_by(shown.site % BAND_SITES, c, BAND_SITES)[sites % BAND_SITES] for c in shown[2:]
+        )
+        totals = Totals(sites, alt, depth.sum(axis=1, dtype=np.int64), other)
+        columns = [
+            np.array([first_person]),
+            as_value(sites),
+            *(as_value(plane.astype(np.uint8, copy=False).ravel()) for plane in planes),
+            *map(table_as_value, EMPTY, (totals, shown, marks, phase)),
+        ]
+        self._writer.write_batch(pa.record_batch(columns, schema=SCHEMA))
+
+
+def _by_band(cells: Table, n_bands: int) -> Iterator[Table]:
+    band = (cells.site // BAND_SITES).astype(np.min_scalar_type(n_bands))
+    order = np.argsort(band, kind="stable")
+    bounds = np.append(0, np.bincount(band, minlength=n_bands).cumsum())
+    return (take(cells, order[first:last]) for first, last in pairwise(bounds))
+
+
+@contextmanager
+def write_matrices(path: Path, n_sites: int, n_people: int) -> Iterator[MatrixWriter]:
+    """Create a matrix file, which appears at `path` once it is complete."""
+    schema = SCHEMA.with_metadata({"sites": str(n_sites), "people": str(n_people)})
+    options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+    with atomic(path) as partial, pa.ipc.new_file(str(partial), schema, options=options) as file:
+        yield MatrixWriter(file)

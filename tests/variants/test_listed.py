@@ -34,6 +34,19 @@ def test_alternates_are_split_normalised_and_keep_each_others_reads(tmp_path):
     ]
 
 
+def test_an_indel_knows_how_far_it_could_slide(tmp_path):
+    alleles = "3 . CA C,CAA,CTA", "5 . A G", "8 . TCG T", "16 . CT C"
+    records = [f"1 {a} {READS} " + " ".join(["0/1:5,5" + ",0" * a.count(",")] * 3) for a in alleles]
+    assert rows(depths(tmp_path, *records, reference=REFERENCE), "ref alt repeat") == [
+        ("C", "CA", 4),
+        ("C", "CT", 0),
+        ("CA", "C", 3),
+        ("A", "G", 0),
+        ("TCG", "T", 2),
+        ("CT", "C", 40),
+    ]
+
+
 @pytest.mark.parametrize(
     "split", [("0,7 6,0 9,0", "0,8 6,5 9,0"), ("8,7 11,0 9,0", "7,8 6,5 9,0")], ids=["drop", "sum"]
 )

@@ -45,10 +45,12 @@ def assemble_from_counts(
     with pysam.FastaFile(str(reference)) as fasta:
         blocks = [_Block(people.layout[number], usable, near[number], fasta) for number in near]
     covered = np.zeros((batch.max() + 1, len(genes)), dtype=np.int64)
+    # Each person's depths lie together, as they are read. Every run overwrites the same sites.
+    at_once = min(1 + _CELLS_AT_ONCE // max(len(sites), 1), _PEOPLE_AT_ONCE)
+    depths = np.zeros((at_once, len(sites)), dtype=np.int32)
 
     def read(run: Sequence[int], covered: Ints) -> tuple[Ints, _Found]:
-        # Each person's depths lie together, as they are read.
-        depth, found = np.zeros((len(run), len(sites)), dtype=np.int32), _Found()
+        depth, found = depths[: len(run)], _Found()
         for person, own in zip(run, depth, strict=True):
             for block, counts in zip(blocks, people.counts(person, list(near)), strict=True):
                 found.add(counts, block.fill(person, counts, own))
@@ -56,23 +58,21 @@ def assemble_from_counts(
         return depth.T, found
 
     judged_alike = np.zeros(len(sites), dtype=bool)
-    for run in _runs(unmarked, len(sites)):
+    for run in _runs(unmarked, at_once):
         depth, found = read(run, covered.copy())
         site, person, alt, _ = found.shown()
         judged_alike[site[likely(alt, depth[site, np.searchsorted(run, person)])]] = True
     with write_matrices(output, len(sites), len(stores)) as writer:
-        for run in _runs(range(len(stores)), len(sites)):
+        for run in _runs(range(len(stores)), at_once):
             depth, found = read(run, covered)
             writer.write_run(
                 run[0], depth, found.shown(), found.marks(~judged_alike), found.phase()
             )
-            del depth, found
     sizes = (regions["end"] - regions["start"]).groupby(regions["gene"]).sum()[genes].to_numpy()
     return pd.DataFrame(covered.T / sizes[:, None] / np.bincount(batch).clip(1), index=genes)
 
 
-def _runs(people: Sequence[int], n_sites: int) -> list[Sequence[int]]:
-    size = min(1 + _CELLS_AT_ONCE // max(n_sites, 1), _PEOPLE_AT_ONCE)
+def _runs(people: Sequence[int], size: int) -> list[Sequence[int]]:
     return [people[at : at + size] for at in range(0, len(people), size)]
 
 

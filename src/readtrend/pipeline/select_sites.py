@@ -1,16 +1,19 @@
 """The table of a shard's sites: a row for each gene and alternate allele."""
 
+from os.path import commonprefix
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from readtrend.arrays import Ints
 from readtrend.counts.alleles import encode_allele
 from readtrend.counts.layout import PADDING
 from readtrend.files import write_table
 from readtrend.formats.builds import PSEUDOAUTOSOMAL
 from readtrend.formats.contigs import human_name, plain_name
 from readtrend.formats.intervals import IntervalIndex, spans
+from readtrend.formats.reference import open_genome
 from readtrend.pipeline.config.schema import Config
 from readtrend.variants.alleles import ALLELE
 from readtrend.variants.gene_model import GeneModel
@@ -21,6 +24,7 @@ from readtrend.variants.named import is_unwanted
 ABSENT = "in the group file, but not among the sites"
 _MAX_LEAD_IN = PADDING - 10
 """How far before a gene a deletion may start, and still have reads counted around it."""
+MAX_REPEAT = 40
 
 _COLUMNS = {
     "chrom": "str",
@@ -47,7 +51,8 @@ def select_sites(
     """Write a shard's sites, taken from `listed` or else discovered."""
     model = GeneModel.read(genes_dir).shard(shard)
     sites = _listed(listed, shard, model) if listed else _discovered(config, manifest, model)
-    write_table(site_table(sites, model, counted=not config.allele_depths), output)
+    table = site_table(sites, model, counted=not config.allele_depths)
+    write_table(table.assign(repeat=_repeats(table, config.reference)), output)
 
 
 def site_table(sites: pd.DataFrame, model: GeneModel, counted: bool) -> pd.DataFrame:
@@ -114,6 +119,20 @@ def _in_order(sites: pd.DataFrame, model: GeneModel) -> pd.DataFrame:
     repeated = sites.duplicated(["gene", *ALLELE, "excluded"]) & (sites["excluded"] == "")
     sites.loc[repeated, "excluded"] = "duplicate of an earlier record"
     return sites
+
+
+def _repeats(sites: pd.DataFrame, reference: Path | None) -> Ints:
+    """By how many bases each indel could slide to the right; 0 if there is no reference."""
+    slides = np.zeros(len(sites), dtype=np.int64)
+    is_indel = sites["ref"].str.len() != sites["alt"].str.len()
+    indels = sites.loc[is_indel & (sites["excluded"] == ""), list(ALLELE)]
+    with open_genome(reference) as genome:
+        for row, chrom, pos, ref, alt in indels.itertuples():
+            shorter, longer = sorted([ref, alt], key=len)
+            if longer.startswith(shorter) and (fetch := genome.fetcher(chrom)):
+                after = fetch(end := pos - 1 + len(ref), end + MAX_REPEAT)
+                slides[row] = len(commonprefix([after, longer[len(shorter) :] + after]))
+    return slides
 
 
 def _copies(sites: pd.DataFrame, model: GeneModel) -> "pd.Series[str]":

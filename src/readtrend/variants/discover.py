@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import pysam
 
-from readtrend.arrays import Bools, Floats, Ints, take
-from readtrend.counts.alleles import BASES, decode_allele, is_indel
-from readtrend.counts.block import Cells, likely
+from readtrend.arrays import Bools, Floats, Ints
+from readtrend.compiled import kernel
+from readtrend.counts.alleles import BASES, decode_allele
+from readtrend.counts.block import Cells
 from readtrend.counts.container import read_header
 from readtrend.counts.header import Header
 from readtrend.counts.layout import Stretch
@@ -27,7 +28,7 @@ MIN_POOLED_ODDS = 1e3
 _CARRIER_SHARES = 0.5 * 0.25 ** np.arange(6)
 # Evidence is summed in whole steps, so that the order of people cannot change the sum.
 _STEPS_PER_UNIT = 1000
-_PEOPLE_AT_ONCE = 256
+_PEOPLE_AT_ONCE = 1024
 _KEY = ["position", "allele"]
 
 
@@ -65,11 +66,14 @@ def _weights(header: Header) -> Floats:
     return np.log([(1 - error) / error, 0.5 / (1 - error)])
 
 
+@kernel
 def _suspects(cells: Cells, weights: Floats) -> tuple[Ints, Ints, Floats]:
     """The position, allele and log odds of what looks more like a heterozygote than like errors."""
-    cells = take(cells, np.flatnonzero(likely(cells.reads, cells.informative)))
-    per_alt, per_read = weights.take(is_indel(cells.allele), axis=1)
-    log_odds = cells.reads * per_alt + cells.informative * per_read
+    log_odds = np.empty(len(cells.allele))
+    for cell, allele in enumerate(cells.allele):
+        kind = int(not 0 <= allele < len(BASES))
+        alt, depth = cells.reads[cell], cells.informative[cell]
+        log_odds[cell] = alt * weights[0, kind] + depth * weights[1, kind]
     rows = np.flatnonzero(log_odds > 0)
     return cells.position[rows], cells.allele[rows], log_odds[rows]
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from readtrend.arrays import Bools, Ints
+from readtrend.arrays import Bools, Ints, ranges
 from readtrend.errors import InputError
 
 PADDING = 40
@@ -86,12 +86,6 @@ def by_contig(layout: Iterable[Stretch]) -> dict[str, Ints]:
     """The targets on each contig."""
     contigs = groupby(layout, key=lambda block: block.contig)
     return {contig: np.concatenate([b.targets for b in blocks]) for contig, blocks in contigs}
-
-
-def ranges(starts: Ints, lengths: Ints) -> Ints:
-    """All numbers of some ranges, end to end."""
-    numbers: Ints = np.repeat(starts + lengths - np.cumsum(lengths), lengths)
-    return numbers + np.arange(len(numbers))
 
 
 def shared(one: Ints, other: Ints) -> tuple[Ints, Ints]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from readtrend.arrays import Ints
+from readtrend.arrays import Ints, ranges
 from readtrend.compiled import kernel
 from readtrend.counts import pileup
 from readtrend.counts.alleles import BASES, is_indel
@@ -11,7 +11,7 @@ from readtrend.counts.block import Cells, Counts, likely
 from readtrend.counts.gaps import count_indels
 from readtrend.counts.header import Filters
 from readtrend.counts.indels import spanning, windows
-from readtrend.counts.layout import BIN, PADDING, Stretch, ranges
+from readtrend.counts.layout import BIN, PADDING, Stretch
 from readtrend.counts.marks import COUNTERS, counters
 from readtrend.counts.mates import pair_mates, reconcile_mates
 from readtrend.counts.phase import link_cells

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from readtrend.arrays import Ints, Marks, Phase, Reads, stack, take
+from readtrend.arrays import Ints, Marks, Phase, Reads, ranges, stack, take
 from readtrend.matrices.layout import BAND_SITES, EMPTY, SCHEMA, Shown, value_as_columns
 
 _BANDS_KEPT = 3
@@ -89,8 +89,8 @@ class MatrixFile:
         parts = [EMPTY[name]]
         for band, places, within in self._by_band(rows):
             cells, order, bounds = self._cells(name, band)
-            ends, sizes = bounds[within + 1], np.diff(bounds)[within]
-            wanted = order[np.arange(sizes.sum()) + np.repeat(ends - np.cumsum(sizes), sizes)]
+            sizes = np.diff(bounds)[within]
+            wanted = order[ranges(bounds[within], sizes)]
             site = np.repeat(np.arange(places.start, places.stop, dtype=np.int32), sizes)
             parts.append(cells._make(c.take(wanted, axis=0) for c in cells)._replace(site=site))
         return stack(parts)
@@ -135,8 +135,8 @@ class MatrixFile:
 
     def _cells_of_band(self, name: str, band: int) -> tuple[Any, Ints, Ints]:
         """A band's cells, their order by site, and where each site's begin in that."""
-        make = EMPTY[name]._make
-        cells: Any = stack([make(value_as_columns(value)) for (value,) in self._tiles(band, name)])
+        kind: Any = type(EMPTY[name])
+        cells = stack([kind(*value_as_columns(value)) for (value,) in self._tiles(band, name)])
         if not self._has_everybody:
             cells = cells._replace(person=self._column[cells.person])
             cells = take(cells, np.flatnonzero(cells.person >= 0))

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from readtrend.arrays import MARKS, Ints, Marks, Phase
+from readtrend.arrays import MARKS, NO_MARKS, NO_PHASE, Ints, Marks, Phase
 
 BAND_SITES = 256
 MAX_DEPTH = np.iinfo(np.uint16).max
@@ -45,16 +45,11 @@ class Totals(NamedTuple):
 
 
 _NONE = np.zeros(0, dtype=np.int32)
-NO_SHOWN = Shown(_NONE, _NONE, *np.zeros((2, 0), dtype=np.uint16))
-NO_MARKS = Marks(_NONE, _NONE, *np.zeros((2, 0, len(MARKS)), dtype=np.uint16))
-NO_PHASE = Phase(_NONE, _NONE, _NONE, _NONE, _NONE)
-NO_TOTALS = Totals(_NONE, *np.zeros((3, 0), dtype=np.int64))
-
 Cells = Shown | Marks | Phase | Totals
 EMPTY: dict[str, Cells] = {
-    "totals": NO_TOTALS,
-    "shown": NO_SHOWN,
-    "marks": NO_MARKS,
+    "totals": Totals(_NONE, *np.zeros((3, 0), dtype=np.int64)),
+    "shown": Shown(_NONE, _NONE, *np.zeros((2, 0), dtype=np.uint16)),
+    "marks": NO_MARKS._replace(site=_NONE, person=_NONE),
     "phase": NO_PHASE,
 }
 """The columns of a tile that are tables, with the types in which they are kept."""

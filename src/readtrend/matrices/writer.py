@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from readtrend.arrays import Ints, Marks, Phase, Table, sum_by, take
+from readtrend.arrays import NO_MARKS, NO_PHASE, Ints, Marks, Phase, take
 from readtrend.files import atomic
 from readtrend.matrices.layout import (
     BAND_SITES,
     EMPTY,
     MAX_DEPTH,
-    NO_MARKS,
-    NO_PHASE,
     SCHEMA,
+    Cells,
     Shown,
     Totals,
     as_value,
@@ -69,20 +69,21 @@ class MatrixWriter:
             marks = Marks(*marks[:2], *(scaled(counts, *marks[:2]) for counts in marks[2:]))
             depth = depth.clip(max=MAX_DEPTH)
         planes = depth, depth >> 8 if deepest > 255 else depth[:0]
-        alt, other = (
-            sum_by(shown.site % BAND_SITES, c, BAND_SITES)[sites % BAND_SITES] for c in shown[2:]
-        )
+        within = shown.site % BAND_SITES
+        sums = np.array([np.bincount(within, counts, BAND_SITES) for counts in shown[2:]], np.int64)
+        alt, other = sums[:, sites % BAND_SITES]
         totals = Totals(sites, alt, depth.sum(axis=1, dtype=np.int64), other)
+        tables: list[Cells] = [totals, shown, marks, phase]
         columns = [
             np.array([first_person]),
             as_value(sites),
             *(as_value(plane.astype(np.uint8, copy=False).ravel()) for plane in planes),
-            *map(table_as_value, EMPTY, (totals, shown, marks, phase)),
+            *map(table_as_value, EMPTY, tables),
         ]
         self._writer.write_batch(pa.record_batch(columns, schema=SCHEMA))
 
 
-def _by_band(cells: Table, n_bands: int) -> Iterator[Table]:
+def _by_band(cells: Cells, n_bands: int) -> Iterator[Any]:
     band = (cells.site // BAND_SITES).astype(np.min_scalar_type(n_bands))
     order = np.argsort(band, kind="stable")
     bounds = np.append(0, np.bincount(band, minlength=n_bands).cumsum())

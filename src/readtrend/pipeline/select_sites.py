@@ -1,6 +1,6 @@
 """The table of a shard's sites: a row for each gene and alternate allele."""
 
-from os.path import commonprefix
+from operator import eq
 from pathlib import Path
 
 import numpy as np
@@ -131,7 +131,8 @@ def _repeats(sites: pd.DataFrame, reference: Path | None) -> Ints:
             shorter, longer = sorted([ref, alt], key=len)
             if longer.startswith(shorter) and (fetch := genome.fetcher(chrom)):
                 after = fetch(end := pos - 1 + len(ref), end + MAX_REPEAT)
-                slides[row] = len(commonprefix([after, longer[len(shorter) :] + after]))
+                same = map(eq, after, longer[len(shorter) :] + after)
+                slides[row] = [*same, False].index(False)
     return slides
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 from readtrend.files import ensure_cache_home
@@ -27,6 +28,9 @@ def kernel(function: Function) -> Function:
 
 
 ensure_cache_home()
+# Once glibc has seen a block this large freed, it keeps freed memory for the next arrays instead
+# of returning it to the system, which can take longer than filling them.
+np.empty(31 << 20, dtype=np.uint8)
 
 
 @kernel

@@ -29,21 +29,24 @@ def atomic(path: Path) -> Iterator[Path]:
             folder.rmdir()
 
 
-def ensure_cache_home() -> None:
+def ensure_cache_home() -> Path:
     """numba and Snakemake both need the user's cache folder, which a container may lack."""
     usual = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
     with suppress(OSError):
         usual.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=usual).close()
-        return
+        return usual
     private = Path(tempfile.gettempdir(), f"readtrend-{os.getuid()}")
     private.mkdir(mode=0o700, exist_ok=True)
     # Machine code is loaded from it, so it must be nobody else's.
     is_ours = private.lstat().st_uid == os.getuid()
     os.environ["XDG_CACHE_HOME"] = str(private) if is_ours else tempfile.mkdtemp()
+    return Path(os.environ["XDG_CACHE_HOME"])
 
 
 def write_table(table: "pd.DataFrame", path: Path) -> None:
     """Write a table for a later stage."""
     with atomic(path) as partial:
-        table.to_parquet(partial, index=False)
+        # Measurements hardly repeat, and looking for repeats would double the time.
+        repeating = [name for name, kind in table.dtypes.items() if kind.kind != "f"]
+        table.to_parquet(partial, index=False, use_dictionary=repeating, write_statistics=False)

@@ -1,9 +1,8 @@
 import numpy as np
-import pandas as pd
 from made_up_results import MadeUpStudy
 
 from readtrend.arrays import Reads
-from readtrend.results.close_look import look_closely
+from readtrend.results.close_look import as_columns, look_closely
 from readtrend.results.detail import GeneDetail
 
 
@@ -14,12 +13,12 @@ def look(alt, carrier, copies="two", **more):
     reads = Reads(np.array(alt), np.full((2, 4), 20))
     detail = GeneDetail(np.arange(2), reads, np.array(carrier), np.ones(2), **more)
     sites = study.inputs().shards.variants(range(1)).assign(copies=copies)
-    return look_closely(pd.Series({"gene": "G", "ltt_p": 0.5}), detail, sites, study.people)
+    return look_closely({"gene": "G", "ltt_p": 0.5}, detail, sites, as_columns(study.people))
 
 
 def test_a_person_without_a_read_is_not_counted_as_a_carrier():
     found = look([[0, 9, 0, 0], [0, 0, 0, 0]], [[0.6, 1, 0.4, 0], [0, 0, 0, 0]])
-    assert len(found.carriers) == 3
+    assert len(found.carriers["sample"]) == 3
     assert found.describe()["likely"] == {"control": 1}
 
 

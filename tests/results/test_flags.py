@@ -26,9 +26,8 @@ def test_allele_balance_is_odd_only_beyond_doubt(minor, depth, odd):
 )
 def test_carriers_are_compared_between_the_batches_of_one_arm(carriers, flagged):
     batch = np.repeat(["a", "b", "controls"], 100)
-    cohort = pd.DataFrame({"sample": range(300), "batch": batch, "status": batch != "controls"})
-    wanted = cohort["batch"].map(carriers).fillna(0)
-    assert flags.from_one_batch(cohort[cohort["sample"] % 100 < wanted], cohort) is flagged
+    carrier = np.arange(300) % 100 < [carriers.get(name, 0) for name in batch]
+    assert flags.from_one_batch(carrier, batch != "controls", batch) is flagged
 
 
 def test_coverage_is_uneven_only_against_the_rest_of_the_study():

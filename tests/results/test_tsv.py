@@ -66,5 +66,7 @@ def test_missing_is_na_in_every_type(dtype, value, text):
 def test_parts_share_one_header(tmp_path, monkeypatch):
     monkeypatch.setattr(tsv, "ROWS_AT_ONCE", 2)
     table = pd.DataFrame({"n": range(5), "name": list("abcde")})
-    write_tsv([table[:0], table[:3], pd.concat([table[3:4], table[4:]])], tmp_path / "t.tsv")
+    with tsv.tsv_writer(tmp_path / "t.tsv") as write:
+        for part in table[:0], table[:3], pd.concat([table[3:4], table[4:]]):
+            write(part)
     assert (tmp_path / "t.tsv").read_text() == table.to_csv(sep="\t", index=False)

@@ -1,6 +1,7 @@
 """Write tables that programs read back faithfully and that spreadsheets never run."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
@@ -19,22 +20,39 @@ SIGNED_NUMBER = r"^[+-](\d*[.,]?\d*([eE][+-]?\d+)?)$"
 """Also matches a lone sign, such as a strand."""
 
 
-def write_tsv(
-    table: pd.DataFrame | Iterable[pd.DataFrame], target: Path | TextIO, *, digits: int = 6
-) -> None:
-    """Write a table, whole or in parts, with `digits` significant digits and NA for missing."""
+def write_tsv(table: pd.DataFrame, target: Path | TextIO, *, digits: int = 6) -> None:
+    """Write a table with `digits` significant digits, and NA for missing."""
+    with tsv_writer(target, digits) as write:
+        write(table)
+
+
+@contextmanager
+def tsv_writer(target: Path | TextIO, digits: int = 6) -> Iterator[Callable[[pd.DataFrame], None]]:
+    """Yield a function that adds rows to the table. The first call gives it its header."""
     if isinstance(target, Path):
-        with atomic(target) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
-            write_tsv(table, stream, digits=digits)
+        with (
+            atomic(target) as partial,
+            partial.open("w", encoding="utf-8", newline="") as stream,
+            tsv_writer(stream, digits) as write_part,
+        ):
+            yield write_part
         return
-    for number, part in enumerate([table] if isinstance(table, pd.DataFrame) else table):
-        if number == 0:
+    begun = False
+
+    def write(part: pd.DataFrame) -> None:
+        nonlocal begun
+        if not begun:
             target.write("\t".join(_text(pd.Series(part.columns)).to_pylist()) + "\n")
+        begun = True
         for start in range(0, len(part), ROWS_AT_ONCE):
             rows = part.iloc[start : start + ROWS_AT_ONCE]
-            columns = [_cells(column, digits).fill_null("NA") for _, column in rows.items()]
-            lines = pc.binary_join_element_wise(*columns, "\t")
-            target.write("\n".join(lines.to_pylist()) + "\n")
+            columns = [_cells(column, digits) for _, column in rows.items()]
+            lines = pc.binary_join_element_wise(
+                *columns, "\t", null_handling="replace", null_replacement="NA"
+            )
+            target.write("\n".join([*lines.to_pylist(), ""]))
+
+    yield write
 
 
 def blank_as_missing(table: pd.DataFrame) -> pd.DataFrame:
@@ -52,15 +70,15 @@ def _cells(column: pd.Series, digits: int) -> pa.Array:
 
 def _text(column: pd.Series) -> pa.Array:
     """Put an apostrophe before a would-be formula, and quotes around a would-be delimiter."""
-    codes, distinct = column.factorize()
-    text = pa.array(distinct.astype("string")).cast(pa.string())
+    text = pa.array(column.astype("str")).cast(pa.string())
+    if not pc.match_substring_regex(text.unique(), f"{FORMULA}|{DELIMITER}").true_count:
+        return text
     formula = pc.and_not(
         pc.match_substring_regex(text, FORMULA), pc.match_substring_regex(text, SIGNED_NUMBER)
     )
     text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
-    text = pc.if_else(pc.match_substring_regex(text, DELIMITER), quoted, text)
-    return text.take(pa.array(codes, mask=codes < 0))
+    return pc.if_else(pc.match_substring_regex(text, DELIMITER), quoted, text)
 
 
 def _numbers(values: Floats, digits: int) -> pa.Array:
@@ -71,9 +89,8 @@ def _numbers(values: Floats, digits: int) -> pa.Array:
     half = 10.0 ** (-exponent / 2)  # in two steps, since 1e324 overflows
     scale = 10.0 ** np.maximum(digits - 1 - power + exponent, 0)
     mantissa = np.rint(values * half * half * scale) / scale + 0.0  # turns -0 into 0
-    return pc.binary_join_element_wise(
-        pa.array(mantissa, from_pandas=True).cast(pa.string()).fill_null("NA"),
-        pa.array(exponent.astype(np.int16), mask=exponent == 0).cast(pa.string()),
-        "e",
-        null_handling="skip",
-    )
+    text = pa.array(mantissa, from_pandas=True).cast(pa.string())
+    if not exponent.any():
+        return text
+    powers = pa.array(exponent.astype(np.int16), mask=exponent == 0).cast(pa.string())
+    return pc.binary_join_element_wise(text.fill_null("NA"), powers, "e", null_handling="skip")

@@ -1,18 +1,19 @@
 """The stage that turns the shards' results into the tables that users read."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
 from readtrend.files import atomic, write_table
-from readtrend.formats.tsv import blank_as_missing, write_tsv
+from readtrend.formats.tsv import blank_as_missing, tsv_writer, write_tsv
+from readtrend.results.close_look import CARRIER_COLUMNS
 from readtrend.results.igv import igv_script, sitters
 from readtrend.results.inputs import Inputs
 from readtrend.results.ledger import Ledger
 from readtrend.results.people import RELATIVE_COLUMNS, People
 from readtrend.results.results import Results
+from readtrend.results.variants import variant_table
 
 
 class Outputs(NamedTuple):
@@ -31,14 +32,19 @@ class Outputs(NamedTuple):
 def aggregate(inputs: Inputs, outputs: Outputs) -> None:
     """Write one trait's tables, and the summary for its report."""
     results = Results(inputs)
-    _write(results.variants(), outputs.variants)
-    _write(results.ledger(), outputs.ledger)
-    _write([results.genes()], outputs.genes)
-    _write(results.carriers(), outputs.carriers)
+    with tsv_writer(outputs.variants) as variants, tsv_writer(outputs.ledger) as ledger:
+        ledger(blank_as_missing(results.fates.of_people(inputs.people.everybody)))
+        ledger(blank_as_missing(results.fates.of_genes(results.ranked)))
+        for sites in results.sites():
+            variants(blank_as_missing(variant_table(sites)))
+            ledger(blank_as_missing(results.fates.of_sites(sites)))
+    _write(results.genes(), outputs.genes)
+    carriers = results.carriers()
+    _write(carriers[CARRIER_COLUMNS], outputs.carriers)
     if outputs.gene_sets:
-        _write([results.gene_sets()], outputs.gene_sets)
+        _write(results.gene_sets(), outputs.gene_sets)
     results.summary().write(outputs.facts, outputs.ranked)
-    write_table(sitters(results.looks), outputs.sitters)
+    write_table(sitters(carriers), outputs.sitters)
 
 
 def write_igv_script(
@@ -57,11 +63,11 @@ def write_igv_script(
 
 def write_people(people: People, quality: Path, relatives: Path, ledger: Path | None) -> None:
     """Write the tables that belong to no trait. Without status, the ledger is one of them."""
-    _write([people.quality_table()], quality)
-    _write([people.relatives[RELATIVE_COLUMNS]], relatives)
+    _write(people.quality_table(), quality)
+    _write(people.relatives[RELATIVE_COLUMNS], relatives)
     if ledger:
-        _write([Ledger().of_people(people.everybody)], ledger)
+        _write(Ledger().of_people(people.everybody), ledger)
 
 
-def _write(parts: Iterable[pd.DataFrame], path: Path) -> None:
-    write_tsv(map(blank_as_missing, parts), path)
+def _write(table: pd.DataFrame, path: Path) -> None:
+    write_tsv(blank_as_missing(table), path)

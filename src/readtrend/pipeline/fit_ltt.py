@@ -9,6 +9,7 @@ from readtrend.association.analysis import COUNTS, OK
 from readtrend.files import write_table
 from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.trait_shard import Part, TraitFiles, TraitShard
+from readtrend.results.flags import join_flags
 from readtrend.results.hard_calls import hard_call_p
 from readtrend.variants.gene_model import GeneModel
 
@@ -69,14 +70,11 @@ def _variant_table(shard: TraitShard) -> pd.DataFrame:
     """A row for each site, with the reason if it entered no mask."""
     sites, minor = shard.sites, np.full(len(shard.sites), "", dtype="U3")
     minor[shard.rows] = np.where(shard.evidence.sites.flipped, "ref", "alt")
-    entered = np.column_stack(list(shard.members.values()))
-    kinds, kind = np.unique(entered, axis=0, return_inverse=True)
-    names = [", ".join(np.array(list(shard.members))[row]) for row in kinds]
-    reason = np.select(
-        [sites["excluded"] != "", minor == "", entered.any(axis=1), sites["barred"] == ""],
-        [sites["excluded"].to_numpy(str), NEEDS_SEX, "", "too common for any mask"],
-        sites["barred"].to_numpy(str),
-    )
+    entered = pd.DataFrame(shard.members)
+    reason = sites["barred"].replace("", "too common for any mask")
+    reason = reason.mask(entered.any(axis="columns"), "").mask(minor == "", NEEDS_SEX)
     return sites[["chrom", "pos", "id", "ref", "alt", "gene", "consequence"]].assign(
-        minor_allele=minor, masks=np.array(names, dtype=str)[kind], excluded=reason
+        minor_allele=minor,
+        masks=join_flags(entered, ", "),
+        excluded=sites["excluded"].where(sites["excluded"] != "", reason),
     )

@@ -37,10 +37,10 @@ def _detail(shard: TraitShard, chosen: Bools, without: Floats) -> GeneDetail:
     """Of the people who have the trait."""
     rows, present = np.flatnonzero(chosen), shard.model.null.present
     sites, cells = shard.evidence.of_sites(chosen[shard.rows])
-    reads = minor_reads(shard.reads(rows).of_people(present), sites.flipped)
+    reads = minor_reads(shard.matrices.reads(rows).of_people(present), sites.flipped)
     carrier, homozygous = np.zeros((2, len(rows), len(present)), dtype=np.float16)
     carrier[cells.site, cells.person] = cells.carrier
     homozygous[cells.site, cells.person] = cells.homozygous
-    marks = marks_of_people(shard.matrices.marks(rows), shard.model.stored.columns[present])
+    marks = marks_of_people(shard.matrices.marks(rows), np.flatnonzero(present))
     known = marks if len(marks.site) else None
     return GeneDetail(rows, reads, carrier[:, present], without, homozygous[:, present], known)

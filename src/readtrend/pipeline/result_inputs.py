@@ -17,6 +17,7 @@ from readtrend.pipeline.people_files import PeopleFiles
 from readtrend.pipeline.study.traits import Trait
 from readtrend.pipeline.trait_shard import TraitFiles, TraitShard
 from readtrend.results.detail import GeneDetail
+from readtrend.results.genes import with_interval
 from readtrend.results.inputs import Inputs
 from readtrend.variants.annotated import read_masks
 from readtrend.variants.gene_model import GeneModel
@@ -51,8 +52,8 @@ def read_inputs(
     return Inputs(
         trait={"name": trait.name, "label": trait.label, "binary": trait.binary},
         people=people,
-        genes=_with_interval(_read_genes(shards, people.analysed), trait),
-        gene_sets=_with_interval(sets, trait),
+        genes=with_interval(_read_genes(shards, people.analysed), trait.binary),
+        gene_sets=with_interval(sets, trait.binary),
         shards=stored,
         masks={name: mask._asdict() for name, mask in read_masks(shards[0].sites).items()},
         exons=model.regions.assign(strand=model.regions["gene"].map(strand).fillna("")),
@@ -86,7 +87,7 @@ class StoredShards:
         sites = pd.concat(parts, axis="columns").assign(
             shard=np.repeat(shards, rows), row=np.concatenate([np.arange(n) for n in rows])
         )
-        return _with_interval(sites, self.trait)
+        return with_interval(sites, self.trait.binary)
 
     def gene(self, shard: int, gene: str, mask: str) -> GeneDetail:
         return inspect_gene(self.open(shard), gene, mask)
@@ -115,13 +116,6 @@ def _read_genes(shards: list[ShardFiles], people: pd.DataFrame) -> pd.DataFrame:
         .merge(_read_together(files.skat_cmat for files in shards), on=["gene", "mask"], how="left")
         .merge(coverage[["gene"]].assign(**covered), on="gene", how="left")
     )
-
-
-def _with_interval(table: pd.DataFrame, trait: Trait) -> pd.DataFrame:
-    """Users get one interval: of the odds ratio, or else of the effect."""
-    if trait.binary:
-        return table
-    return table.assign(ci_lower=table.get("beta_lower"), ci_upper=table.get("beta_upper"))
 
 
 def _describe(config: Config, trait: Trait) -> dict[str, Any]:

@@ -106,16 +106,15 @@ class TraitShard:
 
     def parts(self, wanted: Bools | None = None) -> Iterator[Part]:
         """The evidence of the `wanted` rows, cut by the known variants near each gene."""
-        gene = self.sites["gene"].iloc[self.rows]
-        here = np.ones(len(gene), dtype=bool) if wanted is None else wanted[self.rows]
-        near = gene.map(self._known_near).fillna("").to_numpy(str)
-        for names in np.unique(np.append(near[here], "")):
-            chosen = here & (near == names)
+        here = np.ones(len(self.rows), dtype=bool) if wanted is None else wanted[self.rows]
+        near, known = self._near
+        for number in np.unique(near[here]) if here.any() else [0]:
+            chosen, names = here & (near == number), known[number]
             dosages = [self._known_dosages[name] for name in names.split(", ") if name]
             null = self.model.adjusted_for(dosages) if dosages else self.model.null
             evidence = self.evidence if chosen.all() else self.evidence.of_sites(chosen)
-            codes, genes = pd.factorize(gene[chosen])
-            yield self._part(evidence, null, self.rows[chosen], codes, genes, str(names))
+            codes, genes = pd.factorize(self.sites["gene"].iloc[self.rows[chosen]])
+            yield self._part(evidence, null, self.rows[chosen], codes, genes, names)
 
     def sets(self, part: Part, mask: str) -> Sets:
         """The mask's sites in each of the part's genes."""
@@ -130,13 +129,10 @@ class TraitShard:
         site, other = place[self._phase.site], place[self._phase.other_site]
         return take(self._phase._replace(site=site, other_site=other), (site >= 0) & (other >= 0))
 
-    def reads(self, rows: Ints) -> Reads:
-        """Of the kept people."""
-        return self.matrices.reads(rows).of_people(self.model.stored.columns)
-
     @cached_property
     def matrices(self) -> MatrixFile:
-        return MatrixFile(self.files.matrices)
+        """Of the kept people."""
+        return MatrixFile(self.files.matrices, people=self.model.stored.columns)
 
     @cached_property
     def _phase(self) -> Phase:
@@ -145,8 +141,10 @@ class TraitShard:
     def _part(
         self, evidence: Evidence, null: NullModel, rows: Ints, gene: Ints, genes: pd.Index, on: str
     ) -> Part:
-        analysis = Analysis(self.model.method, evidence, null, lambda some: self.reads(rows[some]))
-        return Part(analysis, rows, genes, gene, on)
+        def read(sites: Ints) -> Reads:
+            return self.matrices.reads(rows[sites])
+
+        return Part(Analysis(self.model.method, evidence, null, read), rows, genes, gene, on)
 
     @cached_property
     def _known_dosages(self) -> dict[str, Floats]:
@@ -158,13 +156,15 @@ class TraitShard:
         return {names.iloc[row]: imputed_dosage(evidence, k, null) for k, row in enumerate(rows)}
 
     @cached_property
-    def _known_near(self) -> dict[str, str]:
-        """The names of the known variants near each gene that has any."""
+    def _near(self) -> tuple[Ints, list[str]]:
+        """Each site's place among the lists of known variants near a gene. The first is empty."""
         if not self.files.known:
-            return {}
+            return np.zeros(len(self.rows), dtype=int), [""]
         model = GeneModel.read(self.files.genes)
         pairs = model.genes[["gene", "chrom", "start", "end"]].merge(
             model.conditions[["name", "chrom", "pos"]]
         )
         near = pairs["pos"].between(pairs["start"] - REACH, pairs["end"] + REACH)
-        return dict(pairs[near].groupby("gene")["name"].agg(", ".join))
+        of_gene = dict(pairs[near].groupby("gene")["name"].agg(", ".join))
+        place, lists = pd.factorize(self.sites["gene"].iloc[self.rows].map(of_gene), sort=True)
+        return place + 1, ["", *lists]

@@ -19,8 +19,9 @@ def weigh_variants(config: Config, files: TraitFiles, variants_out: Path) -> Non
     target_or = shard.sites["gene"].map(ps4.gene_target_or).fillna(ps4.target_or).to_numpy(float)
     for block in blocks(len(shard.rows), 2 * (model.batch.max() + 1)):
         rows = shard.rows[block]
+        whole = len(rows) == len(shard.rows)
         weighed = from_reads.weigh_variants(
-            shard.evidence.of_sites(np.isin(shard.rows, rows)),
+            shard.evidence if whole else shard.evidence.of_sites(np.isin(shard.rows, rows)),
             shard.model.null,
             model.batch[model.group],
             target_or[rows],

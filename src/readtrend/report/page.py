@@ -1,15 +1,16 @@
 """Render a report as one HTML file that needs no network, and its figures as files."""
 
 from collections.abc import Iterable
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from readtrend.arrays import MARKS
-from readtrend.files import atomic
+from readtrend.files import atomic, ensure_cache_home
 from readtrend.report import figures, gene_figures
 from readtrend.report.formats import FILTERS, TEST_NAMES, address, contradicting, known
 from readtrend.report.svg import Figure
@@ -17,6 +18,7 @@ from readtrend.report.table import gene_table
 from readtrend.results.calibration import ENOUGH_CARRIERS
 from readtrend.results.flags import PAGE_EXPLANATIONS
 from readtrend.results.results import Summary
+from readtrend.sources import files_digest
 
 
 def write_report(summary: Summary, page: Path, figure_folder: Path, traits_page: str = "") -> None:
@@ -60,7 +62,17 @@ def write_figures(drawn: Iterable[Figure | None], folder: Path) -> None:
 
 def write_page(template: str, output: Path, **data: Any) -> None:
     """Fill in a template, which may extend page.html and use the macros of parts.html."""
+    with atomic(output) as partial:
+        partial.write_text(_environment().get_template(template).render(data), encoding="utf-8")
+
+
+@cache
+def _environment() -> Environment:
+    # Jinja sees a change to a template, but not to the settings below.
+    compiled = ensure_cache_home() / "readtrend" / f"templates-{files_digest([Path(__file__)])}"
+    compiled.mkdir(parents=True, exist_ok=True)
     environment = Environment(
+        bytecode_cache=FileSystemBytecodeCache(str(compiled)),
         loader=PackageLoader("readtrend.report"),
         autoescape=True,
         undefined=StrictUndefined,
@@ -74,13 +86,13 @@ def write_page(template: str, output: Path, **data: Any) -> None:
         address=address,
         figures=figures,
         gene_figures=gene_figures,
+        PRINT=FILTERS,
         TESTS=TEST_NAMES,
         MARKS=MARKS,
         FLAGS=PAGE_EXPLANATIONS,
         ENOUGH_CARRIERS=ENOUGH_CARRIERS,
     )
-    with atomic(output) as partial:
-        partial.write_text(environment.get_template(template).render(data), encoding="utf-8")
+    return environment
 
 
 def _gene_view(view: dict[str, Any], summary: Summary) -> dict[str, Any]:

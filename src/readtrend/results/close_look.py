@@ -1,17 +1,21 @@
 """A closer look at the reads behind one of the strongest results."""
 
+from collections import Counter
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from readtrend.arrays import MARKS, Bools, Floats, Ints, Reads, blocks, take
+from readtrend.arrays import MARKS, Bools, Floats, Ints, Reads, blocks, sum_by, take
+from readtrend.association.tables import Columns
 from readtrend.association.trend import EXOME_WIDE_P
 from readtrend.genotypes.hard_calls import called
 from readtrend.results import flags
 from readtrend.results.detail import GeneDetail
-from readtrend.results.variants import FIELD, complete, name_variants
+from readtrend.results.variants import ALLELE, FIELD
 
 ALWAYS, SUGGESTIVE, SIGNIFICANT = 3, 10, 50
 """How many rows of a mask get a closer look: at any p-value, below 0.05, and exome-wide."""
@@ -30,27 +34,34 @@ CARRIER_COLUMNS = [
 class CloseLook:
     """The evidence for one gene and mask, or for one variant."""
 
-    variants: pd.DataFrame
+    variants: Columns
     """Those with likely carriers first, then those that look wrong; each by their influence."""
-    carriers: pd.DataFrame
-    points: pd.DataFrame
+    carriers: Columns
+    """`place` is that of the variant in `variants`."""
+    points: Columns
     """How many people of each arm have each pair of read counts."""
     driver: str
     flags: list[str]
 
     def describe(self) -> dict[str, Any]:
         """What may be shared: no person is named."""
-        likely = self.carriers.loc[self.carriers["likely"], ["sample", "status"]].drop_duplicates()
-        variants = self.variants.drop(columns=["shard", "row"])
-        telling = variants["interest"] > 0
-        rows = variants.to_numpy(object)[telling | (np.arange(len(variants)) < ALWAYS_LISTED)]
+        sample, status, likely = (self.carriers[name] for name in ("sample", "status", "likely"))
+        variants = {n: values for n, values in self.variants.items() if n not in ("shard", "row")}
+        interest = variants["interest"]
+        listed = max(np.count_nonzero(interest), ALWAYS_LISTED)
+        rows = zip(*(values[:listed].tolist() for values in variants.values()), strict=True)
         return {
-            "n_sites": len(variants),
-            "likely": likely["status"].value_counts().to_dict(),
-            "variants": [dict(zip(variants.columns, row, strict=True)) for row in rows.tolist()],
-            "fields": [name for name in variants.columns if name.startswith(FIELD)],
-            "points": self.points.to_dict("list"),
+            "n_sites": len(interest),
+            "likely": Counter(dict(zip(sample[likely], status[likely], strict=True)).values()),
+            "variants": [dict(zip(variants, row, strict=True)) for row in rows],
+            "fields": [name for name in variants if name.startswith(FIELD)],
+            "points": {name: values.tolist() for name, values in self.points.items()},
         }
+
+
+def as_columns(table: pd.DataFrame) -> Columns:
+    """On tables as small as these, pandas would cost ten times what numpy does."""
+    return dict(zip(table.columns, table.to_numpy(object).T, strict=True))
 
 
 def choose_top(genes: pd.DataFrame) -> pd.DataFrame:
@@ -65,45 +76,53 @@ def choose_top(genes: pd.DataFrame) -> pd.DataFrame:
 
 
 def look_closely(
-    row: pd.Series, detail: GeneDetail, shard_variants: pd.DataFrame, people: pd.DataFrame
+    row: Mapping[Hashable, Any], detail: GeneDetail, shard_variants: pd.DataFrame, people: Columns
 ) -> CloseLook:
     """Find the carriers behind a result, the variant that drives it, and its flags."""
-    variants = complete(shard_variants.iloc[detail.rows]).reset_index(drop=True)
-    variants = variants.assign(variant=name_variants(variants), p_without=detail.leave_one_out_p)
+    variants, without = as_columns(shard_variants.iloc[detail.rows]), detail.leave_one_out_p
+    alleles = zip(*(variants[column] for column in ALLELE), strict=True)
+    variants["variant"] = np.array([":".join(map(str, allele)) for allele in alleles], object)
     carriers = _find_carriers(detail, variants, people)
-    likely = carriers[carriers["likely"]]
-    heterozygous = likely[likely["genotype"].str.endswith("heterozygous")]
-    pooled = heterozygous.groupby("site")[["minor_reads", "depth"]].sum()
-    by_arm = likely.value_counts(["site", "status"]).unstack(fill_value=0)
-    by_arm = by_arm.reindex(variants.index, columns=["case", "control", ""], fill_value=0)
-    variants = variants.join(_pool_marks(detail)).assign(
-        likely=by_arm.sum(axis="columns"),
-        case_likely=by_arm["case"],
-        control_likely=by_arm["control"],
-        balance=pooled["minor_reads"] / pooled["depth"],
-        noisy=flags.noisy_in_one_arm(variants),
-    )
-    variants["suspect"] = (variants["artefact"] != "") | variants["skewed"].map(any)
+    site, likely = carriers["site"], carriers["likely"]
 
-    driver = variants.dropna(subset="p_without").nlargest(1, "p_without")
-    misled = row.get(flags.HARD_CALLS_ONLY, False)
-    suspects = variants if misled or len(variants) == 1 else driver
+    def total(values: Ints | Bools) -> Ints:
+        """Over each site's likely carriers."""
+        return sum_by(site, values * likely * 1.0, len(without)).astype(int)
+
+    heterozygous = np.char.endswith(carriers["genotype"], "heterozygous")
+    minor, depth = (total(carriers[name] * heterozygous) for name in ("minor_reads", "depth"))
+    errors = (variants[f"{arm}_error"].astype(float) for arm in ("case", "control"))
+    variants |= _pool_marks(detail) | {
+        "p_without": without,
+        "likely": total(likely),
+        "case_likely": total(carriers["status"] == "case"),
+        "control_likely": total(carriers["status"] == "control"),
+        "balance": minor / np.where(depth, depth, np.nan),
+        "noisy": flags.noisy_in_one_arm(*errors),
+    }
+    variants["suspect"] = (variants["artefact"] != "") | variants["skewed"].any(axis=1)
+
+    influence = np.nan_to_num(without, nan=-1)
+    driver = (np.arange(len(without)) == influence.argmax()) & (influence >= 0)
+    suspects = driver | row.get(flags.HARD_CALLS_ONLY, False) | (len(without) == 1)
+    carrier = np.bincount(carriers["person"][likely], minlength=len(people["sample"])) > 0
     checks = {
-        flags.ODD_BALANCE: flags.odd_balance(*pooled.sum()),
-        flags.ONE_BATCH: flags.from_one_batch(likely, people),
-        flags.NOISY_SITE: suspects["noisy"].any(),
-        flags.ONE_VARIANT: row["ltt_p"] < flags.NOTABLE_P and (driver["p_without"] > 0.05).any(),
-        flags.MARKED_READS: suspects["suspect"].any(),
+        flags.ODD_BALANCE: flags.odd_balance(minor.sum(), depth.sum()),
+        flags.ONE_BATCH: flags.from_one_batch(carrier, people["status"], people["batch"]),
+        flags.NOISY_SITE: variants["noisy"][suspects].any(),
+        flags.ONE_VARIANT: row["ltt_p"] < flags.NOTABLE_P and influence.max() > 0.05,
+        flags.MARKED_READS: variants["suspect"][suspects].any(),
     }
     variants["interest"] = np.select(
         [variants[kind] > 0 for kind in ("likely", "suspect", "noisy")], [3, 2, 1]
     )
-    order = ["interest", "p_without", "likely"]
+    order = np.lexsort([-variants["likely"], -influence, -variants["interest"]])
+    result = {name: np.full(len(site), row.get(name, ""), object) for name in ("gene", "mask")}
     return CloseLook(
-        variants=variants.sort_values(order, ascending=False, kind="stable"),
-        carriers=carriers.assign(gene=row["gene"], mask=row.get("mask", "")),
-        points=_count_points(detail, people),
-        driver="".join(driver["variant"]),
+        variants={name: values[order] for name, values in variants.items()},
+        carriers=carriers | result | {"place": np.argsort(order)[site]},
+        points=_count_points(detail, people["status"]),
+        driver="".join(variants["variant"][driver]),
         flags=[name for name, raised in checks.items() if raised],
     )
 
@@ -113,41 +132,34 @@ def _verdicts(reads: Reads, carrier: Floats) -> Ints:
     return np.where((carrier > LIKELY) & (reads.alt > 0), CARRIER, called(reads))
 
 
-def _find_carriers(
-    detail: GeneDetail, variants: pd.DataFrame, people: pd.DataFrame
-) -> pd.DataFrame:
+def _find_carriers(detail: GeneDetail, variants: Columns, people: Columns) -> Columns:
     """In a recessive mask, only those who may have no spared copy."""
-    counted = np.ones(len(people)) if detail.biallelic is None else detail.biallelic
+    counted = np.ones(len(people["sample"])) if detail.biallelic is None else detail.biallelic
     site, person = cells = np.nonzero((detail.carrier >= POSSIBLE) & (counted >= POSSIBLE))
     reads, chance = (
         Reads(*(part[cells].astype(int) for part in detail.reads)),
         detail.carrier[cells],
     )
-    carriers = people[["sample", "status", "batch", "male"]].iloc[person].reset_index(drop=True)
-    copies = variants["copies"].to_numpy(str)[site]
-    single: Bools = (copies == "one") | (np.char.startswith(copies, "male") & carriers["male"])
-    homozygous = detail.homozygous is not None and detail.homozygous[cells] > chance / 2
-    return carriers.assign(
-        site=site,
-        variant=variants["variant"].to_numpy()[site],
-        minor_allele=variants["minor_allele"].to_numpy()[site],
-        minor_reads=reads.alt,
-        depth=reads.depth,
-        carrier_probability=chance.astype(float).round(3),
-        likely=(_verdicts(reads, chance) == CARRIER) & (counted[person] > LIKELY),
-        genotype=np.select(
-            [
-                single,
-                homozygous,
-                (detail.biallelic is not None) & (np.bincount(person)[person] > 1),
-            ],
-            ["hemizygous", "homozygous", "compound heterozygous"],
-            "heterozygous",
-        ),
-    )
+    copies, male = variants["copies"].astype(str)[site], people["male"][person].astype(bool)
+    genotypes = {
+        "hemizygous": (copies == "one") | (np.char.startswith(copies, "male") & male),
+        "homozygous": detail.homozygous is not None and detail.homozygous[cells] > chance / 2,
+        "compound heterozygous": (detail.biallelic is not None) & (np.bincount(person)[person] > 1),
+    }
+    return {
+        **{name: people[name][person] for name in ("sample", "status", "batch")},
+        **{name: variants[name][site] for name in ("variant", "minor_allele")},
+        "site": site,
+        "person": person,
+        "minor_reads": reads.alt,
+        "depth": reads.depth,
+        "carrier_probability": chance.astype(float).round(3),
+        "likely": (_verdicts(reads, chance) == CARRIER) & (counted[person] > LIKELY),
+        "genotype": np.select(list(genotypes.values()), list(genotypes), "heterozygous"),
+    }
 
 
-def _pool_marks(detail: GeneDetail) -> pd.DataFrame:
+def _pool_marks(detail: GeneDetail) -> Columns:
     """For each site, the marks of alternate and other reads, in those who seem to carry it."""
     marked = np.zeros((2, len(detail.rows), len(MARKS)), dtype=int)
     reads = np.zeros((2, len(detail.rows), 1), dtype=int)
@@ -160,36 +172,38 @@ def _pool_marks(detail: GeneDetail) -> pd.DataFrame:
             np.add.at(marked[side], marks.site, some)
             np.add.at(reads[side, :, 0], marks.site, total)
     shares = marked / np.where(reads > 0, reads, np.nan)
-    return pd.DataFrame(
-        {
-            "marked_reads": reads[0, :, 0],
-            "alt_marks": shares[0].tolist(),
-            "rest_marks": shares[1].tolist(),
-            "skewed": flags.skewed_marks(marked, reads).tolist(),
-        }
-    )
+    return {
+        "marked_reads": reads[0, :, 0],
+        "alt_marks": shares[0],
+        "rest_marks": shares[1],
+        "skewed": flags.skewed_marks(marked, reads),
+    }
 
 
-def _count_points(detail: GeneDetail, people: pd.DataFrame) -> pd.DataFrame:
+def _count_points(detail: GeneDetail, status: NDArray[Any]) -> Columns:
     n_sites, n_people = detail.carrier.shape
-    placed = pd.concat(_place(detail, columns) for columns in blocks(n_people, n_sites))
-    points = placed.astype(int).assign(status=people["status"].to_numpy())
-    return points.groupby(list(points.columns)).size().reset_index(name="people")
+    arm, arms = pd.factorize(status, sort=True)
+    placed = np.hstack([_place(detail, people) for people in blocks(n_people, n_sites)])
+    shape = *placed.max(axis=1) + 1, len(arms)
+    points, people = np.unique(np.ravel_multi_index((*placed, arm), shape), return_counts=True)
+    verdict, minor, depth, arm = np.unravel_index(points, shape)
+    return {
+        "verdict": verdict,
+        "minor": minor,
+        "depth": depth,
+        "status": arms[arm],
+        "people": people,
+    }
 
 
-def _place(detail: GeneDetail, people: slice) -> pd.DataFrame:
+def _place(detail: GeneDetail, people: slice) -> Ints:
     """Show each person at a variant they carry, else one called for them, else their noisiest."""
     minor, depth = reads = Reads(detail.reads.alt[:, people], detail.reads.depth[:, people])
     verdict = _verdicts(reads, detail.carrier[:, people])
     strongest = verdict.max(axis=0)
-    cell = np.where(verdict == strongest, minor, 0).argmax(axis=0), np.arange(len(strongest))
-    return pd.DataFrame(
-        {
-            "verdict": strongest,
-            "minor": _two_digits(minor[cell]),
-            "depth": _two_digits(np.where(minor[cell] > 0, depth[cell], depth.mean(axis=0))),
-        }
-    )
+    cell = (minor * (verdict == strongest)).argmax(axis=0), np.arange(len(strongest))
+    usual = np.where(minor[cell] > 0, depth[cell], depth.mean(axis=0))
+    return np.array([strongest, _two_digits(minor[cell]), _two_digits(usual)], int)
 
 
 def _two_digits(counts: Ints | Floats) -> Floats:

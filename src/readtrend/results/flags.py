@@ -1,10 +1,13 @@
 """Signs that a gene's result may be an artefact."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import bdtr, bdtrc
 
-from readtrend.arrays import Bools, Ints, sum_by
+from readtrend.arrays import Bools, Floats, Ints, sum_by
 from readtrend.results.genes import study_wide
 
 HARD_CALLS_ONLY = "hard calls only"
@@ -41,10 +44,14 @@ NOISY_ERROR, NOISY_FOLD = 0.01, 5
 MARK_GAP, MARK_DEVIATIONS = 0.25, 3.5
 
 
-def join_flags(checks: pd.DataFrame) -> pd.Series:
+def join_flags(checks: pd.DataFrame, between: str = "; ") -> pd.Series:
     """List in each row the names of the columns that are true."""
-    names = checks.columns.to_numpy()
-    return pd.Series(["; ".join(names[row]) for row in checks.to_numpy(bool)], checks.index)
+    rows, kind = checks.to_numpy(bool), np.zeros(len(checks), dtype=np.intp)
+    for column in rows.T:
+        kind = pd.factorize(2 * kind + column)[0]
+    examples = rows[np.unique(kind, return_index=True)[1]]
+    texts = pd.array([between.join(compress(checks.columns, row)) for row in examples], "str")
+    return pd.Series(texts[kind], checks.index)
 
 
 def check_genes(genes: pd.DataFrame) -> pd.DataFrame:
@@ -68,24 +75,22 @@ def odd_balance(minor_reads: int, depth: int) -> bool:
     return bool(min(tails) < CHANCE)
 
 
-def from_one_batch(carriers: pd.DataFrame, cohort: pd.DataFrame) -> bool:
+def from_one_batch(carrier: Bools, status: ArrayLike, batch: ArrayLike) -> bool:
     """Whether carriers are three times as common in a batch as in the rest of its arm."""
-    arm = pd.factorize(cohort["status"])[0]
-    batch = pd.factorize(pd.factorize(cohort["batch"])[0] * (arm.max() + 1) + arm)[0]
-    carrier = cohort["sample"].isin(carriers["sample"]).to_numpy() * 1.0
-    arm_of_batch = arm[np.unique(batch, return_index=True)[1]]
-    here, size = sum_by(batch, carrier), np.bincount(batch)
-    in_arm, arm_size = sum_by(arm, carrier)[arm_of_batch], np.bincount(arm)[arm_of_batch]
+    arm, named = (pd.factorize(np.asarray(labels))[0] for labels in (status, batch))
+    group = pd.factorize(named * (arm.max() + 1) + arm)[0]
+    arm_of_batch = arm[np.unique(group, return_index=True)[1]]
+    here, size = sum_by(group, carrier * 1.0), np.bincount(group)
+    in_arm, arm_size = sum_by(arm_of_batch, here)[arm_of_batch], np.bincount(arm)[arm_of_batch]
     tail = bdtrc(here - 1, in_arm.astype(int), size / arm_size)
     enriched = here * (arm_size - size) > 3 * (in_arm - here) * size
     return bool((enriched & (tail * len(size) < CHANCE)).any())
 
 
-def noisy_in_one_arm(variants: pd.DataFrame) -> pd.Series:
+def noisy_in_one_arm(cases: Floats, controls: Floats) -> Bools:
     """Which variants have a high error rate in one arm alone."""
-    errors = variants[["case_error", "control_error"]]
-    worse, better = errors.max(axis="columns"), errors.min(axis="columns")
-    return (worse >= NOISY_ERROR) & (worse >= NOISY_FOLD * better)
+    worse, better = np.fmax(cases, controls), np.fmin(cases, controls)
+    return np.asarray((worse >= NOISY_ERROR) & (worse >= NOISY_FOLD * better))
 
 
 def skewed_marks(marked: Ints, reads: Ints) -> Bools:

@@ -38,6 +38,13 @@ def rank(tests: pd.DataFrame, unit: str, controls: Collection[str]) -> pd.DataFr
     return rows.assign(**{f"{unit}_p": rows[unit].map(across_masks)})
 
 
+def with_interval(table: pd.DataFrame, binary: bool) -> pd.DataFrame:
+    """Users get one interval: of the odds ratio, or else of the effect."""
+    if binary:
+        return table
+    return table.assign(ci_lower=table.get("beta_lower"), ci_upper=table.get("beta_upper"))
+
+
 def study_wide(n_tests: int) -> float:
     """Bonferroni's threshold for a study that is smaller than an exome."""
     return max(0.05 / max(n_tests, 1), EXOME_WIDE_P)

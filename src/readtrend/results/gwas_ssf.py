@@ -11,15 +11,14 @@ import pandas as pd
 import yaml
 from xopen import xopen
 
+from readtrend.association.tails import SMALLEST_P
 from readtrend.files import atomic
 from readtrend.formats.contigs import plain_name
 from readtrend.formats.tsv import write_tsv
+from readtrend.results.variants import ALLELE
 
-ALLELE = ["chrom", "pos", "ref", "alt"]
 FIGURES = ["beta", "standard_error", "frequency", "ltt_p", "n"]
 COLUMNS = [*ALLELE, "id", "minor_allele", *FIGURES]
-SMALLEST_P = 1e-300
-"""The Catalog takes no p-value of 0."""
 
 _CHROMOSOMES = {str(name): code for code, name in enumerate([*range(1, 23), "X", "Y", "MT"], 1)}
 
@@ -59,7 +58,7 @@ def _table(sites: pd.DataFrame) -> pd.DataFrame:
         "beta": sites["beta"],
         "standard_error": sites["standard_error"],
         "effect_allele_frequency": sites["frequency"].where(of_alt, 1 - sites["frequency"]),
-        "p_value": sites["ltt_p"].clip(lower=SMALLEST_P),
+        "p_value": sites["ltt_p"].clip(lower=SMALLEST_P),  # The Catalog takes no 0.
         "variant_id": chrom + "_" + pos + "_" + ref + "_" + alt,
         "rsid": sites["id"].str.extract(r"(?:^|;)(rs\d+)(?:;|$)", expand=False).fillna("#NA"),
         "ref_allele": of_alt.map({True: "OA", False: "EA"}),

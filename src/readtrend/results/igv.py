@@ -1,25 +1,20 @@
 """A batch script with which IGV photographs the reads of the top results' carriers."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
 import pandas as pd
-
-from readtrend.results.close_look import CloseLook
 
 VARIANTS_OF_A_RESULT, CARRIERS_OF_A_VARIANT = 3, 6
 FLANK = 40
 SITTER_COLUMNS = ["gene", "variant", "sample", "status"]
 
 
-def sitters(looks: Iterable[CloseLook]) -> pd.DataFrame:
+def sitters(carriers: pd.DataFrame) -> pd.DataFrame:
     """The likely carriers of each result's foremost variants."""
-    parts = [pd.DataFrame(columns=SITTER_COLUMNS, dtype=str)]
-    for look in looks:
-        foremost = look.carriers["site"].isin(look.variants.index[:VARIANTS_OF_A_RESULT])
-        parts.append(look.carriers.loc[foremost & look.carriers["likely"], SITTER_COLUMNS])
-    return pd.concat(parts, ignore_index=True)
+    foremost = carriers["place"] < VARIANTS_OF_A_RESULT
+    return carriers.loc[foremost & carriers["likely"], SITTER_COLUMNS].astype(str)
 
 
 def igv_script(

@@ -1,7 +1,6 @@
 """The fate of every sample, gene and site."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -9,6 +8,7 @@ import pandas as pd
 from readtrend.results.variants import name_variants
 
 LEDGER_COLUMNS = ["kind", "name", "gene", "masks", "fate", "reason"]
+FATES = pd.Index(["left out", "analysed"])
 
 
 class Ledger:
@@ -31,10 +31,9 @@ class Ledger:
         reason = rows["status"].where(rows["masks"] == "", "")
         return self._enter("gene", rows.assign(reason=reason))
 
-    def of_sites(self, parts: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-        for sites in parts:
-            rows = sites.assign(name=name_variants(sites), reason=sites["excluded"])
-            yield self._enter("site", rows)
+    def of_sites(self, sites: pd.DataFrame) -> pd.DataFrame:
+        rows = sites[["gene", "masks"]].assign(name=name_variants(sites), reason=sites["excluded"])
+        return self._enter("site", rows)
 
     def describe(self) -> dict[str, Any]:
         """For each kind of entry, how many were analysed, and left out for each reason."""
@@ -51,5 +50,5 @@ class Ledger:
 
     def _enter(self, kind: str, rows: pd.DataFrame) -> pd.DataFrame:
         self.reasons[kind].update(rows["reason"].value_counts().to_dict())  # type: ignore[arg-type]
-        fate = rows["reason"].eq("").map({True: "analysed", False: "left out"})
+        fate = pd.Categorical.from_codes(rows["reason"].eq("").astype(int), FATES)
         return rows.assign(kind=kind, fate=fate)[LEDGER_COLUMNS]

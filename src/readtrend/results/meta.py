@@ -11,7 +11,7 @@ from readtrend.association.trend import EXOME_WIDE_P
 from readtrend.meta.analysis import Meta
 from readtrend.meta.match import SharedTrait
 from readtrend.results import calibration
-from readtrend.results.genes import GENE_COLUMNS, findings, rank
+from readtrend.results.genes import GENE_COLUMNS, findings, rank, with_interval
 
 _OF_READS = {"hard_call_p", "driver", "case_covered", "control_covered", "covered"}
 META_COLUMNS = [*(c for c in GENE_COLUMNS if c not in _OF_READS), "n_studies", "heterogeneity_p"]
@@ -41,7 +41,7 @@ def _result(
     first, units = next(iter(trait.values())), [facts.unit for facts in trait.values()]
     controls = [name for name, mask in meta.masks.items() if mask.control]
     genes = rank(
-        _with_intervals(tests, first.binary).reindex(columns=[*GENE_COLUMNS, *META_COLUMNS[-2:]]),
+        with_interval(tests, first.binary).reindex(columns=[*GENE_COLUMNS, *META_COLUMNS[-2:]]),
         "gene",
         controls,
     )
@@ -75,15 +75,6 @@ def _result(
     return MetaResult(facts, genes, genes["gene"][found["significant"]].tolist())
 
 
-def _with_intervals(tests: pd.DataFrame, binary: bool) -> pd.DataFrame:
-    """As in a study's tables, a quantitative trait's interval is that of beta."""
-    return (
-        tests
-        if binary
-        else tests.assign(ci_lower=tests["beta_lower"], ci_upper=tests["beta_upper"])
-    )
-
-
 def _study(meta: Meta, k: int) -> dict[str, Any]:
     about, genes = meta.studies[k].about, meta.studies[k].genes
     return {
@@ -113,7 +104,7 @@ def _views(
     binary, views = next(iter(trait.values())).binary, {}
     looks = meta.by_study(trait, rows)
     for place, (studies, alleles) in zip(rows.index, looks, strict=True):
-        studies = _with_intervals(studies, binary).assign(name=[names[k] for k in trait])
+        studies = with_interval(studies, binary).assign(name=[names[k] for k in trait])
         commonest = alleles.sort_values("frequency", ascending=False, kind="stable")
         views[place] = rows.loc[place].to_dict() | {
             "studies": studies.to_dict("records"),

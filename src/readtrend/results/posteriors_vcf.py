@@ -15,6 +15,7 @@ import pysam
 from readtrend.arrays import Floats, Ints, Reads
 from readtrend.files import atomic
 from readtrend.genotypes.posteriors import Posteriors
+from readtrend.results.variants import ALLELE
 
 # Before version 4.3, GP was phred-scaled.
 HEADER = """\
@@ -26,7 +27,6 @@ HEADER = """\
 ##FORMAT=<ID=DS,Number=A,Type=Float,Description="Expected number of alternate alleles">
 """
 COLUMNS = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT"]
-ALLELE = ["chrom", "pos", "ref", "alt"]
 INDEX = "index.json"
 CODEC = pa.Codec("zstd")
 

@@ -15,13 +15,14 @@ from readtrend.results.close_look import (
     CARRIER_COLUMNS,
     SIGNIFICANT,
     CloseLook,
+    as_columns,
     choose_top,
     look_closely,
 )
 from readtrend.results.genes import GENE_COLUMNS, SET_COLUMNS, describe_sets, findings, rank, reach
 from readtrend.results.inputs import Inputs
 from readtrend.results.ledger import Ledger
-from readtrend.results.variants import Census, in_parts, variant_table
+from readtrend.results.variants import Census, complete, in_parts
 
 Looks = dict[int, CloseLook]
 """By rank."""
@@ -45,7 +46,7 @@ class Summary(NamedTuple):
 
 
 class Results:
-    """Sites are too many to hold, so take all of `variants` and `ledger` before the rest."""
+    """Sites are too many to hold, so go through `sites` before the rest."""
 
     def __init__(self, inputs: Inputs) -> None:
         self.inputs, self.census, self.fates = inputs, Census(), Ledger()
@@ -57,22 +58,12 @@ class Results:
         self.sets = rank(inputs.gene_sets.reindex(columns=SET_COLUMNS), "set", inputs.controls)
         self.variant_looks: Looks = {}
 
-    @property
-    def looks(self) -> list[CloseLook]:
-        return [*self.gene_looks.values(), *self.variant_looks.values()]
-
-    def variants(self) -> Iterator[pd.DataFrame]:
-        for sites in in_parts(self.inputs.shards):
-            yield variant_table(self.census.count(sites))
+    def sites(self) -> Iterator[pd.DataFrame]:
+        yield from map(self.census.count, in_parts(self.inputs.shards))
         significant = self.census.significant()
         # One locus of linked variants must not take every place.
         turn = significant.groupby("gene").cumcount().sort_values(kind="stable")
         self.variant_looks = self._look_at(significant.loc[turn.index[:SIGNIFICANT]])
-
-    def ledger(self) -> Iterator[pd.DataFrame]:
-        yield self.fates.of_people(self.inputs.people.everybody)
-        yield self.fates.of_genes(self.ranked)
-        yield from self.fates.of_sites(in_parts(self.inputs.shards))
 
     def genes(self) -> pd.DataFrame:
         return self.ranked[GENE_COLUMNS]
@@ -80,10 +71,12 @@ class Results:
     def gene_sets(self) -> pd.DataFrame:
         return self.sets[SET_COLUMNS]
 
-    def carriers(self) -> Iterator[pd.DataFrame]:
-        yield pd.DataFrame(columns=CARRIER_COLUMNS)
-        for look in self.looks:
-            yield look.carriers[CARRIER_COLUMNS]
+    def carriers(self) -> pd.DataFrame:
+        looks = [*self.gene_looks.values(), *self.variant_looks.values()]
+        if not looks:
+            return pd.DataFrame(columns=[*CARRIER_COLUMNS, "place", "likely"])
+        names = looks[0].carriers
+        return pd.DataFrame({n: np.concatenate([k.carriers[n] for k in looks]) for n in names})
 
     def summary(self) -> Summary:
         inputs, genes = self.inputs, self.ranked
@@ -122,11 +115,10 @@ class Results:
 
     def _look_at(self, results: pd.DataFrame) -> Looks:
         """Rows of genes have a `mask`, and rows of single sites a `row` in their shard."""
-        shards, people, looks = self.inputs.shards, self.inputs.people.analysed, {}
+        shards, people, looks = self.inputs.shards, as_columns(self.inputs.people.analysed), {}
         for shard in results["shard"].unique():
-            variants = shards.variants(range(shard, shard + 1))
-            for place in results.index[results["shard"] == shard]:
-                row = results.loc[place]
+            variants = complete(shards.variants(range(shard, shard + 1)))
+            for place, row in results[results["shard"] == shard].to_dict("index").items():
                 detail = (
                     shards.gene(shard, row["gene"], row["mask"])
                     if "mask" in row
@@ -137,8 +129,10 @@ class Results:
 
 
 def _with_drivers_and_flags(genes: pd.DataFrame, looks: Looks) -> pd.DataFrame:
-    genes = genes.assign(driver="", **{flag: genes.get(flag, False) for flag in flags.EXPLANATIONS})
+    driver = np.full(len(genes), "", dtype=object)
+    checks = {flag: np.full(len(genes), genes.get(flag, False)) for flag in flags.EXPLANATIONS}
     for place, look in looks.items():
-        genes.loc[place, "driver"] = look.driver
-        genes.loc[place, look.flags] = True
-    return genes.assign(flags=flags.join_flags(genes[list(flags.EXPLANATIONS)]))
+        driver[place] = look.driver
+        for flag in look.flags:
+            checks[flag][place] = True
+    return genes.assign(**checks, driver=driver, flags=flags.join_flags(pd.DataFrame(checks)))

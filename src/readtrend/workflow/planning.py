@@ -7,6 +7,7 @@ from math import ceil, sqrt
 from pathlib import Path
 
 from readtrend.digests import content, read_json, write_json
+from readtrend.files import write_table
 from readtrend.pipeline.config.schema import Config
 from readtrend.workflow.counting import plan_counting
 from readtrend.workflow.exits import plain_errors
@@ -61,7 +62,6 @@ def last_plan_if_valid(config: Config) -> Plan | None:
 def _new_plan(config: Config, files: RunFiles) -> Plan:
     # A rerun with nothing to do is spared pandas and pysam.
     from readtrend.pipeline.study.check import check_study
-    from readtrend.pipeline.study.cohort import write_cohort
 
     fingerprints = _fingerprints(config, files)
     cohort, traits, genes, summary = check_study(config)
@@ -75,7 +75,7 @@ def _new_plan(config: Config, files: RunFiles) -> Plan:
     genes.write(files.genes)
     genes.write_targets(files.targets)
     # Without paths, so that a study can be moved.
-    write_cohort(cohort.drop(columns="alignments"), files.cohort)
+    write_table(cohort.drop(columns="alignments"), files.cohort)
     for trait in traits:
         trait.write(files.trait.with_stem(trait.name))
 

@@ -1,9 +1,9 @@
 """CPU time of whole runs from a VCF with noisy reads, beside R's SKATBinary_Robust alone.
 
-    python benchmarks/whole_runs.py {noisy,real,batches,traits} [--genes 2000] [--beside READTREND]
+    python benchmarks/whole_runs.py {noisy,real,batches} [--genes 2000] [--beside READTREND]
 
 1,000 people: cases at 8x, controls at 35x, errors that vary by site and person, 2% hot spots.
-`real` has genotypes of the 1000 Genomes Project. `batches` and `traits` vary the noisy study.
+`real` has genotypes of the 1000 Genomes Project. `batches` varies the noisy study.
 R needs the SKAT package. It is given the true genotypes of 100 of the genes, already in memory.
 `--beside` also times another installation of readtrend.
 """
@@ -21,7 +21,7 @@ from timing import READTREND, WORK, compile_kernels, print_job_costs, timed
 
 from readtrend.simulate.kit import Kit, Sequencer, discovered
 
-PEOPLE, CANDIDATE_SITES, GENES_FOR_R, FURTHER_TRAITS = 1000, 26, 100, 4
+PEOPLE, CANDIDATE_SITES, GENES_FOR_R = 1000, 26, 100
 CASE = np.arange(PEOPLE) < PEOPLE // 2
 KITS = Kit(35, hot_spots=0.02), Kit(8, hot_spots=0.02)
 SAMPLES = [f"S{number:04}" for number in range(PEOPLE)]
@@ -67,29 +67,23 @@ def write_study(folder, genes, rng):
     (folder / "genes.bed").write_text("".join(bed))
 
 
-def run(folder, program=READTREND, batches=2, traits=()):
+def run(folder, program=READTREND, batches=2):
     """The CPU seconds of a first run."""
-    rng = np.random.default_rng(2)
     sheet = pd.DataFrame({"sample": SAMPLES, "status": np.where(CASE, "case", "control")})
     sheet["batch"] = [f"plate{number * batches // PEOPLE}" for number in range(PEOPLE)]
-    for name in traits:
-        values = rng.lognormal(size=PEOPLE)
-        sheet[name] = np.where(values > 1, "case", "control") if "binary" in name else values
     sheet.to_csv(folder / "samples.tsv", sep="\t", index=False)
     config = {"samples": "samples.tsv", "genes": "genes.bed", "allele_depths": "reads.vcf.gz"}
-    (folder / "config.yaml").write_text(
-        yaml.safe_dump(config | ({"traits": traits} if traits else {}))
-    )
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
     shutil.rmtree(folder / "results", ignore_errors=True)
     seconds = timed(program, "run", folder / "config.yaml", "--cores", "1").cpu
-    print(f"\n{batches} batches, {len(traits)} further traits: {seconds:.1f} CPU s")
+    print(f"\n{batches} batches: {seconds:.1f} CPU s")
     print_job_costs(folder / "results")
     return seconds
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["noisy", "real", "batches", "traits"])
+    parser.add_argument("what", choices=["noisy", "real", "batches"])
     parser.add_argument("--genes", type=int, default=2000)
     parser.add_argument("--beside", metavar="READTREND")
     args, rng = parser.parse_args(), np.random.default_rng(1)
@@ -102,10 +96,6 @@ def main():
     own = run(folder)
     if args.what == "batches":
         print(f"500 batches cost {run(folder, batches=500) / own:.2f} times as much as two")
-    elif args.what == "traits":
-        for kind in "binary", "quantitative":
-            more = run(folder, traits=[f"{kind}{n}" for n in range(FURTHER_TRAITS)]) - own
-            print(f"A further {kind} trait costs {more / FURTHER_TRAITS / own:.0%} of the first")
     else:
         n_genes = len((folder / "genes.bed").read_text().splitlines())
         with np.load(folder / "truths.npz") as truths:

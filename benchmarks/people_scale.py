@@ -20,7 +20,7 @@ from real_studies import sequencer
 
 from readtrend.files import write_table
 from readtrend.matrices.writer import write_matrices
-from readtrend.pipeline.config.people import People
+from readtrend.pipeline.config.schema import People
 from readtrend.pipeline.find_people import find_people
 
 SHARDS, COMMON_IN_SHARD, FST = 60, 500, 0.05

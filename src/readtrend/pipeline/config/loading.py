@@ -4,9 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import (
-    ValidationError,
-)
+from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from readtrend.errors import InputError
@@ -68,8 +66,8 @@ def _explain(error: ErrorDetails) -> str:
     match error["type"]:
         case "extra_forbidden" if name.isdecimal():
             return f"a comma cuts a number before '{name}'. Use a decimal point."
-        case _ if parents == ["genes_per_job"]:
-            return "genes_per_job should be `auto` or a whole number from 1 up."
+        case "extra_forbidden" if "any_of" in parents and name in SECTIONS["masks"].model_fields:
+            return f"unknown key '{key}'. It holds for a whole mask: put it beside `any_of`."
         case "extra_forbidden" if not parents and name in _SECTION_OF:
             return f"unknown key '{key}'. It belongs under `{_SECTION_OF[name]}`."
         case "extra_forbidden":

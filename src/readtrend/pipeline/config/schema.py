@@ -3,17 +3,80 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import (
-    Field,
-    model_validator,
-)
+from pydantic import Field, model_validator
 
-from readtrend.pipeline.config.people import People
-from readtrend.pipeline.config.ps4 import Ps4
-from readtrend.pipeline.config.reads import ReadFilters
-from readtrend.pipeline.config.section import File, Files, Names, Section
-from readtrend.pipeline.config.sheet import Columns
+from readtrend.counts.header import Filters
+from readtrend.pipeline.config.section import File, Files, Names, Section, expecting
 from readtrend.pipeline.config.variants import MAX_MASKS, Groups, Mask, MaskName
+
+OddsRatio = Annotated[float, Field(gt=0)]
+Components = Annotated[
+    Literal["auto"] | Annotated[int, Field(ge=0, le=50)],
+    expecting("`auto` or a whole number from 0 to 50"),
+]
+JobSize = Annotated[
+    Literal["auto"] | Annotated[int, Field(ge=1)], expecting("`auto` or a whole number from 1 up")
+]
+
+
+class Columns(Section):
+    sample: str | None = None
+    """Column of ids. By default `sample`, `sample_id`, `IID`, `IND_ID` or `id`."""
+    status: str | None = None
+    """Column of status. By default `status`, `phenotype`, `pheno`, `PHENO1` or `disease`."""
+    alignment: str | None = None
+    """Column of BAM or CRAM paths. By default `alignment`, `bam` or `cram`."""
+    batch: str | None = None
+    """Column of sequencing batches. By default `batch`, if there is one."""
+    sex: str | None = None
+    """Column of sexes. By default `sex` or `gender`, if there is one."""
+
+
+class People(Section):
+    ancestry: Components = "auto"
+    """Components of ancestry to adjust for: `auto`, or a number. 0 adjusts for none."""
+    relatives: Literal["drop", "keep"] = "drop"
+    """`drop` leaves no duplicate and no pair of second degree or closer; `keep` only lists them."""
+    max_contamination: float = Field(default=0.1, gt=0, le=1)
+    """People with a larger share of reads from somebody else are left out."""
+    exclude: File | None = None
+    """File of ids to leave out, one on each line."""
+
+
+class ReadFilters(Section):
+    min_mapping_quality: int = Field(default=20, ge=0, le=255)
+    """Reads with a lower mapping quality are not counted."""
+    min_base_quality: int = Field(default=20, ge=0, le=93)
+    """Bases with a lower quality are not counted."""
+    keep_duplicates: bool = False
+    """Also count reads that are marked as duplicates, as those of amplicons all are."""
+    keep_improper_pairs: bool = False
+    """Also count paired reads that are not in a proper pair."""
+    check_sample_names: bool = True
+    """Refuse a file whose SM tag is another row's id, or differs from the person's other files'."""
+
+    @property
+    def filters(self) -> Filters:
+        return Filters(*(getattr(self, name) for name in Filters._fields))
+
+
+class Ps4(Section):
+    target_or: OddsRatio = 5
+    """Odds ratio at or above which a variant is taken to be pathogenic."""
+    null_or: OddsRatio = 1
+    """Odds ratio at or below which a variant is taken to be benign."""
+    confidence: float | None = Field(default=None, gt=0, lt=1)
+    """Confidence level, such as 0.95, with which to dampen both hypotheses."""
+    threshold: Literal["paper", "revised"] = "paper"
+    """How an odds ratio becomes a share of carriers: `paper`, or the authors' `revised` way."""
+    gene_target_or: dict[str, OddsRatio] = {}
+    """Target odds ratios of single genes, such as `{BRCA1: 10}`."""
+
+    @model_validator(mode="after")
+    def _hypotheses_in_order(self) -> Self:
+        if min([self.target_or, *self.gene_target_or.values()]) < self.null_or:
+            raise ValueError("no target odds ratio may be below `null_or`")
+        return self
 
 
 class Config(Section):
@@ -66,7 +129,7 @@ class Config(Section):
     """Which reads and bases are counted."""
     ps4: Ps4 = Ps4()
     """The hypotheses behind each variant's PS4 evidence."""
-    genes_per_job: Literal["auto"] | Annotated[int, Field(ge=1)] = "auto"
+    genes_per_job: JobSize = "auto"
     """Genes in each job, or `auto`. It never changes the results."""
     export_vcf: bool = False
     """Write genotype posteriors to `posteriors.vcf.gz`."""
@@ -111,6 +174,13 @@ class Config(Section):
         """The files that list the sites, unless they are to be discovered."""
         return self.allele_depths or self.sites
 
+    def named_files(self) -> dict[str, list[Path]]:
+        """The input files under each key."""
+        return {key: _files_in(value) for key, value in self if key != "outdir"}
+
+    def input_files(self) -> list[Path]:
+        return _files_in(self.named_files())
+
 
 SECTIONS: dict[str, type[Section]] = {
     "columns": Columns,
@@ -120,3 +190,11 @@ SECTIONS: dict[str, type[Section]] = {
     "reads": ReadFilters,
     "ps4": Ps4,
 }
+
+
+def _files_in(value: object) -> list[Path]:
+    if isinstance(value, Section | dict):
+        value = list(dict(value).values())
+    if isinstance(value, list):
+        return [file for item in value for file in _files_in(item)]
+    return [value] if isinstance(value, Path) else []

@@ -1,5 +1,6 @@
 """What the sections of the config share."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +10,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     ValidationInfo,
+    WrapValidator,
     model_validator,
 )
 
@@ -50,19 +52,14 @@ class Section(BaseModel):
         known = cls.model_fields
         return {key: value for key, value in given.items() if value is not None or key not in known}
 
-    def input_files(self) -> list[Path]:
-        """Every file that is named here or in a section below."""
-        return [file for key, value in self if key != "outdir" for file in _files_in(value)]
 
+def expecting(allowed: str) -> WrapValidator:
+    """Gives a union one message, in place of one for each of its members."""
 
-def _files_in(value: object) -> list[Path]:
-    match value:
-        case Path():
-            return [value]
-        case Section():
-            return value.input_files()
-        case dict():
-            return _files_in(list(value.values()))
-        case list():
-            return [file for item in value for file in _files_in(item)]
-    return []
+    def validate(given: object, parse: Callable[[object], object]) -> object:
+        try:
+            return parse(given)
+        except ValueError:
+            raise ValueError(f"'{given!s:.80}' should be {allowed}") from None
+
+    return WrapValidator(validate)

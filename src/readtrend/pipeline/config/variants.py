@@ -2,16 +2,9 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    ValidatorFunctionWrapHandler,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from readtrend.pipeline.config.section import File, Names, Section
+from readtrend.pipeline.config.section import File, Names, Section, expecting
 
 MAX_MASKS = 100
 SINGLETON = "singleton"
@@ -23,8 +16,24 @@ def _mask_name(name: str) -> str:
     return name
 
 
+def _cut_offs(given: object) -> object:
+    """`singleton` may stand alone, and in the plural."""
+    given = [given] if given in (SINGLETON, "singletons") else given
+    if isinstance(given, list):
+        return [SINGLETON if each == "singletons" else each for each in given] or None
+    return given
+
+
 MaskName = Annotated[str, AfterValidator(_mask_name)]
 Maf = Annotated[float, Field(gt=0, le=0.5)]
+CutOffs = Annotated[
+    Maf | list[Maf | Literal["singleton"]] | None,
+    BeforeValidator(_cut_offs),
+    expecting(
+        "a number above 0 and up to 0.5, with a decimal point, or a list of such numbers "
+        "and `singleton`"
+    ),
+]
 
 
 class Bounds(Section):
@@ -34,9 +43,7 @@ class Bounds(Section):
 
 def _wanted(given: Any) -> Bounds | list[str]:
     """What `where` asks of one field: bounds, or any of some values."""
-    if isinstance(given, dict):
-        if not given or set(given) - {"min", "max"}:
-            raise ValueError("give a value, a list of values, or `min` and `max`")
+    if isinstance(given, dict) and given and set(given) <= {"min", "max"}:
         return Bounds(**given)
     values = given if isinstance(given, list) else [given]
     if not values or any(isinstance(value, list | dict) for value in values):
@@ -70,7 +77,7 @@ class Conditions(Section):
 
 
 class Mask(Conditions):
-    max_maf: Maf | list[Maf | Literal["singleton"]] | None = None  # type: ignore[assignment]
+    max_maf: CutOffs = None  # type: ignore[assignment]
     """Highest minor allele frequency, or a list of them and `singleton`, each of which makes a
     mask. By default 0.01, or 0.05 with fewer than 250 people or recessive inheritance."""
     any_of: list[Conditions] = Field(default=[], max_length=MAX_MASKS)
@@ -79,21 +86,6 @@ class Mask(Conditions):
     """Most copies of the minor allele in the cohort. 1 takes singletons."""
     inheritance: Literal["additive", "recessive"] = "additive"
     """`additive`, or `recessive` to count only people with no unaffected copy of the gene."""
-
-    @field_validator("max_maf", mode="wrap")
-    @classmethod
-    def _cut_offs(cls, given: Any, parse: ValidatorFunctionWrapHandler) -> Any:
-        """One message in place of one for each member of the union."""
-        given = [given] if given in (SINGLETON, "singletons") else given
-        if isinstance(given, list):
-            given = [SINGLETON if each == "singletons" else each for each in given] or None
-        try:
-            return parse(given)
-        except ValueError:
-            raise ValueError(
-                f"'{given!s:.80}' should be a number above 0 and up to 0.5, with a decimal point, "
-                "or a list of such numbers and `singleton`"
-            ) from None
 
 
 def named_fields(masks: dict[str, dict[str, Any]]) -> dict[str, str]:

@@ -38,6 +38,22 @@ def test_splitting_does_not_hide_a_merge(tmp_path):
         check_calls(tmp_path, *singletons(2, "./."), (900, "C", first), (900, "G", second))
 
 
+def called_in_groups(group, n_sites):
+    """Everybody has reads wherever their group has a carrier. None is a joint call."""
+    rng = np.random.default_rng(1)
+    for pos in range(1, n_sites + 1):
+        carrier = rng.permutation(len(PEOPLE)) < rng.choice([1, 1, 1, 2, 2, 3, 5])
+        covered = True if group is None else np.isin(group, group[carrier])
+        yield pos, "C", np.select([carrier, covered], ["0/1:15,15:30", "0/0:30,0:30"], "./.")
+
+
+@pytest.mark.parametrize("n_groups", [2, 4, 8])
+def test_arms_that_were_called_apart_are_refused(tmp_path, n_groups):
+    with pytest.raises(InputError, match="batch 'case' has reads only at the variants that some"):
+        check_calls(tmp_path, *called_in_groups(np.arange(len(PEOPLE)) % n_groups, 300))
+    assert check_calls(tmp_path, *called_in_groups(None, 300))
+
+
 def test_reference_calls_need_a_depth(tmp_path):
     with pytest.raises(InputError, match=r"batch 'case', 98% .* neither AD nor DP"):
         check_calls(tmp_path, *singletons(1, "0/0:.:."))

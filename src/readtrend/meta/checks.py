@@ -9,7 +9,7 @@ from scipy.special import chdtr
 
 from readtrend.arrays import Floats, Ints, sum_by
 from readtrend.errors import InputError
-from readtrend.meta.match import Alleles, contig_names
+from readtrend.meta.match import Alleles
 from readtrend.meta.summary import Study
 
 FEWEST_SITES = 30
@@ -44,7 +44,8 @@ def check_alleles(studies: Sequence[Study], alleles: Alleles) -> None:
     ]
     gene = alleles.pooled["number"].to_numpy()
     for (j, one), (k, other) in combinations(enumerate(studies), 2):
-        if not _same_lengths(one, other) and (cause := _other_bases(places[j], places[k])):
+        unmeasured = one.lengths.keys().isdisjoint(other.lengths)
+        if unmeasured and (cause := _other_bases(places[j], places[k])):
             raise _builds_differ(one, other, cause)
         if (share := _overlap(alleles.copies[:, [j, k]], alleles.chromosomes[:, [j, k]], gene)) > 0:
             raise InputError(
@@ -61,27 +62,18 @@ def _builds_differ(one: Study, other: Study, cause: str) -> InputError:
     )
 
 
-def _lengths(one: Study, other: Study) -> pd.DataFrame:
-    """Of the contigs that both give a length."""
-    each = (pd.Series(s.about.lengths, dtype=float).rename(contig_names(s)) for s in (one, other))
-    lengths = pd.concat([own[~own.index.duplicated()] for own in each], axis=1).dropna()
-    # hg19 and GRCh37 differ in their mitochondria alone.
-    return lengths.drop("MT", errors="ignore")
-
-
-def _same_lengths(one: Study, other: Study) -> bool:
-    return len(_lengths(one, other)) > 0
-
-
 def _other_build(one: Study, other: Study, own: pd.DataFrame, others: pd.DataFrame) -> str:
-    builds, lengths = (one.about.build, other.about.build), _lengths(one, other)
+    """By the builds' names, or else the contigs' lengths, or else the places of shared genes."""
+    builds = one.about.build, other.about.build
     if all(builds):
         return " and ".join(builds) if builds[0] != builds[1] else ""
-    for contig, first, second in lengths[lengths[0] != lengths[1]].itertuples():
-        return f"contig {contig} has {first:,.0f} bases in one and {second:,.0f} in the other"
+    lengths = [(c, n, other.lengths[c]) for c, n in one.lengths.items() if c in other.lengths]
+    for contig, here, there in reversed(lengths):
+        if here != there:
+            return f"contig {contig} has {here:,} bases in one and {there:,} in the other"
     first, second = (genes[["start", "end"]].to_numpy().T for genes in (own, others))
     apart = (first[0] > second[1]) | (second[0] > first[1])
-    if lengths.empty and apart.sum() > len(apart) / 2:
+    if not lengths and apart.sum() > len(apart) / 2:
         return f"most genes lie in other places, such as {own['name'][apart].iloc[0]}"
     return ""
 

@@ -9,7 +9,6 @@ import pandas as pd
 
 from readtrend.arrays import Bools, Floats, Ints
 from readtrend.errors import InputError
-from readtrend.formats.contigs import human_name, may_be_human, plain_name
 from readtrend.genotypes.evidence import rare_enough
 from readtrend.meta.summary import Study, TraitFacts
 from readtrend.variants.annotated import MaskFacts
@@ -19,22 +18,15 @@ SharedTrait = dict[int, TraitFacts]
 """A trait, by the number of each study that has it."""
 
 
-def contig_names(study: Study) -> dict[str, str]:
-    """The spelling of each contig that all studies share."""
-    contigs = {*study.genes["chrom"].unique(), *study.about.lengths}
-    name = human_name if may_be_human(contigs) else plain_name
-    return {contig: name(contig) for contig in contigs}
-
-
 def match_genes(studies: Sequence[Study]) -> Ints:
     """Genes by studies: each gene's row in each study, or -1. Ids outrank names."""
     known: dict[tuple[str, str], int] = {}
     rows: list[list[int]] = []
     for k, study in enumerate(studies):
-        contigs, genes = contig_names(study), study.genes[["gene_id", "name", "chrom"]]
+        genes = study.genes[["gene_id", "name", "chrom"]]
         for row, (gene_id, name, chrom) in enumerate(genes.to_numpy()):
             names = filter(None, [gene_id, *name.removesuffix(")").split("(")[::-1]])
-            keys = [(contigs[chrom], plain_gene(each)) for each in names]
+            keys = [(study.contigs[chrom], plain_gene(each)) for each in names]
             free = (known[key] for key in keys if key in known and rows[known[key]][k] < 0)
             if (number := next(free, len(rows))) == len(rows):
                 rows.append([-1] * len(studies))
@@ -51,8 +43,8 @@ def gene_table(studies: Sequence[Study], rows: Ints) -> pd.DataFrame:
     )
     ways = {"name": "first", "chrom": "first", "start": "min", "end": "max", "excluded": "min"}
     genes = each.dropna(subset="name").groupby(level=0).agg(ways)
-    spelt = {plain: contig for s in studies[::-1] for contig, plain in contig_names(s).items()}
-    respelt = {contig: spelt[plain] for s in studies for contig, plain in contig_names(s).items()}
+    spelt = {plain: contig for s in studies[::-1] for contig, plain in s.contigs.items()}
+    respelt = {contig: spelt[plain] for s in studies for contig, plain in s.contigs.items()}
     chrom, name = genes["chrom"].map(respelt), genes.pop("name")
     places = name + "@" + chrom + ":" + genes["start"].astype(str)
     return genes.assign(gene=name.mask(name.duplicated(), places), chrom=chrom)

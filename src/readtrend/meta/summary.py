@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 from readtrend.arrays import Ints
 from readtrend.errors import InputError
 from readtrend.files import atomic
+from readtrend.formats.contigs import human_name, may_be_human, plain_name
 from readtrend.variants.annotated import MaskFacts
 
 FORMAT, VERSION, RECORD = "readtrend summary", 1, "study.json"
@@ -109,7 +110,13 @@ class Study:
             self.about = self._about(archive)
             names = [f"{trait.name}/{kind}" for trait in self.about.traits for kind in OF_TRAIT]
             self._packed = {n: archive.read(f"{n}.parquet") for n in ["genes", "sites", *names]}
-        self.genes = self.table("genes")
+        self.genes, lengths = self.table("genes"), self.about.lengths
+        contigs = dict.fromkeys([*self.genes["chrom"].unique(), *lengths])
+        shared_name = human_name if may_be_human(contigs) else plain_name
+        self.contigs = {contig: shared_name(contig) for contig in contigs}
+        """The spelling of each that all studies share."""
+        self.lengths = {self.contigs[contig]: lengths[contig] for contig in reversed(lengths)}
+        self.lengths.pop("MT", None)  # hg19 and GRCh37 differ in their mitochondria alone.
 
     def table(self, name: str, genes: Ints | None = None) -> pd.DataFrame:
         """The rows of some genes, or all."""

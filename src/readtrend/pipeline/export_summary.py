@@ -68,11 +68,8 @@ def summarise_scores(
             sets = shard.sets(part, mask)
             pooled = part.analysis.pooled(sets, shard.phase_if_recessive(part, mask))
             genes = own.drop_duplicates("gene").reset_index().assign(mask=mask, n_sites=sets.size)
-            recessive.append(
-                genes.join(score_figures(pooled, genes.index.to_numpy(), part.analysis.null))[
-                    sets.size > 0
-                ]
-            )
+            figures = score_figures(pooled, genes.index.to_numpy(), part.analysis.null)
+            recessive.append(genes.join(figures)[sets.size > 0])
     for tables, path in (scores, scores_out), (pairs, pairs_out), (recessive, recessive_out):
         write_table(pd.concat(tables or [names[:0]]).sort_values("gene", kind="stable"), path)
 

@@ -20,35 +20,28 @@ TABLE, PAGE = "genes.tsv", "report.html"
 def combine_into(files: Sequence[Path], directory: Path) -> None:
     """Write the first trait's results into `directory`, and all but status into traits/NAME."""
     meta, own, names = Meta(_read(files)), OwnFiles(directory), study_names(files)
-    traits = [next(iter(trait.values())) for trait in meta.traits]
-    folders = [
-        [Path()] * (n == 0) + [Path("traits", trait.name)] * (trait.name != "status")
-        for n, trait in enumerate(traits)
-    ]
-    outputs = [
-        directory / folder / name for each in folders for folder in each for name in (TABLE, PAGE)
-    ]
+    traits = [next(iter(trait.values())).name for trait in meta.traits]
+    trait_in = {Path(): 0} | {Path("traits", t): n for n, t in enumerate(traits) if t != "status"}
+    outputs = [directory / folder / name for folder in trait_in for name in (TABLE, PAGE)]
     if any(path.name not in (TABLE, PAGE) and path.exists() for path in own.listed()):
         raise InputError(f"{directory} holds the results of a run. Choose another folder.")
     own.refuse_others(outputs, files)
 
     results = combine_results(meta, names)
+    homes = [Path(), *(Path("traits", name) for name in traits[1:])]
     outdated = [path for path in own.listed() if path not in outputs and own.is_ours(path)]
     with own.writing(outputs + outdated):
         for path in outdated:
             path.unlink()
-        for result, places in zip(results, folders, strict=True):
-            for folder in places:
-                pages = [
-                    "../" * len(folder.parts) + (each[0] / PAGE).as_posix() for each in folders
-                ]
-                write_tsv(blank_as_missing(result.genes[META_COLUMNS]), directory / folder / TABLE)
-                write_meta_report(
-                    result, dict(zip(pages, results, strict=True)), directory / folder / PAGE
-                )
-            passing = series(result.hits[:10] + ["more"] * (len(result.hits) > 10) or ["none"])
-            studies = counted(len(result.facts["studies"]), "study", "studies")
-            print(f"{result.facts['trait']['label']}, in {studies}. Genes that pass: {passing}.")
+        for folder, number in trait_in.items():
+            result, up = results[number], "../" * len(folder.parts)
+            pages = {f"{up}{home / PAGE}": each for home, each in zip(homes, results, strict=True)}
+            write_tsv(blank_as_missing(result.genes[META_COLUMNS]), directory / folder / TABLE)
+            write_meta_report(result, pages, directory / folder / PAGE)
+    for facts, _, hits in results:
+        passing = series([*hits[:10], "more"] if len(hits) > 10 else hits or ["none"])
+        studies = counted(len(facts["studies"]), "study", "studies")
+        print(f"{facts['trait']['label']}, in {studies}. Genes that pass: {passing}.")
     for k, label, why in meta.left_out:
         print(f"{label} of {names[k]} was left out: {why}.")
     print(f"The report is {directory / PAGE}")

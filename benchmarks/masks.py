@@ -17,10 +17,11 @@ import pandas as pd
 import pysam
 from timing import WORK, timed
 
-from readtrend.pipeline.annotate_sites import annotate_table, read_source
+from readtrend.pipeline.annotate_sites import annotate_table
+from readtrend.pipeline.annotation_sources import Sources
 from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.genes import read_genes
-from readtrend.pipeline.masks import Sources, study_masks
+from readtrend.pipeline.masks import study_masks
 from readtrend.pipeline.select_sites import by_gene, site_table
 from readtrend.variants.alleles import ALLELE, normalise
 
@@ -132,15 +133,15 @@ def main():
     print(f"| {len(alleles):,} alleles | CPU s | bcftools |\n|---|---|---|")
     sites = step("Sort them into genes", select)
     csq = "csq", "-l", "-f", fasta, "-g", gff3, listed
-    step("Consequences and the default masks", annotate, plain, {}, beside=csq)
+    step("Consequences and the default masks", annotate, plain, [], beside=csq)
     transfer = "annotate", "-a", files["gnomad"], "-c", "INFO/AF,INFO/vep", listed
-    found = {
-        name: [step(title, read_source, Sources(paper, model), name, 0, sites, beside=beside)]
-        for name, title, beside in [
-            ("gnomad", "Look up AF and LoF in an indexed VCF", transfer),
-            ("revel", f"Look up a score in a zipped table of {3 * len(places):,} rows", ()),
-        ]
-    }
+    sources = Sources(paper, model)
+    look_up, fields = sources.look_up, sources.fields.values()
+    title = f"Look up a score in a zipped table of {3 * len(places):,} rows"
+    found = [
+        step("Look up AF and LoF in an indexed VCF", look_up, 0, fields, sites, beside=transfer),
+        step(title, look_up, 1, fields, sites),
+    ]
     step("Consequences and the mask of both files", annotate, paper, found)
 
 

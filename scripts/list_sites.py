@@ -1,4 +1,4 @@
-from readtrend.pipeline.annotate_sites import list_sites
+from readtrend.pipeline.list_sites import list_sites
 from readtrend.workflow.job import running
 
 with running(snakemake) as job:

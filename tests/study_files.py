@@ -6,12 +6,12 @@ import yaml
 
 from readtrend.matrices.file import MatrixFile
 from readtrend.matrices.writer import write_matrices
-from readtrend.pipeline.annotate_sites import annotate_sites, annotation_files, look_up_annotations
+from readtrend.pipeline.annotate_sites import annotate_sites, look_up_annotations
+from readtrend.pipeline.annotation_sources import Sources
 from readtrend.pipeline.assemble_matrices import assemble
 from readtrend.pipeline.config.loading import load_config
 from readtrend.pipeline.genes import read_genes
 from readtrend.pipeline.index_sites import index_sites
-from readtrend.pipeline.masks import Sources
 from readtrend.pipeline.select_sites import select_sites
 from readtrend.pipeline.study.cohort import read_cohort, write_cohort
 
@@ -63,8 +63,8 @@ def select(config, genes_per_shard=10**6):
     shards = {work / f"sites{n}": range(n, n + size) for n in range(0, len(model.genes), size)}
     for sites, shard in shards.items():
         select_sites(config, genes, shard, None, listed, sites)
-    fields = list(Sources(config, model).fields)
-    found = [work / f"found{number}" for number, _ in enumerate(annotation_files(config))]
+    sources = Sources(config, model)
+    fields, found = list(sources.fields), [work / f"found{n}" for n in range(len(sources.files))]
     for number, path in enumerate(found):
         look_up_annotations(config, genes, number, fields, list(shards), path)
     tables, matrices = [], work / "matrices"

@@ -216,10 +216,13 @@ def test_covariates_and_traits_do_not_change_the_cohort(tmp_path):
 def test_each_file_may_have_its_own_batch(tmp_path):
     sheet = "id,status,bam,batch\nA,1,z.bam,454\nA,1,a.counts,hiseq\nB,0,b.bam,454\nB,,c.bam,\n"
     cohort = read_cohort(configure(tmp_path, samples=sheet, reference="r.fa"))
-    assert rows(cohort, "batch file_batches") == [
-        ("454 + hiseq, case", ["hiseq", "454"]),
-        ("454, control", ["454", "454"]),
-    ]
+    assert list(cohort["batch"]) == ["454 + hiseq, case", "454, control"]
+
+
+def test_a_batch_gets_its_commonest_spelling(tmp_path):
+    sheet = with_columns(status="1 1 1 1 0 0", batch="LEEDS Leeds Leeds. Leeds v1 v.1")
+    batches = list(cohort_of(tmp_path, sheet)["batch"])
+    assert batches == ["Leeds, case"] * 4 + ["v1, control", "v.1, control"]
 
 
 def test_counting_needs_no_status(tmp_path):
@@ -242,6 +245,11 @@ NUMBERED = "id,status,bam\n" + "".join(
         ("1 2\n1 3\n", ["2", "3"]),
         ("Withdrawn\nreason;Sample ID\nsame as 1;04\n", ["04"]),
         ("2,moved away\n3,\n", ["2", "3"]),
+        ("Withdrawn sample list\n2\n", ["2"]),
+        ("# by id\n2\n3\n", ["2", "3"]),
+        ("2\n3 duplicate sample\n", ["2", "3"]),
+        ("sample ,reason \n2,withdrew consent\n", ["2"]),
+        ("1\t2\n1\t3\n", ["2", "3"]),
         ("IID,reason\n", []),
         ("# nobody so far\n", []),
     ],
@@ -253,7 +261,12 @@ def test_lists_of_people_to_exclude(tmp_path, listed, excluded):
 
 @pytest.mark.parametrize(
     ("listed", "message"),
-    [("4\n2\n", r"zeros: 4 \(04\)"), ("1 2\n", "one id on each line"), ("s1\n", "none of its ids")],
+    [
+        ("4\n2\n", r"zeros: 4 \(04\)"),
+        ("1 2\n", "one id on each line"),
+        ("1\n2, 3\n", "one id on each line"),
+        ("s1\n", "none of its ids"),
+    ],
 )
 def test_lists_that_could_let_somebody_stay_are_refused(tmp_path, listed, message):
     with pytest.raises(InputError, match=message):

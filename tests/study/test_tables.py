@@ -5,6 +5,7 @@ import pytest
 
 from readtrend.errors import InputError
 from readtrend.formats import rows
+from readtrend.formats.ids import read_ids
 from readtrend.formats.tables import read_table
 
 CLEAN = "id\tn\n007\t1.5\nNA\t20\nZoë\t3\n"
@@ -44,6 +45,18 @@ def test_workbook_keeps_ids_as_they_are_shown(tmp_path):
     book.save(tmp_path / "book.xlsx")
     cells = read_table(tmp_path / "book.xlsx", ["id"]).cells
     assert cells.to_dict("index") == {4: {"ID": "007", "N": "1.5"}, 5: {"ID": "NA", "N": "20"}}
+
+
+def test_rows_in_a_second_worksheet_are_not_dropped(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "book.xlsx"
+    for sheet, sample in (book.active, "A"), (book.create_sheet("later"), "B"):
+        sheet.append(["id", "n"])
+        sheet.append([sample, 1])
+    book.save(path)
+    with pytest.raises(InputError, match="in sheet Sheet, sheet later"):
+        read_table(path, ["id"])
+    with pytest.raises(InputError, match="in one worksheet"):
+        read_ids(path, ["A", "B"])
 
 
 @pytest.mark.parametrize(

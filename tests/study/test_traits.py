@@ -44,6 +44,7 @@ def test_kinds_of_trait_need_no_status(tmp_path, cells, binary, values):
     [
         ("0 1 2 1", "only 0, 1, 2. .* `quantitative`"),
         ("1 3 4 4", "only 1, 3, 4"),
+        ("1,000 2,000 2,000 1,000", "may have a decimal mark or a thousands mark"),
         ("-0.5 -9 1.2 0.3", "line 3: t '-9' may be PLINK's code"),
         ("120 999 135 98", "line 3: t '999' may be a code"),
         ("1.5 <0.1 2.5 3.5", "line 3: t '<0.1' is not a number"),

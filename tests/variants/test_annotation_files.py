@@ -198,3 +198,16 @@ def test_bcf(tmp_path, indexed):
 def test_faulty_files(tmp_path, content, field, message):
     with pytest.raises(InputError, match=message):
         check(study(tmp_path, content, field))
+
+
+@pytest.mark.parametrize("pos", [-5, 2**32 + 20])
+def test_impossible_positions_are_refused(tmp_path, pos):
+    with pytest.raises(InputError, match=f"{pos} is not a position"):
+        check(study(tmp_path, f"{TABLE}1\t{pos}\tT\tC\t1\n", "score", reference=REFERENCE))
+    assert check(study(tmp_path, f"{TABLE}1\t0\tT\tC\t1\n", "score", reference=REFERENCE))
+
+
+def test_a_frequency_that_is_no_number_does_not_pass_for_a_rare_one(tmp_path):
+    table = "chrom\tpos\tref\talt\tAF\n1\t8\tT\tA\t30%\n1\t8\tT\tG\t0\n1\t9\tC\tG\t-\n"
+    config = study(tmp_path, table, "", SITES[1:4], masks={"m": {"frequency": "AF"}})
+    assert list(select(config)["barred"]) == ["has no value of AF that is a number", "", ""]

@@ -4,8 +4,9 @@ import pytest
 from study_files import configure, select, sheet_of, vcf
 
 from readtrend.errors import InputError
+from readtrend.pipeline.annotation_sources import Sources
 from readtrend.pipeline.genes import read_genes
-from readtrend.pipeline.masks import Sources, study_masks
+from readtrend.pipeline.masks import study_masks
 from readtrend.pipeline.study.check import check
 from readtrend.variants.annotated import MaskFacts
 

@@ -3,8 +3,9 @@ import gzip
 import pytest
 from study_files import configure, rows, select, vcf
 
+from readtrend.pipeline.annotation_sources import Sources
 from readtrend.pipeline.genes import read_genes
-from readtrend.pipeline.masks import Sources, study_masks
+from readtrend.pipeline.masks import study_masks
 
 READS = "AD 1,1,1 1,1,1 1,1,1"
 TWO_GENES = "1\t0\t100\tA\n1\t0\t100\tENSG2.4\n"

@@ -128,6 +128,9 @@ def test_conditions_are_normalised_and_have_reads_even_outside_genes(tmp_path):
         ({"gene_sets": "S\tna\tH\n"}, "names none of the study's genes"),
         ({"gene_sets": "S\tna\tG\t2-Sep\n"}, "line 1: '2-Sep' .* spreadsheet"),
         ({"gene_sets": "S\tna\tG\nS\tna\tH\n"}, "line 2: there is another set named S"),
+        ({"gene_sets": "S\tG\tH\n"}, "line 1: the gene G stands where the description belongs"),
+        ({"genes": "1-Mar\tNM\t1\t+\t0\t99\t0\t99\t1\t0,\t99,\n"}, "'1-Mar' is no gene name"),
+        ({"genes": "1\t0\t9\tG\n#N/A\t#N/A\t#N/A\tH\n"}, "line 2: a BED line needs a contig"),
         ({"gene_sets": "S\tG\n"}, "line 1: expected a set's name, a description"),
     ],
 )

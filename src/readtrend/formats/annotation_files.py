@@ -8,19 +8,21 @@ import struct
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, cast
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 import pysam
 
 from readtrend.errors import InputError
 from readtrend.formats.annotations import Layout
-from readtrend.formats.builds import build_named_in, build_of
+from readtrend.formats.builds import build_in_comments, build_named_in, build_of
 from readtrend.formats.contigs import match_contigs
+from readtrend.formats.intervals import MAX_POSITION
 from readtrend.formats.text import MEGABYTE, open_bytes, some
 from readtrend.formats.vcf import read_header
 
@@ -105,6 +107,11 @@ class AnnotationFile:
             ),
         )
         table = pa.table({name: table[str(place)] for name, place in places.items()})
+        for pos in pc.min_max(table["pos"]).as_py().values():
+            if not 0 <= (pos or 0) <= MAX_POSITION:
+                raise InputError(
+                    f"{self.path}: {pos} is not a position. Correct or delete its row."
+                )
         if short:
             return pa.concat_tables([table, self._parse("\n".join(short).encode(), places)])
         return table
@@ -130,25 +137,22 @@ class AnnotationFile:
 
 def open_annotation_file(path: Path) -> AnnotationFile:
     with _open(path) as stream:
-        written = stream.read(4 * MEGABYTE).splitlines(keepends=True)
-    lines = [line.decode("utf-8-sig", errors="replace").rstrip("\r\n") for line in written]
-    top = "".join(lines[:1])
+        start = stream.read(4 * MEGABYTE)
+    top, lines = start.decode("utf-8-sig", errors="replace"), start.splitlines(keepends=True)
     if not top.startswith(("##fileformat=VCF", "BCF")):
-        return _table(path, lines, list(map(len, written)))
+        return _table(path, lines)
     header = read_header(path)
-    about = (line for line in lines if re.match("##(reference|assembly|contig|VEP)=", line))
-    build = build_of(header.lengths) or build_named_in("".join(about))
+    placings = {build_of(header.lengths) or build_in_comments(top): (0, 1)}
     layout = Layout.of_vcf(header)
-    layout = Layout({"ID": "", "FILTER": ""} | layout.fields, layout.nested, layout.keys)
+    layout = replace(layout, fields={"ID": "", "FILTER": ""} | layout.fields)
     if top.startswith("BCF"):
-        return AnnotationFile(path, "bcf", layout, {build: (0, 1)}, _VCF_COLUMNS, 8)
+        return AnnotationFile(path, "bcf", layout, placings, _VCF_COLUMNS, 8)
     width = 9 + len(header.samples) if header.samples else 8
-    return AnnotationFile(
-        path, "vcf", layout, {build: (0, 1)}, _VCF_COLUMNS, width, len(written[0])
-    )
+    return AnnotationFile(path, "vcf", layout, placings, _VCF_COLUMNS, width, len(lines[0]))
 
 
-def _table(path: Path, lines: list[str], sizes: list[int]) -> AnnotationFile:
+def _table(path: Path, written: list[bytes]) -> AnnotationFile:
+    lines = [line.decode("utf-8-sig", errors="replace").rstrip("\r\n") for line in written]
     for number, line in enumerate(lines[:1000]):
         for separator in "\t,;| ":
             cells = next(csv.reader([line[:100_000]], delimiter=separator), [])
@@ -167,7 +171,7 @@ def _table(path: Path, lines: list[str], sizes: list[int]) -> AnnotationFile:
             layout = Layout(dict.fromkeys(filter(None, names), ""))
             placings = _placings(names, found["chrom"], found["pos"], stated)
             quoted = separator != "\t" or '"' in line + first_row
-            shape = len(names), sum(sizes[: number + 1]), separator, quoted
+            shape = len(names), sum(map(len, written[: number + 1])), separator, quoted
             return AnnotationFile(path, "table", layout, placings, columns, *shape)
     raise InputError(
         f"{path} is neither a VCF nor a table with the columns chrom, pos, ref and alt. "

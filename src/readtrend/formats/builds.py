@@ -35,6 +35,13 @@ def build_of(lengths: Mapping[str, int]) -> str:
     return next(filter(None, builds), "")
 
 
+def build_in_comments(top: str) -> str:
+    """The build that a file's first lines name. What a VCF says of its fields does not count."""
+    is_vcf = top.startswith(("##fileformat=VCF", "BCF"))
+    start = "##(?:reference|assembly|contig|VEP)=" if is_vcf else "(?:#|track)"
+    return build_named_in("".join(re.findall(f"^{start}.*", top, re.M)))
+
+
 def build_named_in(header: str) -> str:
     """The build that a file's header names, or "" if it names none or several."""
     named = [build for build, names in _NAMES.items() if re.search(names, header, re.IGNORECASE)]

@@ -61,9 +61,10 @@ def read_sex(table: Table, column: str) -> "pd.Series[str]":
 
 
 def read_labels(table: Table, column: str) -> "pd.Series[str]":
-    """Names of groups, NaN where blank. Those that differ only in case get one spelling."""
+    """Names of groups, NaN where blank. Each gets the commonest of its spellings."""
     labels = table.cells[column].str.normalize("NFC").str.replace(r"\s+", " ", regex=True)
-    return labels.groupby(labels.str.casefold()).transform("min").where(labels != "")
+    keys = labels.str.normalize("NFKC").str.casefold().str.replace(r"(\w)\.$", r"\1", regex=True)
+    return _commonest(labels, keys).where(labels != "")
 
 
 def read_covariate(table: Table, column: str, *, categorical: bool) -> "pd.Series":
@@ -108,7 +109,7 @@ def read_subtypes(table: Table, column: str) -> "pd.Series[str]":
     """Each row's subtype, "control" where it says that there is none, and NaN where missing."""
     codes = _codes(table, column)
     labels = read_labels(table, column).where(codes.notna())
-    labels = labels.groupby(codes).transform("min").mask(codes.isin(_NO_SUBTYPE), "control")
+    labels = _commonest(labels, codes).mask(codes.isin(_NO_SUBTYPE), "control")
     if labels.nunique() > min(MAX_CATEGORIES, max(3, labels.count() / 2)):
         raise InputError(
             f"{table.path}: the trait {column} is text with {labels.nunique():,} subtypes "
@@ -138,6 +139,14 @@ def design_columns(name: str, values: "pd.Series") -> pd.DataFrame:
     )
 
 
+def _commonest(labels: "pd.Series[str]", keys: "pd.Series[str]") -> "pd.Series[str]":
+    """Of the labels that share a key; of equally common ones, the first in the alphabet."""
+    times = labels.map(labels.value_counts())
+    return (
+        labels.where(times == times.groupby(keys).transform("max")).groupby(keys).transform("min")
+    )
+
+
 def _is_plinks(table: Table) -> bool:
     return table.path.suffix.lower() in PLINK_SUFFIXES
 
@@ -147,5 +156,5 @@ def _is_words(table: Table, column: str) -> bool:
 
 
 def _codes(table: Table, column: str) -> "pd.Series[str]":
-    codes = table.cells[column].str.lower().str.replace(r"[.,]0+$", "", regex=True)
+    codes = table.cells[column].str.lower().str.replace(r"\.0+$|,00?$", "", regex=True)
     return codes.mask(table.missing(column) | (codes == "-9"))

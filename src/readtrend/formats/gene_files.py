@@ -4,42 +4,23 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_type_hints
 
 import pandas as pd
 
 from readtrend.errors import InputError
-from readtrend.formats.builds import build_named_in, build_of
+from readtrend.formats.builds import build_in_comments, build_of
 from readtrend.formats.gff import read_gff
 from readtrend.formats.intervals import MAX_POSITION
-from readtrend.formats.rows import read_rows
-from readtrend.formats.text import MEGABYTE, open_bytes
+from readtrend.formats.rows import FORMULA_ERROR, read_rows
+from readtrend.formats.text import read_top
 
 UNNAMED = "(unnamed regions)"
-EXON_COLUMNS = {
-    "name": "str",
-    "gene_id": "str",
-    "aliases": "str",
-    "transcript": "int64",
-    "transcript_id": "str",
-    "canonical": "bool",
-    "begins": "str",
-    "chrom": "str",
-    "strand": "str",
-    "start": "int64",
-    "end": "int64",
-    "coding": "bool",
-    "phase": "int64",
-}
-"""A coding transcript has rows for its coding parts only, the stop codon included.
-
-`aliases` are a gene's further names and ids, separated by commas. `begins` is "whole" if the first
-codon is the start codon, "cut" if the true start is missing, and "" if the file does not say.
-"""
-_UNSTATED: dict[str, str | bool] = {"gene_id": "", "aliases": "", "canonical": False}
 
 
 class Exon(NamedTuple):
+    """A coding transcript has one for each of its coding parts only, the stop codon included."""
+
     name: str
     transcript: int
     chrom: str
@@ -49,11 +30,17 @@ class Exon(NamedTuple):
     coding: bool = False
     transcript_id: str = ""
     begins: str = ""
+    """Is "whole" if the first codon is the start codon, "cut" if that is missing, or unstated."""
     phase: int = 0
+    gene_id: str = ""
+    aliases: str = ""
+    """The gene's further names and ids, separated by commas."""
+    canonical: bool = False
 
 
+EXON_COLUMNS = get_type_hints(Exon)
 _GFF_LINE = re.compile(r"^[^#\t][^\t]*\t[^\t]*\t[^\t]+\t\d+\t\d+\t[^\t]*\t[-+.?]\t[.012]\t", re.M)
-SPREADSHEET_DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Dec)|\d{4}-\d\d-\d\d 00:00:00")
+_DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Dec)|(Mar|Sep|Oct|Dec)-\d\d|\d{4}-\d\d-\d\d 00:00:00")
 _STATED_LENGTH = re.compile(
     r"^(?:##sequence-region\s+(\S+)\s+1\s+|(\S+)\t\S+\t(?:chromosome|region)\t1\t)(\d+)", re.M
 )
@@ -67,8 +54,7 @@ class GeneFile:
 
 
 def read_gene_file(path: Path) -> GeneFile:
-    with open_bytes(path) as stream:
-        top = stream.read(MEGABYTE).decode(errors="replace").lstrip("\ufeff")
+    top = read_top(path)
     if top.startswith(("@HD", "@SQ")):
         raise InputError(
             f"{path} is a Picard interval list. Convert it to BED (IntervalListToBed), "
@@ -78,8 +64,7 @@ def read_gene_file(path: Path) -> GeneFile:
         raise InputError(f"{path} is a VCF or FASTA file. `genes` takes BED, GTF, GFF3 or refFlat.")
     exons = read_gff(path) if _GFF_LINE.search(top) else _read_columns(path)
     lengths = {one or other: int(size) for one, other, size in _STATED_LENGTH.findall(top)}
-    header = "".join(re.findall(r"^(?:#|track).*", top, re.M))
-    build = build_of(lengths) or build_named_in(header)
+    build = build_of(lengths) or build_in_comments(top)
     return GeneFile(exons[list(EXON_COLUMNS)].astype(EXON_COLUMNS), build)
 
 
@@ -88,6 +73,13 @@ def read_regions(path: Path) -> pd.DataFrame:
     if not (regions := _parse(path, _region)):
         raise InputError(f"{path} holds no regions. It should be BED: contig, start and end.")
     return pd.DataFrame(regions, columns=Exon._fields)[["chrom", "start", "end"]]
+
+
+def gene_name(cell: str) -> str:
+    """The cell, or a ValueError if it is a date that MARCH1 has become, or the like."""
+    if not cell.isprintable() or _DATE.fullmatch(cell) or FORMULA_ERROR.fullmatch(cell):
+        raise ValueError(f"{cell!r:.40} is no gene name. Has a spreadsheet changed it?")
+    return cell.strip()
 
 
 def _parse(path: Path, read_line: Callable[[int, list[str]], list[Exon]]) -> list[Exon]:
@@ -111,7 +103,7 @@ def _read_columns(path: Path) -> pd.DataFrame:
             f"{path} holds no genes. It should be GTF, GFF3, refFlat, or BED with the columns "
             "contig, start, end and gene name."
         )
-    return pd.DataFrame(exons, columns=Exon._fields).assign(**_UNSTATED)
+    return pd.DataFrame(exons, columns=Exon._fields)
 
 
 def _is_bed(cells: list[str]) -> bool:
@@ -129,25 +121,24 @@ def _with_bin(cells: list[str]) -> list[str]:
 
 
 def _region(line: int, cells: list[str]) -> list[Exon]:
-    if len(cells) < 3 or not cells[0]:
+    if len(cells) < 3 or not cells[0] or FORMULA_ERROR.fullmatch(cells[0]):
         raise ValueError("a BED line needs a contig, a start and an end.")
-    return [Exon("", line, cells[0], *_interval(cells[1], cells[2]))]
+    start, end = map(_position, cells[1:3])
+    if start >= end:
+        raise ValueError(f"the end {end} is not after the start {start}. BED starts count from 0.")
+    return [Exon("", line, cells[0], start, end)]
 
 
 def _bed(line: int, cells: list[str]) -> list[Exon]:
-    if len(cells) < 3 or not cells[0]:
-        raise ValueError("a BED line needs a contig, a start, an end and a gene name.")
-    start, end = _interval(cells[1], cells[2])
+    [(_, _, chrom, start, end, *_)] = _region(line, cells)
     if len(cells) < 4 or cells[3] in ("", "+"):
         raise ValueError("there is no gene name in column 4. Add names, or use a GTF file.")
-    if not cells[3].isprintable() or SPREADSHEET_DATE.fullmatch(cells[3]):
-        raise ValueError(f"{cells[3]!r:.40} is no gene name. Has a spreadsheet changed it?")
-    names = [UNNAMED] if cells[3] in (".", "-") else map(str.strip, cells[3].split(","))
+    names = [UNNAMED] if cells[3] in (".", "-") else map(gene_name, cells[3].split(","))
     blocks = [(start, end)]
     if len(cells) >= 12 and cells[5] in ("+", "-", ".") and _lists_blocks(*cells[9:12]):
         sizes, offsets = _positions(cells[10]), _positions(cells[11])
         blocks = [(start + at, start + at + size) for at, size in zip(offsets, sizes, strict=False)]
-    return [Exon(name, line, cells[0], *block) for name in filter(None, names) for block in blocks]
+    return [Exon(name, line, chrom, *block) for name in filter(None, names) for block in blocks]
 
 
 def _lists_blocks(count: str, sizes: str, offsets: str) -> bool:
@@ -160,7 +151,8 @@ def _refflat(line: int, cells: list[str]) -> list[Exon]:
     cells = _with_bin(cells)
     # An extended genePred has the same layout, but names the gene later.
     extended = len(cells) > 12 and cells[0].isdecimal()
-    name, transcript_id, chrom, strand = cells[12 if extended else 0] or UNNAMED, *cells[1:4]
+    name = gene_name(cells[12 if extended else 0]) or UNNAMED
+    transcript_id, chrom, strand = cells[1:4]
     starts, ends = _positions(cells[9]), _positions(cells[10])
     if not len(starts) == len(ends) == _position(cells[8]):
         raise ValueError("the lists of exon starts and ends do not match the exon count.")
@@ -182,12 +174,6 @@ def _refflat(line: int, cells: list[str]) -> list[Exon]:
         phase = {"1": 2, "2": 1}.get(frames[max(coding) if reverse else min(coding)], 0)
     about = strand, True, transcript_id, begins, phase
     return [Exon(name, line, chrom, start, end, *about) for start, end in coding.values()]
-
-
-def _interval(start: str, end: str) -> tuple[int, int]:
-    if _position(start) >= _position(end):
-        raise ValueError(f"the end {end} is not after the start {start}. BED starts count from 0.")
-    return int(start), int(end)
 
 
 def _positions(cell: str) -> list[int]:

@@ -1,11 +1,15 @@
 """People's ids: lists of them, and what spreadsheets do to them."""
 
-from collections.abc import Collection, Iterable
-from itertools import product
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from readtrend.errors import InputError
-from readtrend.formats.rows import MAX_LINES_ABOVE_HEADER, Layout, layouts_of
+from readtrend.formats.rows import (
+    MAX_LINES_ABOVE_HEADER,
+    Row,
+    layouts_of,
+    refuse_several_worksheets,
+)
 from readtrend.formats.tables import Table, header_key
 from readtrend.formats.text import some
 
@@ -47,32 +51,46 @@ def refuse_mangled(ids: Iterable[str], path: Path, known: Iterable[str], source:
 
 
 def read_ids(path: Path, known: Collection[str]) -> set[str]:
-    """The ids in a list, which may have a header and further columns, as PLINK's do.
+    """The ids in a list, which may have a title, a header and further columns, as PLINK's do.
 
     Without a header, the column of ids is the one that holds most of the `known` ones.
     """
-    tables = list(map(_rows, layouts_of(path).values()))
-    for header, rows in product(map(header_key, ID_HEADERS), tables):
-        for number, cells in enumerate(rows[:MAX_LINES_ABOVE_HEADER]):
-            if header in (keys := list(map(header_key, cells))):
-                return _column(rows[number + 1 :], keys.index(header))
-    columns = [
-        _column(rows, place) for rows in tables for place in range(max(map(len, rows), default=1))
-    ]
     plain = set(map(_plain, known))
-    found = [frozenset(plain.intersection(map(_plain, column))) for column in columns]
-    most = max(found, key=len)
-    if any(len(ids) == len(most) and ids != most for ids in found):
+
+    def known_among(cells: Iterable[str]) -> set[str]:
+        return plain.intersection(map(_plain, cells))
+
+    tables = {name: [row for row in way() if any(row[1])] for name, way in layouts_of(path).items()}
+    with_ids = [(n, name) for name in tables for n, cells in tables[name] if known_among(cells)]
+    refuse_several_worksheets(path, (name for _, name in with_ids))
+    first_line = min((line for line, _ in with_ids), default=MAX_LINES_ABOVE_HEADER)
+    headed = ([*_headed(header_key(each), tables.values(), first_line)] for each in ID_HEADERS)
+    columns = next(filter(None, headed), None) or [
+        (rows, place)
+        for rows in tables.values()
+        for place in range(max((len(cells) for _, cells in rows), default=1))
+    ]
+    found = [known_among(_column(*column)) for column in columns]
+    rows, place = columns[found.index(most := max(found, key=len))]
+    # The column before may hold families, which are often named after a member.
+    families = known_among(_column(rows, place - 1) if place else [])
+    if not all(ids <= most | families for ids in found):
         raise InputError(f"{path}: several columns hold ids. Write one id on each line.")
-    return columns[found.index(most)]
+    return _column(rows, place)
 
 
-def _rows(layout: Layout) -> list[list[str]]:
-    return [cells for _, cells in layout() if any(cells)]
+def _headed(key: str, tables: Iterable[list[Row]], above: int) -> Iterator[tuple[list[Row], int]]:
+    """The rows under a header, and its place. The same word in a title has nothing under it."""
+    for rows in tables:
+        for number, (line, cells) in enumerate(rows[:MAX_LINES_ABOVE_HEADER], 1):
+            if line < above and key in (keys := list(map(header_key, cells))):
+                below, place = rows[number:], keys.index(key)
+                if not below or _column(below, place):
+                    yield below, place
 
 
-def _column(rows: list[list[str]], place: int) -> set[str]:
-    given = (cells for cells in rows if not cells[0].startswith("#"))
+def _column(rows: list[Row], place: int) -> set[str]:
+    given = (cells for _, cells in rows if not cells[0].startswith(("#", "```")))
     return {cells[place] for cells in given if any(cells[place : place + 1])}
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from readtrend.arrays import Ints
+from readtrend.arrays import Ints, ranges
 
 MAX_POSITION = 2**31 - 1
 
@@ -43,8 +43,7 @@ class IntervalIndex:
 def _points_inside(starts: Ints, ends: Ints, sorted_points: Ints) -> tuple[Ints, Ints]:
     first = np.searchsorted(sorted_points, starts)
     counts = np.maximum(np.searchsorted(sorted_points, ends) - first, 0)
-    intervals = np.repeat(np.arange(len(starts)), counts)
-    return intervals, np.arange(len(intervals)) + (first + counts - counts.cumsum())[intervals]
+    return np.repeat(np.arange(len(starts)), counts), ranges(first, counts)
 
 
 def spans(sites: pd.DataFrame) -> pd.DataFrame:

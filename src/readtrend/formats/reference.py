@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import cache
 from pathlib import Path
 
 import pysam
@@ -53,18 +54,14 @@ class Genome:
 
     def __init__(self, fasta: pysam.FastaFile | None) -> None:
         self._fasta = fasta
-        self._fetchers: dict[str, Fetch | None] = {}
+        self.fetcher = cache(self._fetcher)
 
-    def fetcher(self, chrom: str) -> Fetch | None:
-        if chrom not in self._fetchers:
-            self._fetchers[chrom] = self._new_fetcher(chrom)
-        return self._fetchers[chrom]
-
-    def _new_fetcher(self, chrom: str) -> Fetch | None:
-        fasta = self._fasta
-        if fasta is None or not (name := match_contigs([chrom], fasta.references).get(chrom)):
+    def _fetcher(self, chrom: str) -> Fetch | None:
+        if (fasta := self._fasta) is None:
             return None
-        return lambda start, end: fasta.fetch(name, start, end).upper()
+        # Matching goes through all contigs, which a draft genome has 100,000 of.
+        name = chrom if chrom in fasta else match_contigs([chrom], fasta.references).get(chrom)
+        return (lambda start, end: fasta.fetch(name, max(start, 0), end).upper()) if name else None
 
 
 @contextmanager

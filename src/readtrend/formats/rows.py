@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
@@ -12,10 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from readtrend.errors import InputError
-from readtrend.formats.text import MEGABYTE, read_text
+from readtrend.formats.text import MEGABYTE, read_text, some
 
 MAX_MEGABYTES = 200
 MAX_LINES_ABOVE_HEADER = 200
+FORMULA_ERROR = re.compile(r"#(N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)")
+"""What a spreadsheet leaves in a cell whose formula failed. It starts no comment."""
 
 Row = tuple[int, list[str]]
 """A line number, and the cells on that line."""
@@ -30,7 +33,7 @@ def read_rows(path: Path, is_data: Callable[[list[str]], bool]) -> Iterator[Row]
     for line, cells in next(fitting, next(iter(layouts)))():
         while cells and not cells[-1]:
             cells.pop()
-        if cells and not cells[0].startswith("#"):
+        if cells and (not cells[0].startswith(("#", "```")) or FORMULA_ERROR.fullmatch(cells[0])):
             yield line, cells if len(cells) > 1 else cells[0].split()
 
 
@@ -40,6 +43,15 @@ def layouts_of(path: Path) -> dict[str, Layout]:
         return _worksheets(path)
     lines = io.StringIO(read_text(path, MAX_MEGABYTES)).readlines()
     return {separator: partial(_split, path, lines, separator) for separator in "\t;| ,"}
+
+
+def refuse_several_worksheets(path: Path, fitting: Iterable[str]) -> None:
+    """Of the `fitting` layouts one is read, so the rows of another worksheet would be lost."""
+    if len(sheets := sorted({name for name in fitting if name.startswith("sheet ")})) > 1:
+        raise InputError(
+            f"{path} has such a table in {some(sheets)}. Put all rows in one worksheet, or "
+            "save the right one alone."
+        )
 
 
 def top_rows(layout: Layout) -> Iterator[Row]:

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
 
 import pandas as pd
 
 from readtrend.errors import InputError
-from readtrend.formats.rows import Row, layouts_of, top_rows
+from readtrend.formats.rows import Row, layouts_of, refuse_several_worksheets, top_rows
 from readtrend.formats.text import some
 
 MISSING = frozenset(["", ".", "-", "?", "na", "n/a", "#n/a", "nan", "null", "missing", "unknown"])
@@ -23,12 +24,14 @@ class Table:
     decimal_mark: str
     """The one that goes with the file's separator."""
 
+    @cached_property
+    def _keys(self) -> pd.Index:
+        return self.cells.columns.map(header_key)
+
     def find(self, *names: str) -> str | None:
         """The header of the first of `names` that is there, whatever its case and spacing."""
         for name in names:
-            headers = [
-                header for header in self.cells if header_key(str(header)) == header_key(name)
-            ]
+            headers = list(self.cells.columns[self._keys == header_key(name)])
             if len(headers) > 1 and name not in headers:
                 raise InputError(f"{self.path}: columns {some(headers)} are alike. Rename one.")
             if headers:
@@ -72,7 +75,7 @@ class Table:
     def _spelled(self, column: str, mark: str) -> "pd.Series[float]":
         """The cells that are numbers if `mark` is the decimal mark, and NaN for the others."""
         thousands = f"[{_other_mark(mark)} '\u2019\xa0\u202f]"
-        digits = rf"(\d+|[1-9]\d{{0,2}}({thousands}\d{{3}})+)"
+        digits = rf"(\d{{1,100}}|[1-9]\d{{0,2}}({thousands}\d{{3}})+)"
         pattern = rf"[+-]?({digits}([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d\d?)?"
         text = self.cells[column].str.replace("\u2212", "-")
         text = text.where(text.str.fullmatch(pattern))
@@ -101,6 +104,7 @@ def read_table(
             return _table(path, list(header[:width]), rows, " ", max_rows)
         raise InputError(f"{path}: found no header. Add a line of column names: {some(expect, 8)}.")
     _, name, header_line, cells = max(candidates, key=itemgetter(0))
+    refuse_several_worksheets(path, (name for _, name, _, other in candidates if other == cells))
     below = (row for row in layouts[name]() if row[0] > header_line)
     return _table(path, cells, below, name, max_rows)
 

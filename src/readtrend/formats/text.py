@@ -40,6 +40,12 @@ def refuse_unreadable(path: Path) -> None:
             raise InputError(f"{path} is empty. Save or copy it again.")
 
 
+def read_top(path: Path) -> str:
+    """The start of a file, by which its kind and its genome build are told."""
+    with open_bytes(path) as stream:
+        return stream.read(MEGABYTE).decode("utf-8-sig", errors="replace")
+
+
 def read_text(path: Path, max_megabytes: int) -> str:
     """The whole of a file, with every kind of line ending as a newline."""
     from bs4.dammit import UnicodeDammit  # most jobs read no text, and start faster without it
@@ -59,8 +65,8 @@ def read_text(path: Path, max_megabytes: int) -> str:
 
 
 def some(items: Iterable[object], shown: int = 5) -> str:
-    """The first few items, and how many more there are."""
-    texts = [str(item)[:80] for item in items]
+    """The first few items, and how many more there are. Any but a path is cut short."""
+    texts = [str(item) if isinstance(item, Path) else str(item)[:80] for item in items]
     more = f" and {len(texts) - shown:,} more" if len(texts) > shown else ""
     return ", ".join(texts[:shown]) + more
 

@@ -1,20 +1,12 @@
-"""A study's masks and the sources of their fields, from its config."""
+"""A study's masks, from its config."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
 
 from readtrend.errors import InputError
-from readtrend.formats.annotation_files import AnnotationFile, open_annotation_file
-from readtrend.formats.annotations import Layout
 from readtrend.formats.groups import read_mask_file
-from readtrend.formats.problems import Problems
-from readtrend.formats.vcf import read_header
+from readtrend.pipeline.annotation_sources import Sources
 from readtrend.pipeline.config import variants as settings
-from readtrend.pipeline.config.schema import Config
-from readtrend.variants.entries import Field
-from readtrend.variants.fields import find_field
-from readtrend.variants.gene_model import GeneModel
 from readtrend.variants.masks import (
     CONTROL,
     Between,
@@ -29,74 +21,6 @@ from readtrend.variants.terms import class_of
 
 _SMALL_STUDY = 250
 _DEFAULTS = {"lof": ["lof"], "lof_missense": ["lof", "missense"], "synonymous": ["synonymous"]}
-
-
-class Sources:
-    """The files that describe a study's sites, by name. The study's own VCF is ""."""
-
-    def __init__(self, config: Config, model: GeneModel) -> None:
-        self.config, self.model = config, model
-
-    @cached_property
-    def files(self) -> dict[str, list[AnnotationFile]]:
-        given = self.config.annotations
-        if not all(given) or not all(given.values()):
-            raise InputError("Give each entry of `annotations` a name and at least one file.")
-        return {name: list(map(open_annotation_file, paths)) for name, paths in given.items()}
-
-    @cached_property
-    def layouts(self) -> dict[str, Layout]:
-        own = {"": Layout.of_vcf(read_header(*self.config.vcfs))} if self.config.vcfs else {}
-        # gnomAD's files of X and Y have some fields that the others lack.
-        return own | {
-            name: Layout(
-                {field: kind for file in files for field, kind in file.layout.fields.items()},
-                files[0].layout.nested,
-                files[0].layout.keys,
-            )
-            for name, files in self.files.items()
-        }
-
-    @cached_property
-    def annotators(self) -> list[str]:
-        """Those that give consequences. gnomAD's `vep` would give them for known alleles only."""
-        return [
-            name
-            for name, layout in self.layouts.items()
-            if (
-                layout.key_for("terms") and layout.nested != "vep"
-                if name
-                else self.model.annotation
-            )
-        ]
-
-    @cached_property
-    def fields(self) -> dict[str, Field]:
-        """Those that masks use, by the names that they give them."""
-        masks = self.config.masks
-        fields, problems = {}, Problems()
-        for label, name in settings.named_fields(
-            {n: m.model_dump() for n, m in masks.items()}
-        ).items():
-            try:
-                fields[label] = find_field(label, self.layouts)
-            except InputError as error:
-                problems.append(f"The mask {name} needs {error}")
-        problems.raise_any()
-        return fields
-
-    def fields_of(self, source: str) -> list[Field]:
-        return list(dict.fromkeys(each for each in self.fields.values() if each.source == source))
-
-    @property
-    def consequences(self) -> list[str]:
-        """Where they come from, in words and in order."""
-        if self.model.labels:
-            return ["the group file"]
-        annotators = [name or f"INFO/{self.model.annotation}" for name in self.annotators]
-        return annotators + ["the gene model"] * bool(
-            self.config.reference and len(self.model.coding)
-        )
 
 
 def study_masks(sources: Sources, n_people: int) -> dict[str, Mask]:

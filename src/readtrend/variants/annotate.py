@@ -97,8 +97,8 @@ def _why_barred(described: Described, masks: Collection[Mask]) -> "pd.Series[str
     for mask in masks:
         if any(isinstance(each, Consequences) for each in mask.conditions):
             reasons = reasons.mask(terms == "", "has no known consequence")
-        for label, lacking in mask.lacking(described):
-            reasons = reasons.mask(lacking, f"has no value of {label}")
+        for reason, lacking in mask.lacking(described):
+            reasons = reasons.mask(lacking, reason)
     for label in described.fields:
         reasons = reasons.mask(described.unclear(label), UNCLEAR_ALLELE)
     for entries in described.entries.values():

@@ -46,12 +46,14 @@ class Described:
         return pd.Series(joined, lists["row"].to_numpy()).reindex(self.effects.index, fill_value="")
 
     def blank(self, label: str) -> Bools:
-        texts = self._texts(label)
-        return ~self.effects.index.isin(texts.index[texts != ""])
+        return ~self._any(self._texts(label) != "")
 
     def unclear(self, label: str) -> Bools:
-        texts = self._texts(label)
-        return self.effects.index.isin(texts.index[texts == UNCLEAR])
+        return self._any(self._texts(label) == UNCLEAR)
+
+    def unreadable(self, label: str) -> Bools:
+        """The sites whose value has digits, but is no number: 30%, say."""
+        return self._any(self._texts(label).str.contains(r"\d")) & np.isnan(self.numbers(label))
 
     def where(self, wanted: Collection[tuple[str, Collection[str]]]) -> tuple[Bools, pd.Series]:
         """The sites with an entry that has all these values, and their worst terms in such entries.
@@ -68,6 +70,9 @@ class Described:
             narrowed = worst_effects(entries)["terms"].reindex(terms.index, fill_value="")
             terms = terms.mask(self.effects["source"] == source, narrowed)
         return passes, terms
+
+    def _any(self, of_entries: "pd.Series[bool]") -> Bools:
+        return self.effects.index.isin(of_entries.index[of_entries])
 
     def _texts(self, label: str) -> "pd.Series[str]":
         field = self.fields[label]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from readtrend.errors import InputError
 from readtrend.formats.frames import convert_each
-from readtrend.formats.gene_files import SPREADSHEET_DATE
+from readtrend.formats.gene_files import gene_name
 from readtrend.formats.rows import read_rows
 from readtrend.formats.text import some
 from readtrend.variants.gene_model import GeneModel, gene_names, plain_gene
@@ -20,8 +20,8 @@ def read_gene_sets(path: Path, model: GeneModel) -> pd.DataFrame:
 
     A member may be a gene's name or id, or else an alias that no other gene has.
     """
-    members = _read_gmt(path)
     names = gene_names(model.genes, aliases=True).merge(model.genes[["gene", "excluded"]])
+    members = _read_gmt(path, set(names["name"][~names["alias"]].tolist()))
     # Of one name on several contigs, that which keeps it bare comes first.
     rank = 4 * names["alias"] + 2 * (names["excluded"] != "") + names["gene"].str.contains("@")
     names = names[rank == rank.groupby(names["name"]).transform("min")]
@@ -29,9 +29,8 @@ def read_gene_sets(path: Path, model: GeneModel) -> pd.DataFrame:
     names = names.assign(left_out=names["excluded"].mask(shared, "an alias of several genes"))
     names = names.drop_duplicates("name")[["name", "gene", "left_out"]]
 
-    table = members.assign(name=convert_each(members["member"], plain_gene)).merge(
-        names, how="left"
-    )
+    members["name"] = convert_each(members["member"], plain_gene)
+    table = members.merge(names, how="left")
     left_out = table["left_out"].fillna("not among the study's genes")
     repeated = table.duplicated(["set", "gene"]) & (left_out == "")
     left_out = left_out.mask(repeated, "in the set already, under another name")
@@ -44,24 +43,33 @@ def read_gene_sets(path: Path, model: GeneModel) -> pd.DataFrame:
     return table[["set", "member"]].assign(gene=gene, left_out=left_out)
 
 
-def _read_gmt(path: Path) -> pd.DataFrame:
+def _read_gmt(path: Path, genes: set[str]) -> pd.DataFrame:
     """Each line holds a set's name, a description that may be empty, and its genes."""
     sets: dict[str, list[str]] = {}
     for line, (name, *cells) in read_rows(path, lambda cells: len(cells) > 2):
-        # Enrichr writes a weight after a gene.
-        members = [re.sub(r",[\d.]+$", "", cell) for cell in cells[1:] if cell]
-        if not name or not members:
-            raise InputError(
-                f"{path}, line {line}: expected a set's name, a description and its genes, "
-                "separated by tabs, with no title."
-            )
-        if odd := [each for each in members if SPREADSHEET_DATE.fullmatch(each)]:
-            raise InputError(
-                f"{path}, line {line}: '{odd[0]}' is no gene name. Has a spreadsheet changed it?"
-            )
-        if sets.setdefault(name, members) != members:
-            raise InputError(f"{path}, line {line}: there is another set named {name}. Rename it.")
+        try:
+            members = _members(name, cells, genes)
+            if sets.setdefault(name, members) != members:
+                raise ValueError(f"there is another set named {name}. Rename it.")
+        except ValueError as error:
+            raise InputError(f"{path}, line {line}: {error}") from None
     if not 0 < len(sets) <= MAX_SETS:
         raise InputError(f"{path} has {len(sets):,} sets. Give from 1 to {MAX_SETS:,}.")
     rows = ((name, member) for name, members in sets.items() for member in dict.fromkeys(members))
     return pd.DataFrame(rows, columns=["set", "member"], dtype="str")
+
+
+def _members(name: str, cells: list[str], genes: set[str]) -> list[str]:
+    # Enrichr writes a weight after a gene.
+    members = [gene_name(re.sub(r",[\d.]+$", "", cell)) for cell in cells[1:] if cell]
+    if not name or not members:
+        raise ValueError(
+            "expected a set's name, a description and its genes, separated by tabs, with no title."
+        )
+    description = cells[0]
+    if plain_gene(description) in genes and description not in members and description not in name:
+        raise ValueError(
+            f"the gene {description} stands where the description belongs, and would not be in "
+            "the set. Put a description, or `na`, in column 2."
+        )
+    return members

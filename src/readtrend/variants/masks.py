@@ -105,12 +105,17 @@ class Mask:
         return caps
 
     def lacking(self, sites: Described) -> Iterator[tuple[str, Bools]]:
-        """Each field that it chooses by, and the sites that stay out only for want of a value."""
+        """The sites that stay out only for want of a value, after each such reason."""
         for clause in self.clauses:
             for each in clause:
-                if isinstance(each, OneOf | Between):
-                    others = tuple(other for other in clause if other != each)
-                    yield each.field, _meets(others, sites) & sites.blank(each.field)
+                if isinstance(each, Consequences) or not (field := each.field):
+                    continue
+                otherwise = _meets(tuple(other for other in clause if other != each), sites)
+                if not isinstance(each, Rare):
+                    yield f"has no value of {field}", otherwise & sites.blank(field)
+                if not isinstance(each, OneOf):
+                    unread = otherwise & sites.unreadable(field)
+                    yield f"has no value of {field} that is a number", unread
 
     def __str__(self) -> str:
         shared = [each for each in self.conditions if all(each in c for c in self.clauses)]
@@ -148,5 +153,5 @@ def _meets(clause: Clause, sites: Described) -> Bools:
                 # An allele that a population database lacks is rare.
                 frequency = np.nan_to_num(sites.numbers(field))
                 meets &= (frequency <= max_maf) | ((frequency >= 1 - max_maf) & (frequency <= 1))
-                meets &= ~sites.unclear(field)
+                meets &= ~sites.unclear(field) & ~sites.unreadable(field)
     return meets

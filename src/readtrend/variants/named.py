@@ -7,12 +7,12 @@ import pandas as pd
 
 from readtrend.arrays import Bools
 from readtrend.errors import InputError
-from readtrend.formats.builds import build_named_in, build_of
+from readtrend.formats.builds import build_in_comments, build_of
 from readtrend.formats.contigs import match_contigs
 from readtrend.formats.gene_files import read_regions
 from readtrend.formats.intervals import IntervalIndex, spans
 from readtrend.formats.reference import open_genome
-from readtrend.formats.text import MEGABYTE, open_bytes, some
+from readtrend.formats.text import read_top, some
 from readtrend.formats.vcf import read_header, read_records
 from readtrend.variants.alleles import ALLELE, is_sequence, normalise, parse_allele
 
@@ -64,9 +64,7 @@ def read_unwanted(
     """What a BED or VCF file lists near the genes' `regions`."""
     if not path:
         return pd.DataFrame(columns=list(_UNWANTED)).astype(_UNWANTED)
-    with open_bytes(path) as stream:
-        top = stream.read(MEGABYTE).decode(errors="replace").lstrip("\ufeff")
-    stated = build_named_in("".join(line for line in top.splitlines()[:100] if line[:1] == "#"))
+    stated = build_in_comments(top := read_top(path))
     if top.startswith(("##fileformat=VCF", "#CHROM\tPOS\tID", "BCF")):
         stated = build_of(read_header(path).lengths) or stated
         table = pd.DataFrame(_listed_alleles(path, reference), columns=list(_UNWANTED))

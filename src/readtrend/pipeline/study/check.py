@@ -79,7 +79,7 @@ def _alignments(config: Config, cohort: pd.DataFrame | None) -> dict[str, list[s
         files = sample_sheet(config).files()
     else:
         files = dict(cohort.loc[cohort["excluded"] == "", ["sample", "alignments"]].to_numpy())
-    return {sample: list(paths) for sample, paths in files.items() if paths}
+    return {sample: paths for sample, paths in files.items() if paths}
 
 
 def _gene_name_problems(config: Config, genes: GeneModel) -> Iterator[str]:

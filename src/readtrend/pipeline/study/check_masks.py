@@ -9,8 +9,9 @@ from readtrend.formats.groups import read_mask_file
 from readtrend.formats.problems import Problems
 from readtrend.formats.text import some, suggest
 from readtrend.formats.vcf import first_records
+from readtrend.pipeline.annotation_sources import OWN_VCF, Sources
 from readtrend.pipeline.config.schema import Config
-from readtrend.pipeline.masks import Sources, study_masks
+from readtrend.pipeline.masks import study_masks
 from readtrend.variants.entries import RECORD, UNCLEAR, read_entries
 from readtrend.variants.fields import highest_numbers
 from readtrend.variants.gene_model import GeneModel
@@ -23,8 +24,8 @@ from readtrend.variants.terms import CLASSES, FROM_GENE_MODEL, TERMS, class_of
 def check_masks(config: Config, genes: GeneModel, n_people: int | None) -> list[str]:
     """Lines that describe them, or an InputError. `n_people` is None if it is not known."""
     sources, problems = Sources(config, genes), Problems()
-    lines = [f"Consequences: from {', or else '.join(sources.consequences)}"]
-    lines = lines if sources.consequences else ["Consequences: unknown"]
+    origins = ", or else ".join(sources.consequences)
+    lines = [f"Consequences: from {origins}" if origins else "Consequences: unknown"]
     masks = study_masks(sources, n_people or 1)
     samples: dict[str, pd.DataFrame] = {}
     with problems.noted():
@@ -57,18 +58,16 @@ def check_masks(config: Config, genes: GeneModel, n_people: int | None) -> list[
 
 def _samples(sources: Sources) -> dict[str, pd.DataFrame]:
     """The first entries of each source. Reading them refuses a file of another build."""
-    config, samples = sources.config, {}
-    for name, files in sources.files.items():
-        parts = []
-        for file in files:
-            fields = [f for f in sources.fields_of(name) if file.layout.has(f.name, f.nested)]
-            parts.append(first_entries(file, fields, sources.model.build, config.reference))
-        samples[name] = pd.concat(parts).fillna("")
-    if fields := sources.fields_of(""):
+    config, samples = sources.config, dict[str, pd.DataFrame]()
+    for name, file in sources.files:
+        fields = [f for f in sources.fields_of(name) if file.layout.has(f.name, f.nested)]
+        entries = first_entries(file, fields, sources.model.build, config.reference)
+        samples[name] = pd.concat([samples.get(name), entries]).fillna("")
+    if fields := sources.fields_of(OWN_VCF):
         first = first_records(*config.vcfs)[0]
         rows = [(each.pos, each.ref, ",".join(each.alts), 1, each.info) for each in first]
         records = pd.DataFrame(rows, columns=RECORD).assign(group="")
-        samples[""] = read_entries(records, sources.layouts[""], fields, by_transcript=False)
+        samples[OWN_VCF] = read_entries(records, sources.layouts[OWN_VCF], fields, False)
     return samples
 
 

@@ -10,7 +10,7 @@ from readtrend.formats.ids import read_ids, refuse_mangled
 from readtrend.formats.problems import Problems
 from readtrend.formats.vcf import read_header
 from readtrend.pipeline.config.schema import Config
-from readtrend.pipeline.study.sheet import Sheet, read_status, sample_sheet
+from readtrend.pipeline.study.sheet import read_status, sample_sheet
 
 
 def read_cohort(config: Config) -> pd.DataFrame:
@@ -57,11 +57,11 @@ def _people(config: Config, *, with_status: bool) -> pd.DataFrame:
             withdrawn = read_ids(config.people.exclude, samples)
             refuse_mangled(withdrawn, config.people.exclude, samples, config.samples)
     with problems.noted():
-        named_batch = _named_batches(sheet).reindex(samples, fill_value="")
+        named_batch = sheet.batches().reindex(samples, fill_value="")
     problems.raise_any()
 
     status = status.reindex(samples, fill_value="")
-    own_files = [files.get(sample, {}) for sample in samples.tolist()]
+    own_files = [files.get(sample, []) for sample in samples.tolist()]
     reasons = {
         "not in the sample sheet": ~samples.isin(listed),
         "listed in people.exclude": samples.isin(withdrawn),
@@ -71,8 +71,7 @@ def _people(config: Config, *, with_status: bool) -> pd.DataFrame:
         "no alignment is listed": [not (own or config.allele_depths) for own in own_files],
     }
     cohort = {
-        "alignments": [list(own) for own in own_files],
-        "file_batches": [list(own.values()) for own in own_files],
+        "alignments": own_files,
         "status": status,
         "case": status == "case",
         "batch": _split_by_status(named_batch, status),
@@ -85,13 +84,6 @@ def _people(config: Config, *, with_status: bool) -> pd.DataFrame:
 def first_reason(reasons: dict[str, object], index: pd.Index) -> "pd.Series[str]":
     """For each person, the first of the reasons that is true, or ""."""
     return pd.DataFrame({**reasons, "": True}, index=index).idxmax(axis="columns").astype(str)
-
-
-def _named_batches(sheet: Sheet) -> "pd.Series[str]":
-    """People whose files are from the same several batches form a batch of their own."""
-    rows = pd.DataFrame({"sample": sheet.samples, "batch": sheet.batches()})
-    rows = rows.drop_duplicates().sort_values("batch")
-    return (rows["batch"] + " + ").groupby(rows["sample"]).sum().str.removesuffix(" + ")
 
 
 def _split_by_status(batch: "pd.Series[str]", status: "pd.Series[str]") -> "pd.Series[str]":

@@ -6,13 +6,10 @@ import pandas as pd
 
 from readtrend.formats.reference import open_genome
 from readtrend.formats.vcf import first_records
-from readtrend.pipeline.annotate_sites import (
-    annotate_table,
-    annotation_files,
-    read_source,
-)
+from readtrend.pipeline.annotate_sites import annotate_table
+from readtrend.pipeline.annotation_sources import Sources
 from readtrend.pipeline.config.schema import Config
-from readtrend.pipeline.masks import Sources, study_masks
+from readtrend.pipeline.masks import study_masks
 from readtrend.pipeline.select_sites import by_gene, site_table
 from readtrend.variants.alleles import ALLELE
 from readtrend.variants.annotated import count_sites
@@ -33,9 +30,7 @@ def preview_masks(config: Config, genes: GeneModel, n_people: int) -> Iterator[s
     if usable.empty:
         return
     sources = Sources(config, genes)
-    found: dict[str, list[pd.DataFrame]] = {}
-    for name, place in annotation_files(config):
-        found.setdefault(name, []).append(read_source(sources, name, place, usable))
+    found = [sources.look_up(n, sources.fields.values(), usable) for n in range(len(sources.files))]
     records = sites[["listed_row"]].merge(alleles, how="left") if config.vcfs else None
     masks, everything = study_masks(sources, n_people), range(len(genes.genes))
     counts = count_sites(annotate_table(sites, sources, everything, masks, records, found, {}))

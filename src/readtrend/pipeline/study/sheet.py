@@ -31,7 +31,7 @@ class Sheet:
     """A table in which every row is about a person, and a person may have several rows."""
 
     def __init__(self, path: Path, headers: dict[str, list[str]], others: Collection[str]) -> None:
-        self._headers = _USUAL_HEADERS | headers
+        self._headers, self._named = _USUAL_HEADERS | headers, set(headers)
         expect = [*(name for names in self._headers.values() for name in names), *others]
         default_header = _HEADERLESS.get(path.suffix.lower(), ())
         self.table: Table = read_table(path, expect, header=default_header, max_rows=MAX_ROWS)
@@ -53,8 +53,7 @@ class Sheet:
 
     def optional_column(self, role: str) -> str | None:
         """A column that only has to be there if the config names it."""
-        is_named = self._headers[role] is not _USUAL_HEADERS[role]
-        return self.column(role) if is_named else self.find(role)
+        return self.column(role) if role in self._named else self.find(role)
 
     def per_person(self, values: "pd.Series") -> "pd.Series":
         """The one value that each person's rows give, sorted by sample."""
@@ -68,20 +67,23 @@ class Sheet:
         return rows.first()
 
     def batches(self) -> "pd.Series[str]":
-        """Each row's batch. A row that names none has that of the person's first that does."""
-        if column := self.optional_column("batch"):
-            labels = codings.read_labels(self.table, column)
-            return labels.fillna(labels.groupby(self.samples).transform("first")).fillna("")
-        return pd.Series("", index=self.samples.index)
+        """Each person's batch, if one is named. Those with files of several are in `A + B`."""
+        column = self.optional_column("batch")
+        if not column:
+            return pd.Series(dtype=str)
+        labels = codings.read_labels(self.table, column)
+        rows = pd.DataFrame({"sample": self.samples, "batch": labels}).dropna()
+        rows = rows.drop_duplicates().sort_values("batch")
+        return (rows["batch"] + " + ").groupby(rows["sample"]).sum().str.removesuffix(" + ")
 
-    def files(self) -> dict[str, dict[str, str]]:
-        """Each person's files, in order, with the batch of each."""
-        files: dict[str, dict[str, str]] = {sample: {} for sample in self.samples.tolist()}
+    def files(self) -> dict[str, list[str]]:
+        """Each person's files, in order."""
+        files: dict[str, set[str]] = {sample: set() for sample in self.samples.tolist()}
         column = self.column("alignment")
-        rows = pd.concat([self.samples, self.table.cells[column], self.batches()], axis="columns")
-        for sample, name, batch in rows[~self.table.missing(column)].to_numpy():
-            files[sample][str(locate(name, self.table.path.parent))] = batch
-        return {sample: dict(sorted(batches.items())) for sample, batches in files.items()}
+        names = self.table.cells[column][~self.table.missing(column)]
+        for sample, name in zip(self.samples[names.index].tolist(), names.tolist(), strict=True):
+            files[sample].add(str(locate(name, self.table.path.parent)))
+        return {sample: sorted(paths) for sample, paths in files.items()}
 
 
 def sample_sheet(config: Config) -> Sheet:

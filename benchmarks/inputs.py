@@ -15,12 +15,12 @@ import pysam
 from timing import WORK, timed
 from xopen import xopen
 
+from readtrend.files import write_table
 from readtrend.pipeline.assemble_matrices import assemble
 from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.index_sites import index_sites
 from readtrend.pipeline.select_sites import select_sites
 from readtrend.pipeline.study.check import check_study
-from readtrend.pipeline.study.cohort import write_cohort
 
 SPACING, EXONS, EXON_BASES = 4000, 10, 150
 # GENCODE's lines carry about this much beside the names that are read.
@@ -66,7 +66,7 @@ def write_vcf(path, samples, n_records):
 
 def prepare(config, work):
     cohort, _, genes, _ = check_study(config)
-    write_cohort(cohort, work / "cohort")
+    write_table(cohort, work / "cohort")
     genes.write(work / "genes")
 
 

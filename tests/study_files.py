@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from readtrend.files import write_table
 from readtrend.matrices.file import MatrixFile
 from readtrend.matrices.writer import write_matrices
 from readtrend.pipeline.annotate_sites import annotate_sites, look_up_annotations
@@ -13,7 +14,7 @@ from readtrend.pipeline.config.loading import load_config
 from readtrend.pipeline.genes import read_genes
 from readtrend.pipeline.index_sites import index_sites
 from readtrend.pipeline.select_sites import select_sites
-from readtrend.pipeline.study.cohort import read_cohort, write_cohort
+from readtrend.pipeline.study.cohort import read_cohort
 
 SHEET = "sample\tstatus\nA\tcase\nB\tcontrol\nC\tcontrol\n"
 
@@ -57,7 +58,7 @@ def select(config, genes_per_shard=10**6):
     model = read_genes(config)
     genes, listed = work / "genes", work / "listed"
     model.write(genes)
-    write_cohort(read_cohort(config), work / "cohort")
+    write_table(read_cohort(config), work / "cohort")
     index_sites(config, genes, listed)
     size = genes_per_shard
     shards = {work / f"sites{n}": range(n, n + size) for n in range(0, len(model.genes), size)}

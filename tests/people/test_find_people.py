@@ -6,13 +6,14 @@ import pytest
 from populations import World, alternating, genotypes
 from study_files import configure, vcf
 
+from readtrend.files import write_table
 from readtrend.formats.vcf import read_header
 from readtrend.pipeline.assemble_matrices import assemble
 from readtrend.pipeline.find_people import find_people
 from readtrend.pipeline.genes import read_genes
 from readtrend.pipeline.index_sites import index_sites
 from readtrend.pipeline.select_sites import select_sites
-from readtrend.pipeline.study.cohort import read_cohort, write_cohort
+from readtrend.pipeline.study.cohort import read_cohort
 
 SAMPLES = [f"p{number:02}" for number in range(41)]
 MALE = np.arange(41) % 3 == 1
@@ -25,7 +26,7 @@ def run(folder, genes_per_shard=10**6, **settings):
     cohort, genes, listed = (folder / f"{name}.work" for name in ("cohort", "genes", "listed"))
     model = read_genes(config)
     model.write(genes)
-    write_cohort(read_cohort(config), cohort)
+    write_table(read_cohort(config), cohort)
     index_sites(config, genes, listed)
     starts = range(0, len(model.genes), genes_per_shard)
     sites, matrices = ([folder / f"{kind}{n}" for n in starts] for kind in ("sites", "matrices"))

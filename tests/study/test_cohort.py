@@ -2,7 +2,8 @@ import pytest
 from study_files import configure, rows, vcf
 
 from readtrend.errors import InputError
-from readtrend.pipeline.study.cohort import analysed, read_alignments, read_cohort, write_cohort
+from readtrend.files import write_table
+from readtrend.pipeline.study.cohort import analysed, read_alignments, read_cohort
 from readtrend.pipeline.study.traits import read_phenotypes, traits_of
 
 
@@ -95,7 +96,7 @@ def test_rows_of_one_person_are_joined(tmp_path):
         "NA;control;c.bam;broad;2;40,5\n007;case;b.bam;Broad;M;30\n007;;a.bam;;;\n"
         "x;case;x.bam;Broad;;\ny;case;;;F;50\n"
     )
-    write_cohort(cohort_of(tmp_path, sheet, covariates=["age"]), tmp_path / "cohort")
+    write_table(cohort_of(tmp_path, sheet, covariates=["age"]), tmp_path / "cohort")
     people = analysed(tmp_path / "cohort")
     assert rows(people, "sample batch sex covariate:age") == [
         ("007", "Broad, case", "male", 30),

@@ -4,7 +4,6 @@ import json
 import shutil
 from dataclasses import asdict
 from math import ceil, sqrt
-from pathlib import Path
 
 from readtrend.digests import content, read_json, write_json
 from readtrend.files import write_table
@@ -82,10 +81,7 @@ def _new_plan(config: Config, files: RunFiles) -> Plan:
     plan = Plan(
         config=config.model_dump(mode="json"),
         summary=summary,
-        named_files={
-            key: [str(path) for path in _paths_in(value)]
-            for key, value in config.model_dump(exclude={"outdir"}).items()
-        },
+        named_files={key: [*map(str, paths)] for key, paths in config.named_files().items()},
         fingerprints=fingerprints,
         frozen=content(files.frozen, files.digests),
         code=package_digest(),
@@ -103,10 +99,3 @@ def _new_plan(config: Config, files: RunFiles) -> Plan:
 
 def _fingerprints(config: Config, files: RunFiles) -> dict[str, str]:
     return {str(path): fingerprint(path, files.digests) for path in config.input_files()}
-
-
-def _paths_in(value: object) -> list[Path]:
-    if isinstance(value, dict | list):
-        items = value.values() if isinstance(value, dict) else value
-        return [path for item in items for path in _paths_in(item)]
-    return [value] if isinstance(value, Path) else []

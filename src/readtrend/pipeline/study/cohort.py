@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from readtrend.files import write_table
 from readtrend.formats import codings
 from readtrend.formats.ids import read_ids, refuse_mangled
 from readtrend.formats.problems import Problems
@@ -22,10 +21,6 @@ def read_alignments(config: Config) -> dict[str, list[str]]:
     """The files of everybody who is not left out, whatever their status."""
     people = _people(config, with_status=False).query("excluded == ''")
     return dict(people[["sample", "alignments"]].to_numpy())
-
-
-def write_cohort(cohort: pd.DataFrame, output: Path) -> None:
-    write_table(cohort, output)
 
 
 def analysed(path: Path) -> pd.DataFrame:

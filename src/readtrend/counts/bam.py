@@ -19,6 +19,8 @@ Reader = Callable[[str, Stretch], Runs]
 """Reads a stretch of a contig, which it takes by the file's name for it."""
 
 _WINDOW_BITS = 14
+_LEAST_BUFFER = 64
+"""Blocks are read straight to their place."""
 
 
 def bai_reader(file: Alignment) -> Reader:
@@ -36,6 +38,6 @@ def _read(path: Path, windows: Ints, stretch: Stretch) -> Runs:
     begins = windows.take(stretch.starts >> _WINDOW_BITS, mode="clip")
     leaves = windows.take((stretch.ends >> _WINDOW_BITS) + 1, mode="clip")
     worth_a_seek = begins[1:] // MAX_BLOCK - leaves[:-1] // MAX_BLOCK > MAX_BLOCK
-    with path.open("rb", buffering=MAX_BLOCK) as stream:
+    with path.open("rb", buffering=_LEAST_BUFFER) as stream:
         for first, last in pairwise([0, *np.flatnonzero(worth_a_seek) + 1, len(begins)]):
             yield slice(first, last), in_chunks(inflate_from(stream, int(begins[first])))

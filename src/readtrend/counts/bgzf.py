@@ -1,8 +1,8 @@
 """BGZF, the blocks of gzip that a BAM file consists of, inflated by libdeflate."""
 
 from collections.abc import Iterator
+from io import BufferedReader
 from itertools import islice
-from typing import BinaryIO
 
 import deflate
 
@@ -16,14 +16,15 @@ MAX_BLOCK = 1 << 16
 _CHUNK_BLOCKS = 16
 
 
-def inflate(stream: BinaryIO, up_to_marker: bool = False) -> Iterator[bytearray]:
+def inflate(stream: BufferedReader, up_to_marker: bool = False) -> Iterator[bytearray]:
     """The content of each block from here on, or up to the next end marker."""
+    space = memoryview(bytearray(MAX_BLOCK))
     while header := stream.read(len(BLOCK_HEADER) + 2):
         if header[:2] + header[12:14] != b"\x1f\x8bBC":
             raise ValueError("no compressed block starts where one should")
-        size = int.from_bytes(header[-2:], "little") + 1
-        block = header + stream.read(max(size - len(header), 0))
-        if len(block) != size:
+        block = space[: max(int.from_bytes(header[-2:], "little") + 1, len(END_MARKER))]
+        block[: len(header)] = header
+        if len(header) + stream.readinto(block[len(header) :]) != len(block):
             raise ValueError("the last block is cut short")
         if any(block[-4:]):
             try:
@@ -34,7 +35,7 @@ def inflate(stream: BinaryIO, up_to_marker: bool = False) -> Iterator[bytearray]
             return
 
 
-def inflate_from(stream: BinaryIO, virtual_offset: int) -> Iterator[bytearray]:
+def inflate_from(stream: BufferedReader, virtual_offset: int) -> Iterator[bytearray]:
     """The content from a place that an index names."""
     block, skip = divmod(virtual_offset, MAX_BLOCK)
     stream.seek(block)

@@ -24,7 +24,7 @@ from readtrend.formats.contigs import match_contigs
 CONTEXT = 160
 """The bases around targets that are compared with reads. A read of this length that touches a
 target is seen whole, so its marks and gaps do not depend on where the targets end."""
-_BLOCKS_AT_ONCE = 4
+_BLOCKS_AT_ONCE = 2
 
 
 def count_person(

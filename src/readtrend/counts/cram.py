@@ -1,10 +1,12 @@
 """Raw BAM records from a CRAM, or any indexed alignment, decoded by the samtools inside pysam."""
 
+import fcntl
 import os
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedReader
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO, cast
@@ -28,6 +30,7 @@ for _ in sys.stdin:
     os.write(1, b".")
 """
 _ALL_FIELDS_BUT_TAGS = 0x7FF
+_PIPE_BYTES = 1 << 20
 # By default glibc hands the memory of each slice back to the system, at a third of the whole cost.
 _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(1 << 28), "MALLOC_MMAP_THRESHOLD_": str(1 << 25)}
 
@@ -50,7 +53,9 @@ def samtools_reader(file: Alignment, reference: Path) -> Iterator[Reader]:
             (scratch / "messages").open("w+") as messages,
             subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=messages, env=env) as view,
         ):
-            requests, output = cast(BinaryIO, view.stdin), cast(BinaryIO, view.stdout)
+            with suppress(AttributeError, OSError):  # Only Linux lets a pipe grow, up to a quota.
+                fcntl.fcntl(cast(BinaryIO, view.stdout), fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+            requests, output = cast(BinaryIO, view.stdin), cast(BufferedReader, view.stdout)
 
             def read(contig: str, stretch: Stretch) -> Runs:
                 zones = zip(stretch.starts.tolist(), stretch.ends.tolist(), strict=True)

@@ -8,9 +8,9 @@ import mmap
 import struct
 import zlib
 from collections.abc import Iterator
+from io import BufferedReader
 from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
@@ -66,7 +66,7 @@ def _summary_bin(depth: int) -> int:
     return (1 << 3 * (depth + 1)) // 7 + 1
 
 
-def _summary_fits(stream: BinaryIO, index: Path) -> bool:
+def _summary_fits(stream: BufferedReader, index: Path) -> bool:
     """A thousand times quicker than parsing a BAI. But some indexers wrote it wrongly, or not."""
     summary = struct.pack("<II", _summary_bin(_BAI_DEPTH), 2)
     with index.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
@@ -74,7 +74,7 @@ def _summary_fits(stream: BinaryIO, index: Path) -> bool:
         return at > 0 and _ends_the_reads(stream, *struct.unpack_from("<QQ", data, at + 8))
 
 
-def _last_chunk_fits(stream: BinaryIO, index: bytes) -> bool:
+def _last_chunk_fits(stream: BufferedReader, index: bytes) -> bool:
     if index[:4] not in (b"BAI\1", b"CSI\1"):
         return False
     last = [[], *(bins for bins, _ in _contigs(index) if bins)][-1]
@@ -89,7 +89,7 @@ def _last_chunk_fits(stream: BinaryIO, index: bytes) -> bool:
     return _first_contig(after_header(inflate(stream))) == _NO_CONTIG
 
 
-def _ends_the_reads(stream: BinaryIO, start: int, end: int) -> bool:
+def _ends_the_reads(stream: BufferedReader, start: int, end: int) -> bool:
     return (
         end // MAX_BLOCK <= stream.seek(0, 2)
         and _first_contig(inflate_from(stream, start)) != _NO_CONTIG
@@ -102,7 +102,7 @@ def _first_contig(records: Iterator[bytearray]) -> int:
     return int.from_bytes(record[4:], "little", signed=True) if record else _NO_CONTIG
 
 
-def _crai_fits(stream: BinaryIO, index: bytes) -> bool:
+def _crai_fits(stream: BufferedReader, index: bytes) -> bool:
     """Whether the last slice of the index ends its container, and no aligned reads follow."""
     slices = np.array(gzip.decompress(index).split(), dtype=np.int64).reshape(-1, 6)[:, 3:]
     if not len(slices):
@@ -121,7 +121,7 @@ def _crai_fits(stream: BinaryIO, index: bytes) -> bool:
     return _container_header(stream)[1] == _NO_CONTIG & 0xFFFFFFFF
 
 
-def _container_header(stream: BinaryIO) -> tuple[int, int, list[int]]:
+def _container_header(stream: BufferedReader) -> tuple[int, int, list[int]]:
     """A CRAM container's length, its contig, and where its slices start."""
     length, contig = _INT32(stream.read(4))[0], _cram_number(stream)
     for is_long in False, False, False, True, True, False:
@@ -129,7 +129,7 @@ def _container_header(stream: BinaryIO) -> tuple[int, int, list[int]]:
     return length, contig, [_cram_number(stream) for _ in range(_cram_number(stream) & 0xFFFF)]
 
 
-def _cram_number(stream: BinaryIO, is_long: bool = False) -> int:
+def _cram_number(stream: BufferedReader, is_long: bool = False) -> int:
     """ITF-8 or LTF-8: the leading ones of the first byte say how many more there are."""
     first = stream.read(1)[0]
     more = 8 - (first ^ 0xFF).bit_length()

@@ -38,11 +38,7 @@ def read_word(data: Ints, record: int) -> int:
 @kernel
 def base_word(read: int, index: int, first: int, last: int, quality: int, min_quality: int) -> int:
     """One base of a read that is aligned from `first` up to `last`. Quality 0 is as if unread."""
-    at_end = (index < first + END_BASES) | (index >= last - END_BASES)
+    inner = np.uint64(max(last - first - 2 * END_BASES, 0))
+    at_end = np.uint64(index - first - END_BASES) >= inner  # as all negative numbers are
     word = read + (AT_END if at_end else 0) + (LOW_BASE if quality < GOOD_BASE_QUALITY else 0)
     return word if quality >= min_quality else REJECTED if quality else 0
-
-
-def counters(words: Ints) -> Ints:
-    """The counters of each word, as a row."""
-    return np.ascontiguousarray(words, dtype="<i8").view(np.uint8).reshape(-1, COUNTERS)

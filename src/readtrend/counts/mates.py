@@ -40,21 +40,15 @@ def pair_mates(data: Ints, reads: Ints, reached: int) -> None:
         mask = 2 * mask + 1
     slots = np.empty(mask + 1, dtype=np.int32)
     slots.fill(-1)
-    for row in range(len(reads)):
-        record = reads[row, RECORD]
-        flag = flag_of(data, record)
-        mate_contig, mate_start = int32_at(data, record + 24), int32_at(data, record + 28)
-        far = abs(int32_at(data, record + 32)) >= 2 * int32_at(data, record + 20)
-        if (
-            not flag & (PAIRED | PROPER_PAIR)
-            or flag & MATE_UNMAPPED
-            or 0 <= mate_contig != int32_at(data, record + 4)
-            or (far and mate_start >= reads[row, END])
-        ):
-            continue
-        slot = reads[row, FRAGMENT] & mask
-        while slots[slot] >= 0 and not _is_mate(data, reads, slots[slot], row):
+    for row in _may_overlap(data, reads):
+        slot, name = reads[row, FRAGMENT] & mask, reads[row, FRAGMENT]
+        while slots[slot] >= 0:
+            first = slots[slot]
+            is_free = reads[first, FRAGMENT] == name and reads[first, MATE] < 0
+            if is_free and _same_name(data, reads[first, RECORD], reads[row, RECORD]):
+                break
             slot = slot + 1 & mask
+        mate_start = int32_at(data, reads[row, RECORD] + 28)
         if slots[slot] >= 0:
             reads[slots[slot], MATE] = row
             reads[row, MATE] = TAKEN
@@ -65,14 +59,27 @@ def pair_mates(data: Ints, reads: Ints, reached: int) -> None:
 
 
 @kernel
-def _is_mate(data: Ints, reads: Ints, first: int, second: int) -> bool:
-    if reads[first, FRAGMENT] != reads[second, FRAGMENT] or reads[first, MATE] >= 0:
-        return False
-    one, other = reads[first, RECORD] + NAME, reads[second, RECORD] + NAME
-    for i in range(data[reads[first, RECORD] + 12]):
-        if data[np.uint64(one + i)] != data[np.uint64(other + i)]:
-            return False
-    return True
+def _may_overlap(data: Ints, reads: Ints) -> Ints:
+    """The rows of those reads. Half are, at random, so no branch asks."""
+    rows, n_rows = np.empty(len(reads), dtype=np.int64), 0
+    for row in range(len(reads)):
+        record = reads[row, RECORD]
+        flag = flag_of(data, record)
+        mate_contig, mate_start = int32_at(data, record + 24), int32_at(data, record + 28)
+        paired = (flag & (PAIRED | PROPER_PAIR) != 0) & (flag & MATE_UNMAPPED == 0)
+        here = (mate_contig < 0) | (mate_contig == int32_at(data, record + 4))
+        near = abs(int32_at(data, record + 32)) < 2 * int32_at(data, record + 20)
+        rows[n_rows] = row
+        n_rows += paired & here & (near | (mate_start < reads[row, END]))
+    return rows[:n_rows]
+
+
+@kernel
+def _same_name(data: Ints, one: int, other: int) -> bool:
+    differing = 0
+    for i in range(NAME, NAME + min(data[one + 12], data[other + 12])):
+        differing |= data[np.uint64(one + i)] ^ data[np.uint64(other + i)]
+    return not differing
 
 
 @kernel

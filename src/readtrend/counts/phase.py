@@ -25,11 +25,17 @@ def link_cells(
     linked = np.append(close, False) | np.append(False, close)
     cells, positions = cells[linked], positions[linked]
     spans = np.ascontiguousarray(spans[:, linked])
-    keys = np.unique(np.concatenate([_covering(part, positions, spans) for part in fragments]))
+    keys = np.sort(np.concatenate([_covering(part, positions, spans) for part in fragments]))
+    keys = keys[np.diff(keys, prepend=-1) > 0]  # np.unique takes several times as long.
 
     shown = shown[np.isin(shown[:, 1], cells)]
     showing = shown[:, 0] << 32 | np.searchsorted(cells, shown[:, 1])
-    name, place, shows = keys >> 32, keys & 0xFFFFFFFF, np.isin(keys, showing)
+    showing = np.sort(np.append(showing, np.iinfo(np.int64).max))
+    name, place, shows = (
+        keys >> 32,
+        keys & 0xFFFFFFFF,
+        showing[np.searchsorted(showing, keys)] == keys,
+    )
 
     one = np.flatnonzero(name[:-1] == name[1:])
     one, other = np.repeat(one, NEIGHBOURS), (one[:, None] + 1 + np.arange(NEIGHBOURS)).ravel()

@@ -32,7 +32,7 @@ from readtrend.counts.records import (
     WAITING,
     ZONE,
     code_at,
-    int32_at,
+    int64_at,
     operation_at,
 )
 from readtrend.counts.reference import BASE_OF_CODE, SAME_AS_REFERENCE, UNKNOWN
@@ -40,6 +40,12 @@ from readtrend.counts.reference import BASE_OF_CODE, SAME_AS_REFERENCE, UNKNOWN
 # Columns of the table of sightings, which has a row for each non-reference allele in a fragment.
 # Two are words: what it adds to the allele's reads, and what it added to the tally of all reads.
 OFFSET, ALLELE, SEEN_IN, COUNTED, TALLIED = range(5)
+
+SPARE = 8
+"""Bytes and words are taken eight at a time, so both need as many to spare after their end."""
+_EACH_HALF = 0x1111111111111111
+_LEADING = np.append(0, np.cumsum(15 << 4 * (np.arange(16) ^ 1)))
+"""The bits of the first so many bases in eight bytes, where the high half of each comes first."""
 
 
 @kernel
@@ -68,27 +74,26 @@ def aligned_runs(data: Ints, reads: Ints, zones: Ints) -> Ints:
 
 
 @kernel
-def find_mismatches(data: Ints, reads: Ints, runs: Ints, bases: Ints, packed: Ints) -> Ints:
-    """The row, base and offset of each base that is not the reference's."""
-    found = np.empty((runs[:, 3].sum(), 3), dtype=np.int32)
+def find_mismatches(data: Ints, reads: Ints, runs: Ints, packed: Ints) -> Ints:
+    """The row, base and offset of each base that is not the reference's, 16 bases at a time."""
+    found = np.empty((len(data), 3), dtype=np.int32)
     n_found = 0
     for run in range(len(runs)):
-        row, index, offset = runs[run, 0], int(runs[run, 1]), int(runs[run, 2])
-        sequence, end = reads[row, SEQUENCE], index + runs[run, 3]
-        while index < end:
-            step = 1
-            if (
-                not index & 1
-                and index + 8 <= end
-                and int32_at(data, sequence + (index >> 1))
-                == int32_at(packed, (offset >> 1) + (offset & 1) * (len(packed) >> 1))
-            ):
-                step = 8
-            elif bases[offset] != code_at(data, sequence, index) != SAME_AS_REFERENCE:
-                found[n_found, 0], found[n_found, 1], found[n_found, 2] = row, index, offset
-                n_found += 1
-            index += step
-            offset += step
+        row, first, end = runs[run, 0], runs[run, 1], runs[run, 1] + runs[run, 3]
+        sequence, shift, wanted = reads[row, SEQUENCE], runs[run, 2] - first, ~_LEADING[first & 1]
+        theirs = (shift + 2 >> 1) + (shift & 1) * (len(packed) >> 1)
+        for index in range(first & ~1, end, 16):
+            codes = int64_at(data, sequence + (index >> 1))
+            differing = codes ^ int64_at(packed, theirs + (index >> 1))
+            differing &= wanted & _LEADING[np.uint64(min(end - index, 16))]
+            wanted = -1
+            while differing:
+                below = (differing & -differing) - 1
+                half = (below >> 3 & _EACH_HALF) * _EACH_HALF >> 60 & 15
+                base = index + (half ^ 1)
+                found[n_found, 0], found[n_found, 1], found[n_found, 2] = row, base, base + shift
+                n_found += codes >> 4 * half & 15 != SAME_AS_REFERENCE
+                differing &= ~(15 << 4 * half)
     return found[:n_found]
 
 
@@ -141,15 +146,20 @@ def tally_bases(data: Ints, reads: Ints, runs: Ints, min_quality: int, words: In
 
     Words are emptied before they can overflow, and returned as rows of offset and word.
     """
-    carried, n_carried = np.empty((runs[:, 3].sum(), 2), dtype=np.int64), 0
+    carried, n_carried = np.empty((len(data), 2), dtype=np.int64), 0
     for run in range(len(runs)):
-        row, index, offset, length = runs[run, 0], runs[run, 1], runs[run, 2], runs[run, 3]
+        row, index, offset, length = (
+            runs[run, 0],
+            runs[run, 1],
+            runs[run, 2],
+            np.int64(runs[run, 3]),
+        )
         read, quality = reads[row, READ_MARKS], reads[row, QUALITY] + index
         first, last = reads[row, FIRST] - index, reads[row, LAST] - index
         fullest = 0
-        for i in range(length):
-            at = np.uint64(offset + i)
-            words[at] += base_word(read, i, first, last, data[np.uint64(quality + i)], min_quality)
+        for i in range(length + 7 & ~7):  # Whole vectors are quicker than a few single bases.
+            at, own = np.uint64(offset + i), data[np.uint64(quality + i)]
+            words[at] += base_word(read, i, first, last, own, min_quality) * (i < length)
             fullest |= words[at]
         if fullest & HALF_FULL:
             for place in range(offset, offset + length):

@@ -42,6 +42,14 @@ def int32_at(data: Ints, at: int) -> int:
 
 
 @kernel
+def int64_at(data: Ints, at: int) -> int:
+    value = 0
+    for byte in range(8):
+        value |= data[np.uint64(at) + np.uint64(byte)] << 8 * byte
+    return value
+
+
+@kernel
 def flag_of(data: Ints, record: int) -> int:
     return int32_at(data, record + 16) >> 16
 

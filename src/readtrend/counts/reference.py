@@ -32,7 +32,11 @@ def zone_bases(fasta: pysam.FastaFile, stretch: Stretch) -> Ints:
 
 
 def pack_bases(bases: Ints) -> Ints:
-    """Two bases a byte, as in BAM: from the even offsets, and then from the odd ones."""
+    """Two bases a byte, as in BAM: from the even offsets, and then from the odd ones.
+
+    Both start two bases early and end late, so that eight bytes can be read around any offset.
+    """
+    bases = np.pad(bases, (2, 16))
     pairs = bases << 4 | np.roll(bases, -1) & 15
     return np.concatenate([pairs[0::2], pairs[1::2]])
 

@@ -12,10 +12,10 @@ from readtrend.counts.gaps import count_indels
 from readtrend.counts.header import Filters
 from readtrend.counts.indels import spanning, windows
 from readtrend.counts.layout import BIN, PADDING, Stretch
-from readtrend.counts.marks import COUNTERS, counters
+from readtrend.counts.marks import COUNTERS
 from readtrend.counts.mates import pair_mates, reconcile_mates
 from readtrend.counts.phase import link_cells
-from readtrend.counts.pileup import ALLELE, COUNTED, OFFSET, SEEN_IN, TALLIED
+from readtrend.counts.pileup import ALLELE, COUNTED, OFFSET, SEEN_IN, SPARE, TALLIED
 from readtrend.counts.records import FATES, select_reads, unfinished
 from readtrend.counts.reference import pack_bases
 
@@ -35,7 +35,7 @@ class Tally:
         cores = stretch.targets[first, 0] - PADDING - BIN, stretch.targets[last, 1] + PADDING + BIN
         shifts = stretch.offsets[:-1] - stretch.starts
         self._zones = np.array([stretch.starts, stretch.ends, shifts, *cores])
-        self._words = np.zeros(stretch.size, dtype=np.int64)
+        self._words = np.zeros(stretch.size + SPARE, dtype=np.int64)
         self._carried: list[Ints] = [np.empty((0, 2), dtype=np.int64)]
         self._edges = np.zeros((stretch.size // BIN + 1, 2, COUNTERS), dtype=np.int32)
         self._fates = np.zeros(len(FATES), dtype=np.int64)
@@ -57,7 +57,7 @@ class Tally:
     def _count(
         self, pieces: list[bytes | bytearray], contig: int, zones: Ints, seen_to: int
     ) -> tuple[bytes, int]:
-        data = np.frombuffer(bytearray().join(pieces), dtype=np.uint8)
+        data = np.frombuffer(bytearray().join([*pieces, bytes(SPARE)]), dtype=np.uint8)[:-SPARE]
         bases, quality = self._bases, self._min_quality
         reads, consumed, reached = select_reads(
             data, contig, zones, self._read_filters, self._fates
@@ -65,7 +65,7 @@ class Tally:
         reached = max(reached, seen_to)
         pair_mates(data, reads, reached if reached < zones[1, -1] else np.iinfo(np.int64).max)
         runs = pileup.aligned_runs(data, reads, zones)
-        mismatches = pileup.find_mismatches(data, reads, runs, bases, self._packed)
+        mismatches = pileup.find_mismatches(data, reads, runs, self._packed)
         marked = pileup.mark_reads(data, reads, mismatches, quality)
         reconcile_mates(data, reads)
         substitutions = pileup.sight_substitutions(data, reads, mismatches, marked, bases, quality)
@@ -81,14 +81,18 @@ class Tally:
         _accumulate(self._edges.reshape(len(self._edges), -1))
         opened, closed = self._edges[:-1].transpose(1, 0, 2)
         targets, carried = stretch.target_offsets(), np.concatenate(self._carried)
-        depth, rejected = (_counter_at(targets, which, self._words, carried) for which in (0, -1))
+        depth, rejected = (
+            _counter_at(targets, which, self._words, carried) for which in (0, COUNTERS - 1)
+        )
         fates = dict(zip(FATES, self._fates.tolist(), strict=True))
         fates |= {"kept_bases": int(depth.sum()), "base_quality": int(rejected.sum())}
 
         seen, firsts = self._sightings_by_cell()
         offset, allele = seen[firsts, OFFSET], seen[firsts, ALLELE]
-        alt, tallied = (_sums(seen[:, column], firsts) for column in (COUNTED, TALLIED))
-        everybody = _counters_at(offset, self._words, carried)
+        alt, tallied = (_sums(seen[:, column].copy(), firsts) for column in (COUNTED, TALLIED))
+        everybody = np.column_stack(
+            [_counter_at(offset, which, self._words, carried) for which in range(COUNTERS)]
+        )
         indel = is_indel(allele)
         bins = windows(stretch, self._bases, offset[indel], allele[indel])
         everybody[indel] = spanning(opened, closed, bins)
@@ -107,39 +111,51 @@ class Tally:
         return Counts(depth, opened, closed, cells, marks, links), fates
 
     def _sightings_by_cell(self) -> tuple[Ints, Ints]:
-        """The sightings in order, and the first row of each cell.
-
-        A rejected base makes no cell, but in one it still shows which fragments have the allele.
-        """
-        seen = np.concatenate(self._sightings)
-        allele, indel = seen[:, ALLELE], is_indel(seen[:, ALLELE])
-        alleles = np.union1d(allele[indel], range(len(BASES)))
+        """The sightings in order, and the first row of each cell."""
+        seen = _in_cells(np.concatenate(self._sightings), self._stretch.size)
+        allele = seen[:, ALLELE]
+        alleles = np.union1d(allele[is_indel(allele)], range(len(BASES)))
         key = seen[:, OFFSET] * len(alleles) + np.searchsorted(alleles, allele)
         order = np.argsort(key)
-        firsts = np.flatnonzero(np.diff(key[order], prepend=-1))
-        is_cell = np.logical_or.reduceat((indel | (seen[:, COUNTED] != 0))[order], firsts)
-        sizes = np.diff(firsts, append=len(order))[is_cell]
-        return seen.take(order[ranges(firsts[is_cell], sizes)], axis=0), np.cumsum(sizes) - sizes
+        return seen.take(order, axis=0), np.flatnonzero(np.diff(key[order], prepend=-1))
 
 
+@kernel
+def _in_cells(seen: Ints, size: int) -> Ints:
+    """A rejected base makes no cell, but in one it still shows which fragments have the allele."""
+    kinds, is_cell = np.empty(len(seen), dtype=np.uint8), np.zeros(size, dtype=np.uint8)
+    for row in range(len(seen)):
+        is_base = 0 <= seen[row, ALLELE] < len(BASES)
+        kinds[row] = 1 << (seen[row, ALLELE] if is_base else len(BASES))
+        is_cell[seen[row, OFFSET]] |= kinds[row] * ((seen[row, COUNTED] != 0) | (not is_base))
+    kept = 0
+    for row in range(len(seen)):
+        for column in range(TALLIED + 1):
+            seen[kept, column] = seen[row, column]
+        kept += is_cell[seen[row, OFFSET]] & kinds[row] != 0
+    return seen[:kept]
+
+
+@kernel
 def _counter_at(offsets: Ints, counter: int, words: Ints, carried: Ints) -> Ints:
-    """One counter at many offsets, with what was carried over."""
-    totals = counters(words)[:, counter].astype(np.int32)
-    np.add.at(totals, carried[:, 0], counters(carried[:, 1])[:, counter].astype(np.int32))
-    return totals.take(offsets)
+    """One counter at some offsets, with what was carried over."""
+    earlier = np.zeros(len(words), dtype=np.int32)
+    for row in range(len(carried)):
+        earlier[carried[row, 0]] += carried[row, 1] >> 8 * counter & 255
+    totals = np.empty(len(offsets), dtype=np.int32)
+    for i, offset in enumerate(offsets):
+        totals[i] = (words[offset] >> 8 * counter & 255) + earlier[offset]
+    return totals
 
 
-def _counters_at(offsets: Ints, words: Ints, carried: Ints) -> Ints:
-    """All counters at a few offsets."""
-    distinct, place = np.unique(offsets, return_inverse=True)
-    carried = carried[np.isin(carried[:, 0], distinct, kind="table")]
-    totals = counters(words[distinct]).astype(np.int64)
-    np.add.at(totals, np.searchsorted(distinct, carried[:, 0]), counters(carried[:, 1]))
-    return totals[place]
-
-
+@kernel
 def _sums(words: Ints, firsts: Ints) -> Ints:
-    sums: Ints = np.add.reduceat(counters(words), firsts, dtype=np.int64)
+    """The counters of each run of words."""
+    sums, run = np.zeros((len(firsts), COUNTERS), dtype=np.int64), -1
+    for row, word in enumerate(words):
+        run += run + 1 < len(firsts) and row == firsts[run + 1]
+        for counter in range(COUNTERS):
+            sums[run, counter] += word >> 8 * counter & 255
     return sums
 
 

@@ -6,7 +6,6 @@ from contextlib import ExitStack, closing
 from itertools import groupby
 from pathlib import Path
 
-import numpy as np
 import pysam
 
 from readtrend.counts.alignment import inspect_alignment
@@ -24,7 +23,7 @@ from readtrend.formats.contigs import match_contigs
 CONTEXT = 160
 """The bases around targets that are compared with reads. A read of this length that touches a
 target is seen whole, so its marks and gaps do not depend on where the targets end."""
-_BLOCKS_AT_ONCE = 2
+_BLOCKS_AT_ONCE = 4
 
 
 def count_person(
@@ -55,9 +54,6 @@ def count_person(
         contigs = known_checksums or checksums(fasta, layout)
         return Header(sample, describe(alignments), filters, contigs, dict(fates))
 
-    # Once glibc has seen a block this large freed, it keeps freed memory instead of returning it
-    # to the system after every batch, which would take a tenth of the time.
-    np.empty(31 << 20, dtype=np.uint8)
     with pysam.FastaFile(str(reference)) as fasta, ExitStack() as stack:
         write_store(output, layout, count(fasta), header)
 

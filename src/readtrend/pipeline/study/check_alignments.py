@@ -18,11 +18,11 @@ from readtrend.formats.reference import contig_lengths, open_reference
 from readtrend.formats.text import some
 from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.study.stores import (
+    SHOWN_PATHS,
     Source,
     StoreFinder,
     about_sources,
     layout_of,
-    some_paths,
 )
 from readtrend.variants.gene_model import GeneModel
 
@@ -98,7 +98,9 @@ def check_alignments(
             listings[content].append((sample, path))
     problems += _listed_twice(listings)
     problems += _other_people(names, files.keys()) if check_names else []
-    return problems + [f"{some_paths(paths)}: {problem}" for problem, paths in files_with.items()]
+    return problems + [
+        f"{some(paths, SHOWN_PATHS)}: {problem}" for problem, paths in files_with.items()
+    ]
 
 
 class _Reference:
@@ -162,7 +164,7 @@ def _problems_of(file: Alignment, reference: _Reference | None) -> Iterator[str]
 def _listed_twice(listings: Mapping[str, list[tuple[str, Path]]]) -> Iterator[str]:
     for samples, paths in (zip(*same, strict=True) for same in listings.values() if len(same) > 1):
         yield (
-            f"{some_paths([*dict.fromkeys(paths)])}: Listed more than once, for {some(samples)}: "
+            f"{some(dict.fromkeys(paths), SHOWN_PATHS)}: Listed more than once, for {some(samples)}: "
             "the reads are the same. List each file once, and no copy of it."
         )
 
@@ -183,6 +185,6 @@ def _other_people(names: Mapping[str, Mapping[str, Path]], ids: Collection[str])
     for sample, own in names.items():
         if len(own) > 1 and not (own.keys() - {sample}) & set(ids):
             yield (
-                f"{some_paths([*own.values()])}: Listed for {sample}, but of several samples "
+                f"{some(own.values(), SHOWN_PATHS)}: Listed for {sample}, but of several samples "
                 f"({some(own)}). {_IF_RIGHT}"
             )

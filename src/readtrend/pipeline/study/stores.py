@@ -31,6 +31,8 @@ from readtrend.formats.text import some
 from readtrend.pipeline.config.schema import Config
 from readtrend.variants.gene_model import GeneModel
 
+SHOWN_PATHS = 20
+
 
 class Source(NamedTuple):
     files: list[Path]
@@ -81,7 +83,7 @@ class StoreFinder:
                 sources[sample] = self._source(sample, paths, damaged)
             except InputError as error:
                 files_with.setdefault(str(error).replace(str(paths[0]), "", 1), []).append(paths[0])
-        return sources, [some_paths(paths) + text for text, paths in files_with.items()]
+        return sources, [some(paths, SHOWN_PATHS) + text for text, paths in files_with.items()]
 
     def _source(self, sample: str, files: list[Path], damaged: Collection[Path]) -> Source:
         wanted = Header(sample, describe(files), self._filters, self._checksums)
@@ -206,11 +208,6 @@ def about_sources(sources: Collection[Source], counts: Path) -> Iterator[str]:
                 f"Counts of version {version}, which {LACKING[version]}: {people:,} people. "
                 f"If you have their alignments, delete {counts} to count them again"
             )
-
-
-def some_paths(paths: Sequence[Path], shown: int = 20) -> str:
-    more = f" and {len(paths) - shown:,} more" if len(paths) > shown else ""
-    return ", ".join(map(str, paths[:shown])) + more
 
 
 def _same_files(now: list[tuple[str, str]], then: list[tuple[str, str]]) -> bool:

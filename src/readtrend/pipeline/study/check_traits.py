@@ -25,15 +25,17 @@ def trait_problems(traits: list[Trait], cohort: pd.DataFrame, sheet: Path) -> It
             reasons = left_out(pd.concat([cohort, trait.people]))
             yield f"{sheet} leaves no {lacking} to analyse{of}{reasons}. Add some."
             continue
-        covariates = people.filter(regex="^covariate:").rename(columns=_covariate_name)
+        covariates = people.filter(regex="^covariate:")
+        covariates = covariates.rename(columns=lambda name: name.removeprefix("covariate:"))
+        design = (covariates - covariates.mean()) / covariates.std(ddof=0)
         # Among the people of a further trait, covariates may coincide by chance.
-        if trait is traits[0] and (collinear := list(_collinear(covariates))):
+        if trait is traits[0] and (collinear := list(_collinear(design))):
             yield from collinear
-        elif involved := _determined_by(values, covariates):
+        elif involved := _determined_by((values - values.mean()) / values.std(), design):
             label = "Status" if trait.name == STATUS else trait.label
             yield f"{label} follows exactly from the covariates {involved}. Remove one of them."
-        elif trait.binary and _information(values, covariates) < LEAST_INFORMATION:
-            yield _separation(trait, values, covariates)
+        elif trait.binary and _information(values, design) < LEAST_INFORMATION:
+            yield _separation(trait, values, covariates, design)
 
 
 def left_out(table: pd.DataFrame) -> str:
@@ -46,10 +48,6 @@ def counted(values: "pd.Series[str]") -> str:
     return some((f"{value} ({count:,})" for value, count in counts.items()), 12)
 
 
-def _covariate_name(column: str) -> str:
-    return column.removeprefix("covariate:")
-
-
 def _lacking(values: Floats, *, binary: bool) -> str:
     if binary:
         return " or ".join(
@@ -58,33 +56,30 @@ def _lacking(values: Floats, *, binary: bool) -> str:
     return "" if len(np.unique(values)) > 1 else "differing values"
 
 
-def _standardised(values: Floats) -> Floats:
-    return np.asarray((values - values.mean(axis=0)) / values.std(axis=0))
+def _determined_by(values: Floats, design: pd.DataFrame) -> str:
+    """The covariates of which `values` is a linear function, if it is one. All are standardised."""
+    slopes = np.linalg.lstsq(design.to_numpy(float), values)[0]
+    left = np.linalg.norm(values - design.to_numpy(float) @ slopes) / np.linalg.norm(values)
+    return some(design.columns[abs(slopes) > 10 * _ROUNDING]) if left < _ROUNDING else ""
 
 
-def _determined_by(values: Floats, covariates: pd.DataFrame) -> str:
-    """The covariates of which `values` is a linear function, if it is one."""
-    values, design = _standardised(values), _standardised(covariates.to_numpy(float))
-    slopes = np.linalg.lstsq(design, values)[0]
-    is_exact = (values - design @ slopes).std() < _ROUNDING
-    return some(covariates.columns[abs(slopes) > 10 * _ROUNDING]) if is_exact else ""
-
-
-def _collinear(covariates: pd.DataFrame) -> Iterator[str]:
+def _collinear(design: pd.DataFrame) -> Iterator[str]:
+    # R of the QR decomposition has the same linear relations, and no row for each person.
+    design = pd.DataFrame(np.linalg.qr(design.to_numpy(float), mode="r"), columns=design.columns)
     earlier: list[str] = []
-    for name in covariates.columns:
-        if involved := _determined_by(covariates[name].to_numpy(), covariates[earlier]):
+    for name in design.columns:
+        if involved := _determined_by(design[name].to_numpy(), design[earlier]):
             yield f"The covariate {name} is collinear with {involved}. Remove one of them."
         else:
             earlier.append(name)
 
 
-def _information(case: Floats, covariates: pd.DataFrame) -> float:
+def _information(case: Floats, standardised: pd.DataFrame) -> float:
     """The mean of p(1 - p) under the logistic regression, as a share of that with no covariate.
 
     The variance of every score, and so the effective number of people, is in proportion to it.
     """
-    design = np.column_stack([np.ones(len(case)), _standardised(covariates.to_numpy(float))])
+    design = np.column_stack([np.ones(len(case)), standardised])
     logit, share = np.zeros(len(case)), np.inf
     while True:
         chance = (1 + np.tanh(logit / 2)) / 2
@@ -96,12 +91,13 @@ def _information(case: Floats, covariates: pd.DataFrame) -> float:
         logit += design @ step
 
 
-def _separation(trait: Trait, case: Floats, covariates: pd.DataFrame) -> str:
+def _separation(trait: Trait, case: Floats, covariates: pd.DataFrame, design: pd.DataFrame) -> str:
     """Name the covariates that do it, with none to spare."""
     weakest_first = covariates.corrwith(pd.Series(case, covariates.index)).abs().sort_values()
     for name in weakest_first.index:
-        if _information(case, covariates.drop(columns=name)) < LEAST_INFORMATION:
-            covariates = covariates.drop(columns=name)
+        if _information(case, design.drop(columns=name)) < LEAST_INFORMATION:
+            design = design.drop(columns=name)
+    covariates = covariates[design.columns]
     names = some(covariates.columns)
     if covariates.shape[1] == 1:
         arms = (covariates[case == code].to_numpy() for code in (1, 0))

@@ -1,6 +1,6 @@
-"""What pandas does too slowly for tables the size of a genome."""
+"""What pandas lacks, or does too slowly for tables the size of a genome."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -19,3 +19,8 @@ def convert_each(values: "pd.Series[str]", convert: Callable[[str], Any]) -> "pd
     codes, different = pd.factorize(values)
     converted = pd.Series([convert(value) for value in [*different.tolist(), ""]])
     return converted.take(codes).set_axis(values.index)
+
+
+def typed_table(rows: Iterable[Sequence[object]], types: Mapping[str, Any]) -> pd.DataFrame:
+    """A table whose columns have their types even if there is no row."""
+    return pd.DataFrame(list(rows), columns=list(types)).astype(types)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from readtrend.errors import InputError
+from readtrend.formats.frames import typed_table
 from readtrend.formats.rows import Row, read_rows
 from readtrend.formats.text import some
 
@@ -32,7 +33,7 @@ def read_members(groups: GroupFiles) -> pd.DataFrame:
     """A row for each variant of each set. There are none without group files."""
     source = groups.saige or groups.annotations or groups.set_list
     rows = _saige(groups.saige) if groups.saige else _regenie(groups)
-    members = pd.DataFrame(rows, columns=list(MEMBER_COLUMNS)).astype(MEMBER_COLUMNS)
+    members = typed_table(rows, MEMBER_COLUMNS)
     if source and members.empty:
         raise InputError(f"{source} lists no variants.")
     members = members.drop_duplicates(ignore_index=True)

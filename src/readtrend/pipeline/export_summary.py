@@ -78,7 +78,7 @@ def export_summary(config: Config, files: SummaryFiles, output: Path) -> None:
     """Join the shards' tables."""
     model, stored = GeneModel.read(files.genes), load(StoredModel, files.read_model)
     sexes = np.bincount(stored.read_model.male[stored.read_model.group], minlength=2)
-    has_sites, digest = np.zeros(len(_tested(model)), bool), 0
+    has_sites, digest = np.zeros(len(model.true_genes), bool), 0
     for path in files.sites:
         sites = pd.read_parquet(path, columns=["gene", "chromosomes", "digest"])
         has_sites[sites["gene"][sites["chromosomes"] > 0]] = True
@@ -105,21 +105,16 @@ def export_summary(config: Config, files: SummaryFiles, output: Path) -> None:
     write_summary(about, {"genes": [_genes(model, files.coverage, has_sites)], **parts}, output)
 
 
-def _tested(model: GeneModel) -> pd.DataFrame:
-    """The genes, without those that stand in for a known variant."""
-    return model.genes[~model.genes["gene"].isin(model.conditions["name"])].reset_index(drop=True)
-
-
 def _numbered(sites: pd.DataFrame, genes_dir: Path) -> pd.DataFrame:
-    """Each site's `gene` among those that are tested, or -1, and its place there."""
-    genes = _tested(GeneModel.read(genes_dir))
+    """Each site's `gene` among the true genes, or -1, and its place there."""
+    genes = GeneModel.read(genes_dir).true_genes
     gene = pd.Index(genes["gene"]).get_indexer(pd.Index(sites["gene"]))
     return pd.DataFrame({"gene": gene, "site": sites.groupby("gene").cumcount()})
 
 
 def _genes(model: GeneModel, coverage: Sequence[Path], has_sites: Bools) -> pd.DataFrame:
     """A gene that was not read must not pass for one in which nobody has a variant."""
-    genes = _tested(model)
+    genes = model.true_genes.reset_index(drop=True)
     covered = pd.concat(map(pd.read_parquet, coverage)).set_index("gene").max(axis="columns")
     # A VCF tells nothing of the depth between its sites.
     presumed = genes["chrom"].isin(genes["chrom"][has_sites]).astype(float)

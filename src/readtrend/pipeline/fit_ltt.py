@@ -31,9 +31,7 @@ def fit_ltt(
     shard = TraitShard(config, files)
     parts = list(shard.parts())
     tested = pd.concat(_trends(shard, part, mask) for part in parts for mask in shard.masks)
-    model = GeneModel.read(files.genes)
-    genes = model.shard(gene_rows).genes
-    genes = genes[~genes["gene"].isin(model.conditions["name"])]
+    genes = GeneModel.read(files.genes).shard(gene_rows).true_genes
     write_table(_gene_table(genes, list(shard.masks), tested), genes_out)
     figures = pd.concat(pd.DataFrame(part.analysis.sites(), part.rows) for part in parts)
     variants = _variant_table(shard).join(figures[SITE_FIGURES].astype({"converged": "boolean"}))

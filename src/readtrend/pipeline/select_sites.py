@@ -19,7 +19,7 @@ from readtrend.variants.alleles import ALLELE
 from readtrend.variants.gene_model import GeneModel
 from readtrend.variants.listed import read_listed
 from readtrend.variants.members import match_members
-from readtrend.variants.named import is_unwanted
+from readtrend.variants.unwanted import is_unwanted
 
 ABSENT = "in the group file, but not among the sites"
 _MAX_LEAD_IN = PADDING - 10

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from readtrend.files import atomic, write_table
-from readtrend.formats.frames import among
+from readtrend.formats.frames import among, typed_table
 from readtrend.formats.intervals import merge_intervals
 
 CODING = [
@@ -45,6 +45,11 @@ class GeneModel:
         names = self.genes["gene"].iloc[rows.start : rows.stop]
         tables = {name: getattr(self, name) for name in _BY_GENE}
         return replace(self, **{name: t[among(t["gene"], names)] for name, t in tables.items()})
+
+    @property
+    def true_genes(self) -> pd.DataFrame:
+        """`genes`, without those that only hold one of the `conditions` that lies in no gene."""
+        return self.genes[~self.genes["gene"].isin(self.conditions["name"])]
 
     @property
     def labels(self) -> set[str]:
@@ -86,5 +91,5 @@ def gene_names(genes: pd.DataFrame, *, aliases: bool = False) -> pd.DataFrame:
         official = {gene, name, gene_id, *name.removesuffix(")").split("(")}
         rows += [(gene, plain_gene(each), False) for each in official if each]
         rows += [(gene, plain_gene(each), True) for each in others.split(",") if each and aliases]
-    names = pd.DataFrame(rows, columns=["gene", "name", "alias"])
-    return names.astype({"gene": "str", "name": "str"}).drop_duplicates(["gene", "name"])
+    names = typed_table(rows, {"gene": "str", "name": "str", "alias": "bool"})
+    return names.drop_duplicates(["gene", "name"])

@@ -21,7 +21,7 @@ def read_gene_sets(path: Path, model: GeneModel) -> pd.DataFrame:
     A member may be a gene's name or id, or else an alias that no other gene has.
     """
     names = gene_names(model.genes, aliases=True).merge(model.genes[["gene", "excluded"]])
-    members = _read_gmt(path, set(names["name"][~names["alias"]].tolist()))
+    members = _read_gmt(path, set(names["name"][~names["alias"]].tolist()) - {"NA"})
     # Of one name on several contigs, that which keeps it bare comes first.
     rank = 4 * names["alias"] + 2 * (names["excluded"] != "") + names["gene"].str.contains("@")
     names = names[rank == rank.groupby(names["name"]).transform("min")]

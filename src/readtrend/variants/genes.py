@@ -12,23 +12,24 @@ import pandas as pd
 from readtrend.errors import InputError
 from readtrend.formats.builds import build_of
 from readtrend.formats.contigs import human_name, match_contigs, may_be_human, plain_name
-from readtrend.formats.frames import among
+from readtrend.formats.frames import among, typed_table
 from readtrend.formats.gene_files import EXON_COLUMNS, UNNAMED, GeneFile, read_gene_file
 from readtrend.formats.groups import GroupFiles
 from readtrend.formats.intervals import merge_intervals, spans
 from readtrend.formats.reference import contig_lengths
 from readtrend.formats.text import some
 from readtrend.formats.vcf import read_header, read_records
+from readtrend.variants.conditions import locate_conditions, with_genes
 from readtrend.variants.entries import annotation_field
 from readtrend.variants.gene_model import CODING, GeneModel
 from readtrend.variants.members import locate_members, refuse_split_groups
-from readtrend.variants.named import locate_conditions, read_unwanted, with_genes
 from readtrend.variants.transcripts import (
     SPLICE_BASES,
     coding_parts,
     introns,
     refuse_broken_transcripts,
 )
+from readtrend.variants.unwanted import read_unwanted
 
 MAX_GENES = 1_000_000
 _KEY = ["name", "chrom"]
@@ -57,8 +58,8 @@ class GeneSources:
 
 
 def build_gene_model(given: GeneSources) -> GeneModel:
-    no_exons = pd.DataFrame(columns=list(EXON_COLUMNS)).astype(EXON_COLUMNS)
-    gene_file = read_gene_file(given.genes) if given.genes else GeneFile(no_exons, "")
+    no_genes = GeneFile(typed_table([], EXON_COLUMNS), "")
+    gene_file = read_gene_file(given.genes) if given.genes else no_genes
     exons, members = gene_file.exons, locate_members(given.groups, given.vcfs, given.reference)
     named = [*exons["chrom"].unique(), *members["chrom"][members["pos"] > 0].unique()]
     # A gene file with a chromosome 25 is of another species: PLINK's code is for variants.

@@ -12,6 +12,7 @@ from readtrend.arrays import Ints
 from readtrend.errors import InputError
 from readtrend.formats.annotation_files import AnnotationFile, Placing, Window
 from readtrend.formats.contigs import match_contigs
+from readtrend.formats.frames import typed_table
 from readtrend.formats.intervals import MAX_POSITION, merge_intervals
 from readtrend.formats.reference import Fetch, Genome, open_genome
 from readtrend.formats.text import MEGABYTE
@@ -133,7 +134,7 @@ def _rows_near(
 ) -> Iterator[pd.DataFrame]:
     """At least one table, each large enough to be worth pandas' overhead."""
     types = dict.fromkeys(["chrom", *columns, "ours"], "str") | {"pos": "int64"}
-    empty = pd.DataFrame(columns=list(types)).astype(types)
+    empty = typed_table([], types)
     parts, size = [empty], 0
     for batch in file.read(placing, columns, sites.windows()):
         if len(rows := sites.near(batch)):
@@ -182,11 +183,9 @@ def _normalised(pos: int, ref: str, alt: str, fetch: Fetch | None) -> tuple[int,
     if fetch and "-" in (ref, alt) and pos > 1:  # ANNOVAR's indels have no base before them
         pos -= alt == "-"
         ref, alt = (fetch(pos - 1, pos) + bases.strip("-") for bases in (ref, alt))
-    return (
-        normalise(pos, ref, alt, fetch)
-        if is_sequence(ref) and is_sequence(alt)
-        else (pos, ref, alt)
-    )
+    if is_sequence(ref) and is_sequence(alt):
+        return normalise(pos, ref, alt, fetch)
+    return pos, ref, alt
 
 
 def _entries(

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from readtrend.errors import InputError
+from readtrend.formats.frames import typed_table
 from readtrend.formats.groups import GroupFiles, read_members
 from readtrend.formats.reference import open_genome
 from readtrend.formats.text import some
@@ -39,7 +40,7 @@ def locate_members(
             f"The group file's variants ({some(ids, 3)}) are neither written as chrom:pos:ref:alt "
             f"nor in the ID column of {some(vcfs, 1) or 'a `sites` file'}. Use one or the other."
         )
-    places = pd.DataFrame(rows, columns=["id", *ALLELE]).astype({"id": "str"} | ALLELE)
+    places = typed_table(rows, {"id": "str"} | ALLELE)
     members = members.merge(places.drop_duplicates(), how="left")
     return members.fillna({"chrom": "", "pos": 0, "ref": "", "alt": ""}).astype(ALLELE)
 

@@ -68,9 +68,8 @@ def check_study(config: Config) -> CheckedStudy:
         problems.append(f"`outdir`: {nearest} is not a folder that you can write to. Name one.")
     problems.raise_any()
     assert cohort is not None and traits and genes is not None
-    lines = [*_about_people(config, cohort, traits), *_summary(config, genes), *about_masks]
-    summary = "\n".join(lines + about_counts)
-    return CheckedStudy(cohort, traits, genes, summary)
+    lines = [*_about_people(config, cohort, traits), *_about_genes(config, genes)]
+    return CheckedStudy(cohort, traits, genes, "\n".join(lines + about_masks + about_counts))
 
 
 def _alignments(config: Config, cohort: pd.DataFrame | None) -> dict[str, list[str]]:
@@ -113,9 +112,9 @@ def _sizes(trait: Trait) -> str:
     return f"{len(values):,} people, from {values.min():g} to {values.max():g}"
 
 
-def _summary(config: Config, genes: GeneModel) -> Iterator[str]:
+def _about_genes(config: Config, genes: GeneModel) -> Iterator[str]:
     bases = (genes.regions["end"] - genes.regions["start"]).sum()
-    tested = (genes.genes["excluded"] == "").sum()
+    tested = (genes.true_genes["excluded"] == "").sum()
     yield f"Genes: {tested:,}, of {bases:,} bases{left_out(genes.genes)}"
     listed_in = some((path.name for path in config.vcfs), 3)
     yield f"Sites: {f'from {listed_in}' if listed_in else 'discovered from the reads'}"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from readtrend.formats.frames import typed_table
 from readtrend.formats.reference import open_genome
 from readtrend.formats.vcf import first_records
 from readtrend.pipeline.annotate_sites import annotate_table
@@ -62,6 +63,6 @@ def _possible(config: Config, genes: GeneModel) -> tuple[pd.DataFrame, str]:
             fetch = genome.fetcher(chrom)
             for pos, ref in enumerate(fetch(start, end) if fetch else "", start + 1):
                 rows += [(chrom, pos, ref, alt) for alt in "ACGT" if alt != ref in "ACGT"]
-    alleles = pd.DataFrame(rows, columns=list(ALLELE)).astype(ALLELE).drop_duplicates()
+    alleles = typed_table(rows, ALLELE).drop_duplicates()
     title = f"the substitutions that are possible in {sample['gene'].nunique()} of the genes"
     return alleles.assign(id="", excluded=""), title

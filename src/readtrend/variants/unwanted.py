@@ -1,4 +1,4 @@
-"""Sites that the user singles out: to adjust the tests for, or to leave out."""
+"""The sites of `exclude_sites`."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,49 +9,17 @@ from readtrend.arrays import Bools
 from readtrend.errors import InputError
 from readtrend.formats.builds import build_in_comments, build_of
 from readtrend.formats.contigs import match_contigs
+from readtrend.formats.frames import typed_table
 from readtrend.formats.gene_files import read_regions
 from readtrend.formats.intervals import IntervalIndex, spans
 from readtrend.formats.reference import open_genome
 from readtrend.formats.text import read_top, some
 from readtrend.formats.vcf import read_header, read_records
-from readtrend.variants.alleles import ALLELE, is_sequence, normalise, parse_allele
+from readtrend.variants.alleles import ALLELE, is_sequence, normalise
 
 _UNWANTED = {"chrom": "str", "start": "int64", "end": "int64", "ref": "str", "alt": "str"}
 _NEAR = 1000
 """An allele that touches a gene may reach this far out of it."""
-
-
-def locate_conditions(
-    names: Sequence[str], contigs: Sequence[str], reference: Path | None
-) -> pd.DataFrame:
-    """Each `variant` as it is written, with its normalised allele."""
-    rows = []
-    with open_genome(reference) as genome:
-        for name in names:
-            allele = parse_allele(name)
-            if not allele or allele[2] == allele[3]:
-                raise InputError(f"condition_on: write '{name:.80}' as chrom:pos:ref:alt.")
-            contig, pos, ref, alt = allele
-            if not (chrom := match_contigs([contig], contigs).get(contig)):
-                raise InputError(f"condition_on: the study has no contig {contig}, for {name}.")
-            fetch = genome.fetcher(chrom)
-            if fetch and (found := fetch(pos - 1, pos - 1 + len(ref))) != ref:
-                raise InputError(
-                    f"condition_on: {reference} has {found or 'no base'} at {name}. "
-                    "Give its base as ref, and the position in its genome build."
-                )
-            rows.append((name, chrom, *normalise(pos, ref, alt, fetch)))
-    table = pd.DataFrame(rows, columns=["variant", *ALLELE]).astype({"variant": "str"} | ALLELE)
-    return table.drop_duplicates(list(ALLELE), ignore_index=True)
-
-
-def with_genes(conditions: pd.DataFrame, bases: pd.DataFrame) -> pd.DataFrame:
-    """Add the `name` of a gene for each. One in no gene is `alone`: a gene of its own name."""
-    names = pd.Series(index=conditions.index, dtype="str")
-    if len(conditions):
-        rows, touched = IntervalIndex(bases).overlaps(spans(conditions))
-        names = names.fillna(bases["name"].take(touched).groupby(rows).min())
-    return conditions.assign(name=names.fillna(conditions["variant"]), alone=names.isna())
 
 
 def read_unwanted(
@@ -63,11 +31,11 @@ def read_unwanted(
 ) -> pd.DataFrame:
     """What a BED or VCF file lists near the genes' `regions`."""
     if not path:
-        return pd.DataFrame(columns=list(_UNWANTED)).astype(_UNWANTED)
+        return typed_table([], _UNWANTED)
     stated = build_in_comments(top := read_top(path))
     if top.startswith(("##fileformat=VCF", "#CHROM\tPOS\tID", "BCF")):
         stated = build_of(read_header(path).lengths) or stated
-        table = pd.DataFrame(_listed_alleles(path, reference), columns=list(_UNWANTED))
+        table = typed_table(_listed_alleles(path, reference), _UNWANTED)
     else:
         table = read_regions(path).assign(ref="", alt="")
     if build and stated and build != stated:

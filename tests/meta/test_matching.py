@@ -181,7 +181,7 @@ def test_a_summary_of_release_0_2_0_gives_the_results_of_its_study():
     study = Study(Path(__file__).with_name("version_1") / "study.summary")
     status, ldl = (table.set_index(["gene", "mask"]) for table in Meta([study]).test())
     figures = ["n_sites", "case_carriers", "control_carriers", "odds_ratio", "ltt_p"]
-    recessive = status.loc[("G2", "both"), figures].tolist()
-    assert recessive == pytest.approx([8, 7, 9, 0.749, 0.586], rel=0.05)
-    assert np.log10(status.loc[("G1", "rare"), "ltt_p"]) == pytest.approx(-7.14, abs=0.5)
-    assert np.log10(ldl.loc[("G1", "rare"), "ltt_p"]) == pytest.approx(-3.59, abs=0.5)
+    for mask in "rare", "both":
+        found = status.loc[("G2", mask), figures].tolist()
+        assert found == pytest.approx([8, 7, 9, 0.75, 0.587], rel=0.05)
+    assert ldl.loc[("G1", "rare"), "ltt_p"] == pytest.approx(2.57e-4, rel=0.05)

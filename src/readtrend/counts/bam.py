@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator
 from io import BufferedReader
 from itertools import pairwise
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -39,6 +40,7 @@ def _read(path: Path, windows: Ints, stretch: Stretch) -> Runs:
     begins = windows.take(stretch.starts >> _WINDOW_BITS, mode="clip")
     leaves = windows.take((stretch.ends >> _WINDOW_BITS) + 1, mode="clip")
     worth_a_seek = begins[1:] // MAX_BLOCK - leaves[:-1] // MAX_BLOCK > MAX_BLOCK
-    with BufferedReader(path.open("rb", buffering=0), _LEAST_BUFFER) as stream:
+    with path.open("rb", buffering=_LEAST_BUFFER) as file:
+        stream = cast(BufferedReader, file)
         for first, last in pairwise([0, *np.flatnonzero(worth_a_seek) + 1, len(begins)]):
             yield slice(first, last), in_chunks(inflate_from(stream, int(begins[first])))

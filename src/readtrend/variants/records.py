@@ -82,7 +82,7 @@ class GenePlacer:
 
     def place(self, alleles: pd.DataFrame) -> pd.DataFrame:
         spelling = match_contigs(alleles["chrom"].unique(), self._contigs)
-        alleles = alleles.assign(chrom=alleles["chrom"].replace(spelling))
+        alleles = alleles.assign(chrom=alleles["chrom"].map(spelling).fillna(alleles["chrom"]))
         rows, regions = self._index.overlaps(spans(alleles))
         touched = pd.Series(self._gene_rows[regions]).groupby(rows)
         # The first shard takes the alleles in no gene.

@@ -164,8 +164,8 @@ def _problems_of(file: Alignment, reference: _Reference | None) -> Iterator[str]
 def _listed_twice(listings: Mapping[str, list[tuple[str, Path]]]) -> Iterator[str]:
     for samples, paths in (zip(*same, strict=True) for same in listings.values() if len(same) > 1):
         yield (
-            f"{some(dict.fromkeys(paths), SHOWN_PATHS)}: Listed more than once, for {some(samples)}: "
-            "the reads are the same. List each file once, and no copy of it."
+            f"{some(dict.fromkeys(paths), SHOWN_PATHS)}: Listed more than once, for "
+            f"{some(samples)}: the reads are the same. List each file once, and no copy of it."
         )
 
 

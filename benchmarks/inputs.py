@@ -12,6 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pysam
+from cyvcf2 import VCF
 from timing import WORK, timed
 from xopen import xopen
 
@@ -70,6 +71,11 @@ def prepare(config, work):
     genes.write(work / "genes")
 
 
+def through_cyvcf2(bcf):
+    for record in VCF(str(bcf)):
+        record.format("AD")
+
+
 def measured(function, arguments):
     start = time.process_time()
     function(*arguments)
@@ -99,6 +105,7 @@ def main():
     steps = {
         "check, with the gene model": (prepare, (config, work)),
         "read the BCF": (index_sites, (from_bcf, work / "genes", listed)),
+        "its AD, by cyvcf2 alone": (through_cyvcf2, (bcf,)),
         "read the VCF": (index_sites, (config, work / "genes", listed)),
         "select sites": (select_sites, (*shard[:3], None, listed, sites)),
         "assemble": (assemble, (*shard, sites, None, listed, work / "matrices", work / "coverage")),

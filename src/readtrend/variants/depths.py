@@ -9,7 +9,7 @@ import pandas as pd
 from readtrend.arrays import Ints
 from readtrend.errors import InputError
 from readtrend.formats.calls import EVERYBODY, BinaryCalls, Calls, Numbers, TextCalls
-from readtrend.formats.vcf import Record, read_header
+from readtrend.formats.vcf import Header, Record, read_header
 
 NO_DEPTHS = "AD is absent, or is not one count per allele"
 BARE_CALLS = "many 0/0 calls have neither AD nor DP"
@@ -61,8 +61,8 @@ SOURCES = {
 class DepthReader:
     """Reads the records of one file, for people who may be in another order or not all in it."""
 
-    def __init__(self, path: Path, samples: list[str]) -> None:
-        header = read_header(path)
+    def __init__(self, path: Path, samples: list[str], header: Header | None = None) -> None:
+        header = header or read_header(path)
         self.path, self._n_columns = path, len(header.samples)
         self._columns, self._bare_calls = None, np.zeros(self._n_columns, dtype=int)
         if header.samples != samples:

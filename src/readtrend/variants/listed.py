@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Self
 
@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from readtrend.arrays import Ints
 from readtrend.files import atomic
 from readtrend.formats.reference import open_genome
-from readtrend.formats.vcf import Record, read_header, read_records
+from readtrend.formats.vcf import Header, Record, read_header, read_records
 from readtrend.variants.depths import DepthReader
 from readtrend.variants.gene_model import GeneModel
 from readtrend.variants.records import (
@@ -42,7 +42,9 @@ _SCHEMA = pa.schema(
 
 def write_listed(listing: Listing, model: GeneModel, output: Path) -> None:
     """Write a row for each alternate allele: normalised, placed among the genes, with its reads."""
-    n_rows, samples = 0, read_header(*listing.paths).samples if listing.with_reads else []
+    headers = {path: read_header(path) for path in listing.paths if listing.with_reads}
+    samples = list(dict.fromkeys(chain.from_iterable(each.samples for each in headers.values())))
+    n_rows = 0
     with (
         atomic(output) as partial,
         pq.ParquetWriter(
@@ -53,7 +55,7 @@ def write_listed(listing: Listing, model: GeneModel, output: Path) -> None:
             write_statistics=["first_gene", "last_gene"],
         ) as writer,
     ):
-        for alleles in _with_few_outside(_alleles(listing, model, samples)):
+        for alleles in _with_few_outside(_alleles(listing, model, headers, samples)):
             numbered = alleles.assign(listed_row=range(n_rows, n_rows + len(alleles)))
             writer.write_table(pa.Table.from_pandas(numbered, _SCHEMA, nthreads=1))
             n_rows += len(alleles)
@@ -102,12 +104,14 @@ class ListedCounts:
         return list(self._file.read_row_group(group, ["counts"], use_threads=False)[0].to_pylist())
 
 
-def _alleles(listing: Listing, model: GeneModel, samples: list[str]) -> Iterator[pd.DataFrame]:
+def _alleles(
+    listing: Listing, model: GeneModel, headers: dict[Path, Header], samples: list[str]
+) -> Iterator[pd.DataFrame]:
     placer, tally = GenePlacer(model), SiteTally(listing)
     marked: set[tuple[str, int]] = set()
     with open_genome(listing.reference) as genome:
         for path in listing.paths:
-            reader = DepthReader(path, samples) if listing.with_reads else None
+            reader = DepthReader(path, samples, headers[path]) if listing.with_reads else None
             for records in _batches(read_records(path, samples=listing.with_reads), len(samples)):
                 alleles = placer.place(split_records(records, genome, listing.keep_filtered))
                 alleles = (

@@ -1,8 +1,10 @@
 """Turn VCF records into alleles, each placed among the genes or excluded with a reason."""
 
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -84,18 +86,17 @@ class GenePlacer:
         spelling = match_contigs(alleles["chrom"].unique(), self._contigs)
         alleles = alleles.assign(chrom=alleles["chrom"].map(spelling).fillna(alleles["chrom"]))
         rows, regions = self._index.overlaps(spans(alleles))
-        touched = pd.Series(self._gene_rows[regions]).groupby(rows)
         # The first shard takes the alleles in no gene.
-        first = touched.min().reindex(alleles.index, fill_value=0)
-        last = touched.max().reindex(alleles.index, fill_value=0)
-        inside = alleles.index.isin(rows)
-        return alleles.assign(
-            first_gene=first,
-            last_gene=last,
-            in_gene=inside,
-            excluded=alleles["excluded"].mask(~inside & (alleles["excluded"] == ""), OUTSIDE),
-            info=alleles["info"].where(inside, ""),
-        )
+        first, last = np.zeros((2, len(alleles)), dtype=np.int64)
+        first[rows] = genes = self._gene_rows[regions]
+        np.minimum.at(first, rows, genes)
+        np.maximum.at(last, rows, genes)
+        inside = np.bincount(rows, minlength=len(alleles)) > 0
+        placed = alleles.assign(first_gene=first, last_gene=last, in_gene=inside)
+        if not inside.all():
+            placed.loc[~inside & (placed["excluded"] == ""), "excluded"] = OUTSIDE
+            placed.loc[~inside, "info"] = ""
+        return placed
 
 
 class SiteTally:
@@ -103,32 +104,33 @@ class SiteTally:
 
     def __init__(self, listing: Listing) -> None:
         self._files, self._reference = some(listing.paths, 1), listing.reference
-        self._reasons: pd.Series[float] = pd.Series(dtype=float)
+        self._reasons: Counter[str] = Counter()
         self._example = ""
 
     def add(self, alleles: pd.DataFrame) -> None:
-        self._reasons = self._reasons.add(alleles["excluded"].value_counts(), fill_value=0)
-        for wrong in alleles[alleles["excluded"] == WRONG_REF].head(1).itertuples():
-            self._example = self._example or f"{wrong.chrom!s}:{wrong.pos!s}"
+        reasons = alleles["excluded"].tolist()
+        self._reasons.update(reasons)
+        if WRONG_REF in self._reasons and not self._example:
+            self._example = "{chrom}:{pos}".format_map(alleles.iloc[reasons.index(WRONG_REF)])
 
     def refuse_faulty(self) -> None:
-        wrong, total = self._reasons.get(WRONG_REF, 0), self._reasons.sum()
+        wrong, total = self._reasons[WRONG_REF], self._reasons.total()
         if wrong > max(2, MAX_FAULTY_SHARE * total):
             raise InputError(
-                f"{self._files}: REF differs from {self._reference} at {wrong:,.0f} of "
-                f"{total:,.0f} alleles read, first at {self._example}. Use one genome build."
+                f"{self._files}: REF differs from {self._reference} at {wrong:,} of "
+                f"{total:,} alleles read, first at {self._example}. Use one genome build."
             )
-        bare, usable = self._reasons.get(BARE_CALLS, 0), self._reasons.get("", 0)
+        bare, usable = self._reasons[BARE_CALLS], self._reasons[""]
         if bare > MAX_FAULTY_SHARE * (bare + usable):
             raise InputError(
-                f"{self._files}: at {bare:,.0f} of {bare + usable:,.0f} sites read, many 0/0 "
+                f"{self._files}: at {bare:,} of {bare + usable:,} sites read, many 0/0 "
                 "calls have neither AD nor DP. Only the carriers would count, and seem "
                 "common. Export the file with FORMAT/DP for everybody, or give alignments."
             )
 
     def refuse_unusable(self) -> None:
         if "" not in self._reasons:
-            reasons = (f"{count:,.0f} {reason}" for reason, count in self._reasons.items())
+            reasons = (f"{count:,} {reason}" for reason, count in sorted(self._reasons.items()))
             raise InputError(
                 f"{self._files} has no usable site ({some(reasons) or 'no records'}). "
                 "Check that its contigs and genome build are those of the genes."

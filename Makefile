@@ -19,9 +19,10 @@ lint: .venv/.installed-dev
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 
-# Needs root, Slurm and munge.
-test-cluster: .venv/slurm/.installed
-	tests/cluster/run.sh .venv/slurm/bin/readtrend
+# Needs root, and Slurm or, with SCHEDULER=sge, Grid Engine.
+SCHEDULER ?= slurm
+test-cluster: .venv/cluster/.installed
+	tests/cluster/run.sh .venv/cluster/bin/readtrend $(SCHEDULER)
 
 # Every dependency at the lowest version that pyproject.toml allows. Needs Python 3.11.
 test-lowest:
@@ -45,7 +46,7 @@ lock:
 	touch $@
 
 # Apart, because the Slurm plugin asks for the cluster every time that Snakemake starts.
-.venv/slurm/.installed: pyproject.toml requirements.lock
-	$(PYTHON) -m venv .venv/slurm
-	.venv/slurm/bin/python $(INSTALL) '.[slurm]'
+.venv/cluster/.installed: pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv/cluster
+	.venv/cluster/bin/python $(INSTALL) '.[slurm,cluster]'
 	touch $@

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -86,8 +87,13 @@ def test_slurm_is_asked_through_its_accounts_if_it_has_any(tmp_path, monkeypatch
     assert options.get("--slurm-status-command", usual) == asked
 
 
-# Each stand-in for a submit command notes its options, and runs the job script at once.
-SUBMIT = 'echo "$@" >{notes}; for script; do :; done; sh "$script" >/dev/null 2>&1; echo "{answer}"'
+# Each stand-in for a submit command notes its options, and runs the job script at once. As in
+# Grid Engine, the job does not start if its log cannot be opened.
+SUBMIT = """echo "$@" >{notes}
+for word; do [ "$script" = -o ] && log=$word; script=$word; done
+sh "$script" >"$log" 2>&1
+echo '{answer}'
+"""
 
 
 @pytest.mark.parametrize(
@@ -113,15 +119,21 @@ SUBMIT = 'echo "$@" >{notes}; for script; do :; done; sh "$script" >/dev/null 2>
 def test_a_job_goes_through_the_scheduler(
     study, tmp_path, profile, submit, answer, status, asks_for
 ):
-    report = study.results / "report.html"
-    page = report.read_text()
-    report.unlink()
+    target = "work/shards/00000/status/ps4.parquet"
+    made_locally = (study.results / target).read_bytes()
+    (study.results / target).unlink()
+    shutil.rmtree(study.results / "logs")
     notes = tmp_path / "options"
     commands = {submit: SUBMIT.format(notes=notes, answer=answer), **status}
-    options = "--profile", profile, "--seconds-between-status-checks", "1"
+    options = (
+        f"--profile={profile}",
+        "--seconds-between-status-checks=1",
+        "--latency-wait=1",
+        target,
+    )
     succeed(READTREND, "run", study.config, *options, env=with_commands(tmp_path, **commands))
     assert re.search(asks_for, notes.read_text())
-    assert report.read_text() == page
+    assert (study.results / target).read_bytes() == made_locally
 
 
 def test_a_folder_that_a_cluster_would_misquote_is_refused(finished, tmp_path):

@@ -41,6 +41,8 @@ class Progress(logging.Filter):
 
 
 def _failure(rule: str, log: Path) -> str:
+    # A cluster job that fails before its script starts says why in the scheduler's log.
+    log = next((f for f in (log, Path(f"{log}.scheduler")) if f.exists()), log)
     lines = log.read_text(errors="replace").splitlines() if log.exists() else []
     cause = "\n".join(lines[-LOG_LINES:]) or (
         "It left no message. It may have been killed for its memory or time, or the disk is full."

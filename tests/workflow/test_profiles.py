@@ -125,12 +125,8 @@ def test_a_job_goes_through_the_scheduler(
     shutil.rmtree(study.results / "logs")
     notes = tmp_path / "options"
     commands = {submit: SUBMIT.format(notes=notes, answer=answer), **status}
-    options = (
-        f"--profile={profile}",
-        "--seconds-between-status-checks=1",
-        "--latency-wait=1",
-        target,
-    )
+    options = [target, f"--profile={profile}", "--seconds-between-status-checks=1"]
+    options += ["--retries=0", "--latency-wait=1"]
     succeed(READTREND, "run", study.config, *options, env=with_commands(tmp_path, **commands))
     assert re.search(asks_for, notes.read_text())
     assert (study.results / target).read_bytes() == made_locally

@@ -1,4 +1,4 @@
-# All that readtrend depends on. pysam and Snakemake are not on conda-forge, so pip brings them.
+# All that readtrend depends on. pip brings what conda-forge lacks, or may lack in a late version.
 name: readtrend
 channels:
   - conda-forge
@@ -10,7 +10,6 @@ dependencies:
   - numba>=0.61
   - numpy>=2.1
   - openpyxl>=3.1
-  - pandas>=3.1
   - psutil>=5.9
   - pyarrow>=21
   - pydantic>=2.8
@@ -21,5 +20,6 @@ dependencies:
   - pip:
       - cyvcf2>=0.33
       - deflate>=0.8
+      - pandas>=3.1
       - pysam>=0.24
       - snakemake>=9.16,<9.28

@@ -40,7 +40,8 @@ class SimulatedExome:
         self._depth = (begun[read_length:] - begun[:-read_length]).astype(np.int32)
         self._opened, self._closed = begun[read_length::BIN].copy(), begun[BIN::BIN].copy()
         reads = np.arange(256)[:, None, None]
-        self._marks = rng.binomial(reads, _MARKED_SHARES, (256, 256, len(_MARKED_SHARES)))
+        marks = rng.binomial(reads, _MARKED_SHARES, (256, 256, len(_MARKED_SHARES)))
+        self._marks = marks.astype(np.uint8).reshape(-1, len(_MARKED_SHARES))
 
     def write_study(self, directory: Path) -> Path:
         """Write all but the counts, unless it is there, and return the config's path."""
@@ -76,8 +77,8 @@ class SimulatedExome:
         )
         cells = block.draw_cells(depth, rng)
         reads = np.column_stack([cells.reads, cells.informative - cells.reads]).clip(max=255)
-        lots = rng.integers(self._marks.shape[1], size=reads.shape)
-        return Counts(depth, opened, closed, cells, self._marks[reads, lots])
+        lots = 256 * reads + rng.integers(256, size=reads.shape)
+        return Counts(depth, opened, closed, cells, self._marks.take(lots, axis=0))
 
 
 def _store_path(directory: Path, sample: str) -> Path:

@@ -11,9 +11,10 @@ from readtrend.files import atomic
 
 def write_manifest(stores: Mapping[str, Path], headers: Mapping[str, Header], output: Path) -> None:
     """List each sample's store. The digests make the file change whenever any counts do."""
+    folder = output.parent.resolve()
     entries = {
         sample: {
-            "path": os.path.relpath(path.resolve(), output.parent.resolve()),
+            "path": os.path.relpath(path.resolve(), folder),
             "digest": headers[sample].digest,
             "counting": headers[sample].counting,
         }

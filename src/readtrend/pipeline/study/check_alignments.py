@@ -80,12 +80,13 @@ def check_alignments(
     names: dict[str, dict[str, Path]] = defaultdict(dict)
     listings: dict[str, list[tuple[str, Path]]] = defaultdict(list)
     for sample, path in ((sample, path) for sample, paths in files.items() for path in paths):
-        contents = [fingerprint(path)]
-        if is_store(path) and contents[0]:
-            with suppress(InputError):  # The finder of stores reports it.
+        contents = [] if is_store(path) else [fingerprint(path)]
+        if is_store(path) and path.is_file():
+            with suppress(InputError, OSError):  # The finder of stores reports it.
                 header = read_header(path)
                 names[sample][header.sample] = path
-                contents = [was for _, was in header.files if not was.endswith("bytes")] or contents
+                contents = [was for _, was in header.files if not was.endswith("bytes")]
+                contents = contents or [f"{header.sample} {header.digest}"]
         elif sample not in counted:
             try:
                 file = inspect_alignment(path)

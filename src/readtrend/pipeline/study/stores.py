@@ -86,20 +86,20 @@ class StoreFinder:
         return sources, [some(paths, SHOWN_PATHS) + text for text, paths in files_with.items()]
 
     def _source(self, sample: str, files: list[Path], damaged: Collection[Path]) -> Source:
-        wanted = Header(sample, describe(files), self._filters, self._checksums)
         if len(files) > 1 and any(map(is_store, files)):
             raise InputError(f"{files[0]}: A store must be a person's only file. List one.")
-        found = Source(files, wanted)
+        found = Source(files, Header(sample, [], self._filters, self._checksums))
         if is_store(files[0]) and files[0].is_file():
             found = self._judge(files, read_header(files[0]), files[0])
             if found.why:
                 raise InputError(f"{files[0]}: Counted {found.why}. Use the same, or count again.")
             if found.ready:
                 return found
-            found = found._replace(header=replace(found.header, sample=sample, files=wanted.files))
+        listed = describe(files)
+        found = found._replace(header=replace(found.header, sample=sample, files=listed))
         why = ""
         for header, store in self._counted_before(sample):
-            if store not in damaged and not (why := self.difference(wanted.files, header, store)):
+            if store not in damaged and not (why := self.difference(listed, header, store)):
                 return self._judge(files, header, store)
         if why and not found.store and not all(path.exists() for path in files):
             raise InputError(

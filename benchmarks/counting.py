@@ -2,7 +2,8 @@
 
     python benchmarks/counting.py [--genes 6000] [--pileups]
 
-Each tool runs as a process of its own, so start-up is included. 6,000 genes are 10.6 Mb.
+Each tool runs as a process of its own, so start-up is included. 6,000 genes are 10.6 Mb. The floor
+is Python with numba started, and libdeflate inflating a BAM or pysam's htslib decoding a CRAM.
 `--pileups` also times bcftools and samtools mpileup, with the same filters.
 """
 
@@ -19,14 +20,31 @@ ROUNDS = 2
 # collector what it imported.
 COUNT = """
 import gc, sys
+gc.disable()
 from pathlib import Path
+from readtrend.compiled import start_numba
 from readtrend.counts.count import count_person
 from readtrend.counts.header import Filters
 from readtrend.counts.layout import read_layout
+start_numba()
 gc.freeze()
+gc.enable()
 alignment, reference, bed, store = map(Path, sys.argv[1:])
 count_person("person", [alignment], reference, read_layout(bed), Filters(), store, {"": ""})
 gc.freeze()
+"""
+FLOOR = """
+import gc, sys
+gc.disable()
+from readtrend.compiled import start_numba
+from readtrend.counts.bgzf import inflate
+start_numba()
+gc.freeze()
+if sys.argv[-1].endswith(".bam"):
+    sum(map(len, inflate(open(sys.argv[-1], "rb", buffering=64))))
+else:
+    import pysam
+    pysam.view("-u", "-o", "/dev/null", *sys.argv[1:], catch_stdout=False)
 """
 FILTERS = "-B -d 1000000 -q 20 -Q 20 -f genome.fa"
 # Without these, `samtools view -c` would skip a CRAM's bases and qualities.
@@ -64,6 +82,7 @@ def main():
     for alignment, options in (bam, ""), (cram, f"-T genome.fa {ALL_BUT_TAGS}"):
         own = counting(alignment, "all.bed")
         peers = {"decoding": seconds(*f"samtools view -c {options} {alignment}".split())}
+        peers["floor"] = seconds(sys.executable, "-c", FLOOR, *options.split(), alignment)
         for name, command in PILEUPS.items() if args.pileups else ():
             peers[name] = seconds(*command.split(), alignment, rounds=1)
         print(f"\n{alignment}: readtrend {own:.2f}")

@@ -75,9 +75,10 @@ def plan_counting(
         raise InputError(*problems)
 
     stores, contents, orders = {}, [], dict[str, dict[str, Any]]()
+    folder = files.counts.resolve()
     for sample, source in sources.items():
         store = source.store if source.store and source.ready else own[sample]
-        stores[sample] = os.path.relpath(store.resolve(), files.counts.resolve())
+        stores[sample] = os.path.relpath(store.resolve(), folder)
         contents.append([stores[sample], source.header.files, source.header.counting])
         if not source.ready:
             orders[sample] = {
@@ -125,4 +126,8 @@ def _touched(stores: Iterable[str], files: RunFiles) -> list[Path]:
 
 
 def _state(path: Path) -> list[int]:
-    return [path.stat().st_size, path.stat().st_ctime_ns] if path.exists() else []
+    try:
+        found = path.stat()
+    except OSError:
+        return []
+    return [found.st_size, found.st_ctime_ns]

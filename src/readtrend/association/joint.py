@@ -119,6 +119,7 @@ def _shape_terms(
     """Centre the terms, and give each its chance and count."""
     others, risk, variance = everybody.people - len(person), everybody.risk, everybody.variance
     before, after = np.full(len(mean), 1e-300), np.full(len(mean), 1e-300)
+    linked = share_linked(sums[:, REPORTED], everybody.people)
     for t in range(len(found.people)):
         if t < len(person):
             people, mu, v = 1.0, null.risk[person[t]], null.variance[person[t]]
@@ -132,7 +133,8 @@ def _shape_terms(
         chance = (sums[t, SD_CHANCE] + max(centring - size, 0.0) * mu) / max(size, centring)
         chance, stretch = min(max(chance, CERTAINTY), 1 - CERTAINTY), 1.0
         if t < len(person) and sums[t, REPORTED] > 1:
-            chance, stretch = as_haplotype(chance, mu, sums[t, REPORTED], null.arm[person[t]])
+            variants = 1 + linked * (sums[t, REPORTED] - 1)
+            chance, stretch = as_haplotype(chance, mu, variants, null.arm[person[t]])
         found.chance[t], found.people[t] = chance, people if null.binary else 0.0
         for c in range(len(mean)):
             centred = found.loading[t, c] - math.sqrt(v) * mean[c]
@@ -145,6 +147,15 @@ def _shape_terms(
         for d in range(len(mean)):
             factor = max(after[c] / before[c], least) * max(after[d] / before[d], least)
             found.covariance[c, d] *= math.sqrt(factor)
+
+
+@kernel
+def share_linked(variants: Floats, people: float) -> float:
+    """Of the pairs of variants that people carry, the share that is beyond chance."""
+    total, pairs = 0.0, 1e-9
+    for own in variants:
+        total, pairs = total + own, pairs + own * max(own - 1, 0.0)
+    return max(1 - total**2 / people / pairs, 0.0)
 
 
 @kernel

@@ -26,12 +26,15 @@ class Real(NamedTuple):
     controls: Kit
     n_cases: int = 300
     n_controls: int = 300
+    centres: int = 1
+    """Of the cases. Each has errors and hot spots of its own, and the sheet names none."""
 
 
 REAL_DESIGNS = {
     "real, 6x against 40x": Real(Kit(6), Kit(40)),
     "real, 30x against 60x": Real(Kit(30), Kit(60)),
     "real, 1 to 5": Real(Kit(40), Kit(8), 150, 750),
+    "real, unnamed centres": Real(Kit(5, error=0.002, hot_spots=0.03), Kit(30), centres=8),
 }
 
 
@@ -84,7 +87,9 @@ def real_study(design, seed):
     rng, panel = np.random.default_rng(seed), exons()
     who = rng.choice(len(panel.people), design.n_cases + design.n_controls, replace=False)
     case, genotype = np.arange(len(who)) < design.n_cases, panel.genotypes(who)
-    reads = Sequencer([design.controls, design.cases], case, rng).reads(genotype, panel.targets())
+    kits, kit_of = [design.controls, *[design.cases] * design.centres], np.arange(len(who))
+    sequencer = Sequencer(kits, case * (1 + kit_of % design.centres), rng)
+    reads = sequencer.reads(genotype, panel.targets())
     sizes, found = [rows.stop - rows.start for rows in panel.genes()], discovered(reads)
     gene = np.repeat(np.arange(len(sizes)), sizes)
     return case, Genes(take(reads, found), genotype[found], gene[found])

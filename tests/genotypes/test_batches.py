@@ -4,6 +4,7 @@ import numpy as np
 
 from readtrend.arrays import Reads
 from readtrend.genotypes.batches import find_batches, find_strata, pool_batches
+from readtrend.simulate.kit import Kit, Sequencer
 
 
 def reads_of(depth, error, n_sites=1000):
@@ -17,7 +18,24 @@ def test_each_depth_and_error_rate_is_a_batch_whatever_the_order():
     named, depth, error = np.array(
         [(0, 3, 0.002), (0, 15, 0.002), (0, 15, 0.02), (0, 70, 0.002), (1, 15, 0.002)]
     )[true].T
-    assert find_batches(reads_of(depth, error), named.astype(int)).tolist() == true.tolist()
+    found = find_batches(reads_of(depth, error), named.astype(int))
+    assert len(set(zip(found, true, strict=True))) == len(set(found)) == 5
+
+
+def test_centres_that_differ_only_in_where_they_err_are_told_apart():
+    rng, centre = np.random.default_rng(3), np.arange(200) % 4
+    kits = [Kit(10, error=0.002, hot_spots=0.03)] * 4
+    reads = Sequencer(kits, centre, rng).reads(np.zeros((4000, 200), int))
+    found = find_batches(reads, 0 * centre)
+    assert found.max() == 3
+    assert sum(np.bincount(centre[found == part]).max() for part in range(4)) >= 195
+
+
+def test_ancestry_does_not_split_a_shallow_batch():
+    rng, population = np.random.default_rng(4), np.arange(200) % 2
+    frequency = 0.08 * (np.arange(3000)[:, None] % 2 == population)
+    reads = Sequencer([Kit(4)], 0 * population, rng).reads(rng.binomial(2, frequency))
+    assert not find_batches(reads, 0 * population).any()
 
 
 def test_an_even_batch_stays_whole_in_spite_of_few_errors_and_a_few_failed_people():
@@ -26,7 +44,7 @@ def test_an_even_batch_stays_whole_in_spite_of_few_errors_and_a_few_failed_peopl
 
 
 def test_small_batches_and_people_without_reads_stay_together():
-    assert not find_batches(reads_of(np.repeat([3, 30], 40), 0.001), np.zeros(80, int)).any()
+    assert not find_batches(reads_of(np.repeat([3, 30], 15), 0.001), np.zeros(30, int)).any()
     assert not find_batches(reads_of(np.zeros(500), 0.001), np.zeros(500, int)).any()
 
 

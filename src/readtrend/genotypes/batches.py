@@ -2,17 +2,37 @@
 
 A batch shares one error rate at each site. If some of its people were sequenced elsewhere and
 err more at that site than the rest imply, their wrong reads would pass for carriers.
+
+People who were sequenced alike share a normal law of log depth, one of the log rate of stray
+reads, and the sites on which their strays fall. A batch is split while that makes these likelier.
 """
 
+from typing import NamedTuple
+
 import numpy as np
+from scipy.special import betaln, entr
 
 from readtrend.arrays import Bools, Floats, Ints, Reads, sum_by
 
-FOLD = 2.0
-FEWEST_PEOPLE = 50
-PRIOR_STRAYS = 20
-"""Added to what a person has and to what is expected, so that chance does not split a batch."""
 SMALL_BATCH, MOST_BATCHES = 20, 32
+LEAST_SPREAD = 0.2
+"""Added to that of each logarithm, so that only differences of about twofold can split a batch."""
+LIKENESS = 4.0 ** np.arange(5)
+"""The values tried for alpha + beta of one part's share in a site's strays."""
+
+
+class Strays(NamedTuple):
+    """What tells laboratories apart."""
+
+    logs: Floats
+    """Of each person's mean depth and rate of stray reads."""
+    site: Ints
+    person: Ints
+    """The cells that have any, at sites where most such cells can only be errors."""
+
+    def of_people(self, chosen: Bools) -> "Strays":
+        kept, number = chosen[self.person], np.cumsum(chosen) - 1
+        return Strays(self.logs[:, chosen], self.site[kept], number[self.person[kept]])
 
 
 def pool_batches(named_batch: Ints, apart: Ints) -> Ints:
@@ -28,14 +48,12 @@ def pool_batches(named_batch: Ints, apart: Ints) -> Ints:
 
 
 def find_batches(reads: Reads, named_batch: Ints) -> Ints:
-    """Split the named batches by mean depth, and their parts by the rate of stray reads."""
-    batch = _split(named_batch, reads.mean_depth() + 0.1)
-    strays, total = np.zeros((2, len(batch)))
-    for alt, depth in reads.at_rare_sites():
-        strays += alt.sum(axis=0, where=(alt == 1) | (alt < depth // 5))
-        total += depth.sum(axis=0)
-    expected = total * (sum_by(batch, strays) / (sum_by(batch, total) + 1))[batch]
-    return _split(batch, (strays + PRIOR_STRAYS) / (expected + PRIOR_STRAYS))
+    """Number the parts of the named batches."""
+    strays, part = _strays(reads, named_batch), np.zeros_like(named_batch)
+    fewest = max(SMALL_BATCH, len(part) // (2 * MOST_BATCHES))
+    for members in (named_batch == label for label in np.unique(named_batch)):
+        part[members] = _parts(strays.of_people(members), fewest)
+    return combinations(named_batch, part)
 
 
 def find_strata(mean_depth: Floats, batch: Ints, male: Bools) -> Ints:
@@ -53,24 +71,73 @@ def combinations(*labels: Ints | Bools) -> Ints:
     return np.unique(np.column_stack(labels), axis=0, return_inverse=True)[1]
 
 
-def _split(batch: Ints, value: Floats) -> Ints:
-    """Number the parts of all batches, in order of batch and then of each person's value."""
-    logs, part = np.log(value), np.zeros_like(batch)
-    for members in (batch == label for label in np.unique(batch)):
-        part[members] = np.digitize(logs[members], _cuts(np.sort(logs[members])))
-    return combinations(batch, part)
+def _strays(reads: Reads, batch: Ints) -> Strays:
+    count, total, cells, first = np.zeros(len(batch)), np.zeros(len(batch)), [], 0
+    for alt, depth in reads.at_rare_sites():
+        site, person = np.nonzero(alt)
+        x, v = alt[site, person], depth[site, person]
+        stray = (x == 1) | (x < v // 5)
+        count, total = count + sum_by(person, 1.0 * x * stray, len(batch)), total + depth.sum(0)
+        # Where many people look like carriers, lone reads are carriers too, and tell of ancestry.
+        clear = stray & (v > 3)
+        kept = clear & (sum_by(site, clear - 0.75) > 0)[site]
+        cells.append((first + site[kept], person[kept]))
+        first += len(alt)
+    expected = total * (sum_by(batch, count) / (sum_by(batch, total) + 1))[batch]
+    logs = np.log([reads.mean_depth() + 0.1, (count + 2) / (expected + 2)])
+    return Strays(logs, *np.concatenate(cells, axis=1))
 
 
-def _cuts(ordered: Floats) -> list[float]:
-    """Cut where that explains most variance, and again, while the sides differ enough."""
-    below = np.arange(FEWEST_PEOPLE, len(ordered) - FEWEST_PEOPLE + 1)
-    below = below[ordered[below] > ordered[below - 1]]
-    if not len(below):
-        return []
-    above, sums = len(ordered) - below, np.cumsum(ordered)
-    gap = (sums[-1] - sums[below - 1]) / above - sums[below - 1] / below
-    best = np.argmax(below * above * gap**2)
-    if gap[best] < np.log(FOLD):
-        return []
-    low, high = np.split(ordered, [below[best]])
-    return [*_cuts(low), high[0], *_cuts(high)]
+def _parts(strays: Strays, fewest: int) -> Ints:
+    """Try a cut by depth, by rate and by profile. Make the likeliest, and go on in each side."""
+    n = strays.logs.shape[1]
+    if n >= 2 * fewest:
+        # People who are too few for a batch of their own must not call for one.
+        ends = np.sort(strays.logs)[:, [fewest - 1, -fewest], None].swapaxes(0, 1)
+        tame = strays._replace(logs=strays.logs.clip(*ends))
+        cuts = [_cut(values, fewest) for values in (*tame.logs, _profile(strays))]
+        gains = [_gain(tame, above) if above.any() else 0.0 for above in cuts]
+        if max(gains) > 0:
+            above, part = cuts[np.argmax(gains)], np.zeros(n, int)
+            part[~above] = _parts(strays.of_people(~above), fewest)
+            part[above] = _parts(strays.of_people(above), fewest) + part.max() + 1
+            return part
+    return np.zeros(n, int)
+
+
+def _cut(values: Floats, fewest: int) -> Bools:
+    """Who lies above the cut that explains most variance."""
+    ordered = np.sort(values - values.mean())
+    below = np.arange(fewest, len(values) - fewest + 1)
+    explained = np.cumsum(ordered)[below - 1] ** 2 / below / (len(values) - below)
+    return np.asarray(values - values.mean() > ordered[below[np.argmax(explained)] - 1])
+
+
+def _profile(strays: Strays) -> Floats:
+    """Each person's place on the first axis of a correspondence analysis of people and sites."""
+    (_, n), site, person = strays.logs.shape, strays.site, strays.person
+    of_person, of_site = np.bincount(person, minlength=n) + 1e-9, np.bincount(site) + 1e-9
+    place = sum_by(person, np.sin(site), n) / of_person
+    for _ in range(30):
+        place = sum_by(person, (sum_by(site, place[person]) / of_site)[site], n) / of_person
+        place = (place - np.average(place, weights=of_person)) / (place.std() + 1e-300)
+    return place
+
+
+def _gain(strays: Strays, above: Bools) -> float:
+    """The log likelihood ratio of two batches against one, less the cost of saying who is where."""
+
+    def normal(logs: Floats) -> float:
+        return float(-logs.shape[1] / 2 * np.log(logs.var(axis=1) + LEAST_SPREAD**2).sum())
+
+    gain = normal(strays.logs[:, above]) + normal(strays.logs[:, ~above]) - normal(strays.logs)
+    # A site's strays fall on either side as binomial in one batch, and as beta-binomial in two.
+    one, other = (sum_by(strays.site, 1.0 * side[strays.person]) for side in (above, ~above))
+    share = (one.sum() + 1) / (len(strays.site) + 2)
+    alpha, beta = share * LIKENESS[:, None], (1 - share) * LIKENESS[:, None]
+    unlike = (betaln(alpha + one, beta + other) - betaln(alpha, beta)).sum(axis=1).max()
+    gain += max(unlike - one.sum() * np.log(share) - other.sum() * np.log1p(-share), 0)
+    # Each further parameter costs half of log n, as in Schwarz's criterion.
+    return float(
+        gain - len(above) * entr([above.mean(), (~above).mean()]).sum() - 3 * np.log(len(above))
+    )

@@ -23,8 +23,8 @@ def error_rate(wrong, exposure, weights, means):
     return mean, np.average(shape * (shape + 1) / rate**2, axis=1, weights=credit) / mean**2 - 1
 
 
-def frequencies(alleles, homozygotes, people):
-    f = (alleles + 0.5) / (2 * people + 3)
+def frequencies(alleles, homozygotes, people, further):
+    f = np.maximum(alleles + further, 0.5) / (2 * people + max(further + 0.5, 1))
     two = np.minimum(f**2 * (homozygotes + 2) / (people * f**2 + 2), 0.99 * f)
     one = np.minimum(2 * (f - two), 0.99 * (1 - two))
     return np.stack([1 - one - two, one, two], axis=-1)
@@ -35,6 +35,8 @@ def fit_site(x, v, low, right_low, model):
     batch, factor = model.batch[model.group], model.factor[0, model.group]
     balance, balance_spread, spread, cell_cv2 = model.shape[0, batch].T
     mixture, graded = model.error_prior[0, batch].swapaxes(0, 1), (low >= 0) & (x <= 3)
+
+    people_and_further = np.sum(v > 0), model.further_alleles
 
     def in_batch(values):
         return np.bincount(batch, values)[batch]
@@ -48,7 +50,7 @@ def fit_site(x, v, low, right_low, model):
     for _ in range(30):
         none, one, two = post.T
         alleles, twos = (one + 2 * two) * (v > 0), two * (v > 0)
-        prior = frequencies(alleles.sum() - alleles, twos.sum() - twos, np.sum(v > 0))
+        prior = frequencies(alleles.sum() - alleles, twos.sum() - twos, *people_and_further)
         wrong, exposure = none * x + two * (v - x), in_batch((1 - one) * v * factor)
         lows, bases = graded * none * low, graded * none * x
         usual = 30 * model.low_quality[batch, 1]
@@ -67,7 +69,7 @@ def fit_site(x, v, low, right_low, model):
     return SimpleNamespace(
         prior=prior,
         likelihood=likelihood,
-        pooled=frequencies(alleles.sum(), twos.sum(), np.sum(v > 0)),
+        pooled=frequencies(alleles.sum(), twos.sum(), *people_and_further),
         errors=errors(in_batch(wrong), exposure),
         heterozygote=(balance + shift, balance_spread),
     )

@@ -8,7 +8,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from readtrend.arrays import MARKS, Bools, Floats, Ints, Marks, Phase, Reads, SiteTraits, take
+from readtrend.arrays import (
+    MARKS,
+    NO_MARKS,
+    NO_PHASE,
+    Bools,
+    Floats,
+    Ints,
+    Marks,
+    Reads,
+    SiteTraits,
+    take,
+)
 from readtrend.association.analysis import Analysis, with_tests
 from readtrend.association.method import Method, Robust
 from readtrend.association.null_model import NullModel, fit_null_model
@@ -18,12 +29,13 @@ from readtrend.association.tables import Columns, count_carriers
 from readtrend.errors import InputError
 from readtrend.genotypes.estimate import estimate_read_model, training_sites
 from readtrend.genotypes.evidence import Evidence
-from readtrend.genotypes.patterns import NO_MARKS, marks_of_sites
+from readtrend.genotypes.patterns import compact, marks_of_sites
 from readtrend.genotypes.posteriors import Posteriors, posteriors
 from readtrend.genotypes.read_model import published_read_model
 from readtrend.genotypes.weigh import weigh
 from readtrend.published.method import Published
 
+DEEPEST = np.int64(np.iinfo(np.uint16).max)
 Inheritance = Literal["additive", "recessive"]
 
 
@@ -130,7 +142,7 @@ class Gene:
             trends = self.analysis.trends(sets)
             tests = self.analysis.weighted(sets, _each("weights", weights, len(gene)).astype(float))
         elif inheritance == "recessive" and isinstance(self.method, Robust):
-            trends = self.analysis.trends(sets, Phase(*np.zeros((5, 0), dtype=int)))
+            trends = self.analysis.trends(sets, NO_PHASE)
             tests = SetTests(*np.full((4, n_genes), np.nan))
         else:
             raise InputError(
@@ -144,7 +156,8 @@ class Cohort:
     """People, and how they were sequenced, as learnt from the counts of many sites.
 
     `case`, `batch` and `male` have a value for each person, and `covariates` a row of numbers.
-    `indel` and `chromosome_x` (outside the pseudoautosomal regions) have one for each site.
+    `indel`, `repeat` (the bases by which an indel can slide) and `chromosome_x` (outside the
+    pseudoautosomal regions) have one for each site.
     """
 
     def __init__(
@@ -157,6 +170,7 @@ class Cohort:
         batch: ArrayLike = 0,
         male: ArrayLike | None = None,
         indel: ArrayLike = False,
+        repeat: ArrayLike = 0,
         chromosome_x: ArrayLike = False,
         marks: Marks | None = None,
         model: Literal["robust", "published"] = "robust",
@@ -167,7 +181,7 @@ class Cohort:
         self._people = np.shape(alt if case is None else case)[-1]
         self._knows_sex, self._seed = male is not None, seed
         status: Bools = _each("case", False if case is None else case, self._people).astype(bool)
-        reads, traits = self._sites(alt, depth, indel, chromosome_x)
+        reads, traits = self._sites(alt, depth, indel, repeat, chromosome_x)
         self._method: Method
         if model == "robust":
             labels = np.unique(_each("batch", batch, len(status)), return_inverse=True)[1]
@@ -194,12 +208,13 @@ class Cohort:
         depth: ArrayLike,
         *,
         indel: ArrayLike = False,
+        repeat: ArrayLike = 0,
         chromosome_x: ArrayLike = False,
         marks: Marks | None = None,
         gene: ArrayLike = 0,
     ) -> Gene:
         """Fit the sites of one gene or, if `gene` numbers each site's from 0 upwards, of many."""
-        reads, traits = self._sites(alt, depth, indel, chromosome_x)
+        reads, traits = self._sites(alt, depth, indel, repeat, chromosome_x)
         numbers, method = _each("gene", gene, len(reads.alt)), self._method
         if numbers.dtype.kind not in "iu" or (np.diff(numbers, prepend=0) < 0).any():
             raise InputError("`gene` must be whole numbers from 0, in ascending order.")
@@ -227,7 +242,12 @@ class Cohort:
         )
 
     def _sites(
-        self, alt: ArrayLike, depth: ArrayLike, indel: ArrayLike, chromosome_x: ArrayLike
+        self,
+        alt: ArrayLike,
+        depth: ArrayLike,
+        indel: ArrayLike,
+        repeat: ArrayLike,
+        chromosome_x: ArrayLike,
     ) -> tuple[Reads, SiteTraits]:
         x, v = np.atleast_2d(alt), np.atleast_2d(depth)
         if x.shape != v.shape or x.shape[1:] != (self._people,):
@@ -237,11 +257,14 @@ class Cohort:
             )
         if x.dtype.kind not in "iu" or v.dtype.kind not in "iu" or (x < 0).any() or (x > v).any():
             raise InputError("`alt` and `depth` must be integers, with 0 <= alt <= depth.")
+        if v.max(initial=0) > DEEPEST:
+            x, v = x.astype(np.int64) * DEEPEST // np.maximum(v, DEEPEST), np.minimum(v, DEEPEST)
         on_x = _each("chromosome_x", chromosome_x, len(x)).astype(bool)
         if on_x.any() and not self._knows_sex:
             raise InputError("Sites on chromosome X need `male`, True or False for each person.")
         copies = np.column_stack([np.full(len(x), 2), 2 - on_x])
-        return Reads(x, v), SiteTraits(_each("indel", indel, len(x)).astype(bool), copies)
+        indels, repeats = _each("indel", indel, len(x)), _each("repeat", repeat, len(x))
+        return Reads(compact(x), compact(v)), SiteTraits.of(indels.astype(bool), repeats, copies)
 
 
 def _checked(marks: Marks | None, reads: Reads) -> Marks:

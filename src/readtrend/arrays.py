@@ -77,17 +77,27 @@ NO_MARKS = Marks(*np.zeros((2, 0), dtype=int), *np.zeros((2, 0, len(MARKS)), dty
 NO_PHASE = Phase(*np.zeros((5, 0), dtype=int))
 
 
+KINDS = SUBSTITUTION, INDEL, SLIP = range(3)
+"""Of site. A slip is an indel in a homopolymer or tandem repeat, where polymerases stutter."""
+SHORTEST_REPEAT = 5
+"""The bases by which an indel must be able to slide, to be a slip."""
+
+
 class SiteTraits(NamedTuple):
     """What the read model needs to know of each site."""
 
-    indel: Bools
+    kind: Ints
     copies: Ints
     """Chromosomes that carry the site, sites by (female, male)."""
 
     @classmethod
     def autosomal(cls, n_sites: int) -> "SiteTraits":
         """Single-base variants of which everybody has two copies."""
-        return cls(np.zeros(n_sites, dtype=bool), np.full((n_sites, 2), 2))
+        return cls(np.full(n_sites, SUBSTITUTION), np.full((n_sites, 2), 2))
+
+    @classmethod
+    def of(cls, indel: Bools, repeat: Ints, copies: Ints) -> "SiteTraits":
+        return cls(np.where(repeat >= SHORTEST_REPEAT, SLIP, INDEL) * indel, copies)
 
 
 Table = TypeVar("Table", bound=tuple[Any, ...])

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from cohorts import all_reads, simulate
 
-from readtrend.arrays import MARKS, Reads, SiteTraits, take
+from readtrend.arrays import MARKS, NO_MARKS, Reads, SiteTraits, take
 from readtrend.genotypes.artefacts import SHARES
 from readtrend.genotypes.beliefs import fit_block, fit_sceptically
 from readtrend.genotypes.estimate import estimate_read_model
 from readtrend.genotypes.marks import compare_reads
-from readtrend.genotypes.patterns import LOW_QUALITY, NO_MARKS, marks_of_sites
+from readtrend.genotypes.patterns import LOW_QUALITY, marks_of_sites
 from readtrend.simulate.marks import add_artefact, draw_marks
 from readtrend.simulate.scenario import Arm, Scenario
 

@@ -47,6 +47,37 @@ def test_evidence_over_sensitivity_has_one_expectation_in_every_stratum(variant)
     assert seen.mean(axis=(0, 1)).min() < 0.5 * seen.mean(axis=(0, 1)).max()
 
 
+def test_a_lone_shallow_carriers_evidence_has_a_variance_near_its_mean():
+    """The joint null assumes so. Without its gain, the variance is well under the mean."""
+    rng = np.random.default_rng(6)
+    genotype = rng.binomial(2, 0.02, (3000, 200)) * (np.arange(3000) < 300)[:, None]
+    genotype[np.arange(300, 3000), rng.integers(200, size=2700)] = 1
+    gene = fitted(sequenced(genotype, [Kit(4, error=0.004, **PLAIN)], 0 * CASE, rng))
+    cells, signal = gene.evidence.cells, gene.evidence.signal(CARRIER)
+    lone = (cells.site >= 300) & (genotype[cells.site, cells.person] > 0)
+    plain, value = cells.value[lone, CARRIER], signal.value[lone]
+    assert plain @ plain < 0.8 * plain.sum()
+    assert value @ value == pytest.approx(value.sum(), rel=0.1)
+
+
+def test_stutter_is_silenced_in_a_batch_that_is_prone_to_it_and_nowhere_else():
+    """A fifth of the cases have half their reads changed at 20 sites, with no mark."""
+    reads, _ = study_with(None, 0.47)
+    site = np.arange(300)
+
+    def p_values(in_repeat):
+        sites = {"indel": True, "repeat": 8 * in_repeat}
+        gene = Cohort(*reads, CASE, **sites).gene(*reads, **sites)
+        return np.nan_to_num(gene.site_p_values(), nan=1), gene.evidence.sites.artefact_names()
+
+    p, names = p_values((site < 20) | (site >= 200))
+    assert p[:20].min() > 0.01
+    assert all("stutter" in name for name in names[:20])
+    assert np.sum(p[20:40] < 1e-4) >= 18
+    founders, _ = p_values((site == 20) | (site == 21) | (site >= 200))
+    assert founders[20:22].max() < 1e-4
+
+
 def study_with(mark, share, depth=20, extra=False):
     """The first 20 of 300 sites are false in a fifth of the cases. The next 20 are true there."""
     rng = np.random.default_rng(2)

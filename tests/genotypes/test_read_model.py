@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from cohorts import all_reads, cohort_of, simulate
+from cohorts import all_reads, certain_reads, cohort_of, simulate
 from scipy import stats
 
 from readtrend import Cohort
@@ -37,6 +37,25 @@ def test_balance_and_each_persons_error_rate_are_learnt():
     error = model.error_prior[0].prod(axis=1).sum(axis=1)[batch] * model.factor[0, model.group]
     factors = np.log([error, people.error_factor])[:, people.case]
     assert np.corrcoef(factors)[0, 1] > 0.9
+
+
+@pytest.mark.parametrize(("power", "expected"), [(2.0, -0.5), (1.0, 0.0), (0.0, 1.0)])
+def test_the_spectrum_of_frequencies_is_learnt(power, expected):
+    """Under a density of f ** -power, k alleles seen foretell k + 1 - power more."""
+    rng, frequency = np.random.default_rng(1), np.geomspace(1e-4, 0.1, 200)
+    weights = frequency ** (1 - power)
+    genotype = rng.binomial(
+        2, rng.choice(frequency, (6000, 1), p=weights / weights.sum()), (6000, 100)
+    )
+    gene = Cohort(*certain_reads(genotype)).gene(*certain_reads(genotype[:1]))
+    assert gene.method.read_model.further_alleles == pytest.approx(expected, abs=0.31)
+
+
+def test_depths_beyond_sixteen_bits_keep_their_shares():
+    depth = np.full((1, 20), 2**16 + 3)
+    alt = depth // 2 * (np.arange(20) < 5)
+    carrier = Cohort(alt, depth).gene(alt, depth).posteriors().carrier
+    assert carrier.round(2).tolist() == (alt > 0).tolist()
 
 
 def test_posteriors_are_probabilities_that_come_true():

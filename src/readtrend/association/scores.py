@@ -89,7 +89,7 @@ class Sets(NamedTuple):
 def score_sites(signal: Signal, null: NullModel) -> Scores:
     """Score every site against a trait."""
     weight, slope, expected = _site_residuals(signal, null)
-    listed = null.present[signal.person]
+    listed = slice(None) if null.present.all() else null.present[signal.person]
     site, person = signal.site[listed], signal.person[listed].astype(np.int64)
     value, position = signal.value[listed], signal.position[listed]
     observed, cells = _score_cells(site, person, value, position, weight, slope, null)

@@ -6,6 +6,9 @@ Share: the affected people have a smaller share of minor reads than heterozygote
 fitted anew for each share, so that a true excess of carriers in one batch speaks for none.
 
 Marks: the alternate reads stand out from the person's others (`marks.py`).
+
+Stutter may have neither. It is known by a batch that has, in repeat after repeat, the carriers
+that other batches lack.
 """
 
 import math
@@ -14,9 +17,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
-from readtrend.arrays import Bools, Floats, Ints, Marks, Reads, sum_by
+from readtrend.arrays import SLIP, SUBSTITUTION, Floats, Ints, Marks, Reads, sum_by
 from readtrend.compiled import kernel
-from readtrend.genotypes.marks import TRUE_CARRIERS, compare_reads
+from readtrend.genotypes.marks import DAMAGE, TRUE_CARRIERS, compare_reads
 from readtrend.genotypes.patterns import Patterns
 from readtrend.genotypes.read_model import (
     BALANCE,
@@ -40,9 +43,14 @@ NAMES = (
     "reads of low mapping quality, as from a paralogue",
     "reads with other mismatches, as from a paralogue",
     "reads on top of the usual depth, as from a paralogue",
+    "stutter in a repeat, to which this batch is prone",
 )
 USUAL_ODDS = 5e-4
 """Of each artefact at a site, until a study shows its own."""
+STUTTER_EXCESS = np.array([4.0, 100.0])
+"""How many times as many carriers a batch may seem to have where it stutters."""
+TRUE_EXCESS = 1e-3
+"""The chance that a true site has such an excess. With `USUAL_ODDS`, no excess alone is doubted."""
 
 
 class Artefacts(NamedTuple):
@@ -55,7 +63,7 @@ class Artefacts(NamedTuple):
 
     def odds(self, fit: SiteFit, model: ReadModel) -> Floats:
         """Posterior odds against none, sites by batches by artefacts."""
-        odds = model.artefact_odds[fit.indel.astype(np.intp)] * np.exp(self.log_ratio.clip(max=200))
+        odds = model.artefact_odds[fit.kind] * np.exp(self.log_ratio.clip(max=200))
         return np.asarray(odds[:, :-1] + odds[:, -1:])
 
 
@@ -66,11 +74,11 @@ def weigh_artefacts(
     n_sites, n_batches = fit.error.shape
     place = patterns.site * n_batches + model.batch[patterns.group]
     runs = np.searchsorted(place, np.arange(fit.error.size + 1))
-    by_share, like_share = _compare_shares(patterns, runs, fit.indel, held, model)
+    by_share, like_share = _compare_shares(patterns, runs, fit.kind, held, model)
 
     # True carriers pay for the site's shift in balance, each batch by its share of them.
     carriers = sum_by(place, patterns.people * held.posterior[:, 1]).reshape(n_sites, n_batches, 1)
-    cost = 2 * np.take(PRIOR_BALANCE_READS, fit.indel) * np.minimum(fit.shift, 0) ** 2
+    cost = 2 * np.take(PRIOR_BALANCE_READS, fit.kind) * np.minimum(fit.shift, 0) ** 2
     cost = cost[:, None, None] * carriers / (carriers.sum(axis=1, keepdims=True) + 1e-9)
     by_share, by_marks = (
         np.concatenate([logs, logs.sum(axis=1, keepdims=True)], axis=1)
@@ -81,15 +89,29 @@ def weigh_artefacts(
     )
     any_share = np.logaddexp(logsumexp(by_share, axis=2) - np.log(len(SHARES)), 0) - np.log(2)
     marked = np.where(by_marks == 0, -np.inf, by_marks + any_share[..., None])
-    return Artefacts(np.concatenate([by_share, marked], axis=2), like_share)
+    marked[fit.kind != SUBSTITUTION, :, DAMAGE] = -np.inf
+    people = sum_by(place, patterns.people * (patterns.depth > 0)).reshape(carriers.shape)
+    stutter = np.full((n_sites, n_batches + 1, 1), -np.inf)
+    slip = fit.kind == SLIP
+    stutter[slip, :-1, 0] = _excess(carriers[slip], people[slip]) + any_share[slip, :-1].clip(0)
+    return Artefacts(np.concatenate([by_share, marked, stutter], axis=2), like_share)
+
+
+def _excess(carriers: Floats, people: Floats) -> Floats:
+    """The log likelihood ratio for each batch's holding more than its share of the carriers."""
+    share = people / (people.sum(axis=1, keepdims=True) + 1e-9)
+    logs = carriers * np.log(STUTTER_EXCESS)
+    logs -= carriers.sum(axis=1, keepdims=True) * np.log1p(share * (STUTTER_EXCESS - 1))
+    log_ratio = logsumexp(logs, axis=2, b=1 / len(STUTTER_EXCESS))
+    return np.asarray(-np.logaddexp(np.log1p(-TRUE_EXCESS) - log_ratio, np.log(TRUE_EXCESS)))
 
 
 @kernel
 def _compare_shares(
-    patterns: Patterns, runs: Ints, indel: Bools, held: HeldOut, model: ReadModel
+    patterns: Patterns, runs: Ints, kinds: Ints, held: HeldOut, model: ReadModel
 ) -> tuple[Floats, Floats]:
     n_batches, n_shares = len(model.floor), len(SHARES)
-    tables = empty_tables(2 * n_batches * n_shares)
+    tables = empty_tables(len(model.shape) * n_batches * n_shares)
     for row in range(len(tables)):
         kind, batch = divmod(row // n_shares, n_batches)
         share = SHARES[row % n_shares] * model.shape[kind, batch, BALANCE]
@@ -107,7 +129,7 @@ def _compare_shares(
             continue
         if_true, best = _most_likely(true, patterns.people, first, end), -math.inf
         for share in range(n_shares):
-            row = (indel[run // n_batches] * n_batches + batch) * n_shares + share
+            row = (kinds[run // n_batches] * n_batches + batch) * n_shares + share
             for p in range(first, end):
                 v = patterns.depth[p]
                 affected = chance(tables, row, v, patterns.minor[p], model.floor[batch, v])[0]

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readtrend.arrays import Bools, Floats, Marks, Reads, SiteTraits
+from readtrend.arrays import NO_MARKS, Bools, Floats, Marks, Reads, SiteTraits
 from readtrend.genotypes.artefacts import SHARES, Artefacts, weigh_artefacts
 from readtrend.genotypes.genotypes import bayes, sensitivity
-from readtrend.genotypes.patterns import NO_MARKS, Patterns, reference_is_minor, tabulate
+from readtrend.genotypes.patterns import Patterns, reference_is_minor, tabulate
 from readtrend.genotypes.read_model import ReadModel
 from readtrend.genotypes.site_fit import HeldOut, SiteFit, fit_sites, with_qualities
 
@@ -17,6 +17,8 @@ PRIOR_ODDS_REAL = 1e-3
 Sites reach us because somebody looked like a carrier. With odds this low, such a person counts
 only if errors would hardly ever look the same, so the choosing of sites cannot favour an arm.
 """
+CAUTION = 10.0
+"""How many times lower those odds are than an exome's."""
 SPECTRUM = 1, 4, 16
 """Numbers of carriers, equally likely: the neutral spectrum, 1/k, as far as there can be doubt."""
 NEGLIGIBLE = 0.005
@@ -29,6 +31,8 @@ class Beliefs(NamedTuple):
     posterior: Floats
     sensitivity: Floats
     """Patterns by (carrier, homozygote) by the site's (lowest, highest) prior."""
+    shortfall: Floats
+    """Patterns by those priors: how far the variance of a carrier's evidence is below its mean."""
     position: Floats
     """Where the pattern's prior lies between those two, from 0 to 1."""
     negligible: float
@@ -63,7 +67,8 @@ def fit_sceptically(
 ) -> FittedSites:
     """Fit sites, and believe in each only as far as other people's reads bear it out."""
     patterns, fit, held_out, artefacts = fit_block(reads, traits, model, marks)
-    prior = held_out.prior * chance_site_is_real(patterns, held_out)[:, None]
+    real = chance_site_is_real(patterns, held_out)
+    prior = held_out.prior * real[:, None]
     prior[:, 0] = 1 - prior[:, 1] - prior[:, 2]
 
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -74,7 +79,10 @@ def fit_sceptically(
     position = np.log(rarity[:, 0] / low[patterns.site, 0])
     position /= np.log(high / low)[patterns.site, 0] + 1e-12
     seen = sensitivity(patterns, fit, model, np.stack([low, high], axis=2))
-    beliefs = Beliefs(prior, bayes(prior, held_out.likelihood), seen, position, NEGLIGIBLE)
+    ends = np.column_stack([end.reduceat(real, first) for end in (np.minimum, np.maximum)])
+    shortfall = seen[:, 2] * (1 - 1 / CAUTION) * (1 - ends[patterns.site])
+    posterior = bayes(prior, held_out.likelihood)
+    beliefs = Beliefs(prior, posterior, seen[:, :2], shortfall, position, NEGLIGIBLE)
 
     odds = artefacts.odds(fit, model)
     reported = bayes(fit.prior[patterns.site, patterns.male], held_out.likelihood)

@@ -5,6 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from readtrend.arrays import (
+    INDEL,
+    KINDS,
+    NO_MARKS,
+    SUBSTITUTION,
     Bools,
     Floats,
     Ints,
@@ -18,12 +22,13 @@ from readtrend.arrays import (
 )
 from readtrend.genotypes.artefacts import NAMES, USUAL_ODDS
 from readtrend.genotypes.batches import combinations, find_batches, find_strata, pool_batches
-from readtrend.genotypes.beliefs import fit_block, trust
+from readtrend.genotypes.beliefs import chance_site_is_real, fit_block, trust
 from readtrend.genotypes.erasure import visible_floor
-from readtrend.genotypes.patterns import LOW_QUALITY, NO_MARKS, Patterns, marks_of_sites
+from readtrend.genotypes.patterns import LOW_QUALITY, Patterns, marks_of_sites
 from readtrend.genotypes.read_model import ERROR_LEVELS, ERROR_SHAPE, ReadModel
 from readtrend.genotypes.shape import USUAL_SHAPE, Cells, established_cells, fit_shape
 from readtrend.genotypes.site_fit import HeldOut, SiteFit
+from readtrend.genotypes.spectrum import best_further_alleles, spectrum_likelihood
 
 TRAINING_CELLS = 3_000_000
 RUN = 16
@@ -52,9 +57,9 @@ class SiteErrors(NamedTuple):
 def training_sites(traits: SiteTraits, n_people: int) -> Ints:
     """Choose the sites to learn from: of each kind, runs of neighbours spread over the genome."""
     most = int(np.clip(TRAINING_CELLS // n_people, 1000, 20_000))
-    kinds = 2 * (traits.copies.min(axis=1) < 2) + traits.indel
+    kinds = len(KINDS) * (traits.copies.min(axis=1) < 2) + traits.kind
     chosen = []
-    for kind, share in enumerate((1, 1 / 4, 1 / 8, 1 / 32)):
+    for kind, share in enumerate((1, 1 / 4, 1 / 4, 1 / 8, 1 / 32, 1 / 32)):
         rows = np.flatnonzero(kinds == kind)
         stride = max(-(-len(rows) // int(most * share)), 1)
         chosen.append(rows[np.arange(len(rows)) // RUN % stride == 0])
@@ -74,11 +79,11 @@ def starting_read_model(reads: Reads, named_batch: Ints, male: Bools) -> ReadMod
         depth=depth,
         stratum=find_strata(depth, batch, male),
         batch=np.arange(n_batches),
-        factor=np.ones((2, n_batches)),
+        factor=np.ones((len(KINDS), n_batches)),
         shape=np.tile(USUAL_SHAPE[:, None], (1, n_batches, 1)),
-        error_prior=np.tile([_vague_prior(1e-3), ERROR_LEVELS], (2, n_batches, 1, 1)),
+        error_prior=np.tile([_vague_prior(1e-3), ERROR_LEVELS], (len(KINDS), n_batches, 1, 1)),
         low_quality=np.full((n_batches, 2), 0.5),
-        artefact_odds=np.full((2, n_batches + 1, len(NAMES)), USUAL_ODDS),
+        artefact_odds=np.full((len(KINDS), n_batches + 1, len(NAMES)), USUAL_ODDS),
         floor=np.maximum(visible_floor(reads, batch), floor_of_whole),
     )
 
@@ -106,15 +111,18 @@ def _improve(
 ) -> Learnt:
     """One round: fit some sites, then the model to what they leave in expectation."""
     batch = model.batch[model.group]
-    errors, cells, log_ratios = [], [], []
+    errors, cells, log_ratios, spectra = [], [], [], []
     person_errors, totals = np.zeros((2, 2, len(batch))), np.zeros((2, len(batch)))
     qualities = np.zeros((2, len(model.floor), 2))
     for block in (rows[run] for run in blocks(len(rows), len(batch))):
         some, marked = take(reads, block), marks_of_sites(marks, block)
         patterns, fit, held_out, artefacts = fit_block(some, take(traits, block), model, marked)
         trusted = trust(artefacts.odds(fit, model)) == 1
+        established = trusted[patterns.site, model.batch[patterns.group]] & (patterns.depth > 0)
+        established &= (chance_site_is_real(patterns, held_out) > 0.9) & (held_out.prior[:, 1] > 0)
+        spectra.append(spectrum_likelihood(patterns, fit, held_out, established, model))
         errors.append(_site_errors(patterns, fit, held_out, model))
-        cells.append(established_cells(patterns, fit, held_out, trusted, model))
+        cells.append(established_cells(patterns, fit, held_out, established, model))
         log_ratios.append(artefacts.log_ratio)
         person_errors += _person_errors(patterns, fit, held_out, model)
         qualities += _qualities(some, marked, patterns, fit, held_out, model)
@@ -131,18 +139,20 @@ def _improve(
     model = model._replace(
         group=group,
         batch=batch[np.unique(group, return_index=True)[1]],
-        factor=np.array([sum_by(group, kind) / np.bincount(group) for kind in factors]),
+        factor=np.array([sum_by(group, factors[min(k, INDEL)]) for k in KINDS])
+        / np.bincount(group),
         shape=_shapes(stack(cells), model),
-        error_prior=_error_priors(stack(errors), traits.indel[rows]),
+        error_prior=_error_priors(stack(errors), traits.kind[rows]),
         low_quality=(low + 10 * right) / (total + 10),
-        artefact_odds=_artefact_odds(np.concatenate(log_ratios), traits.indel[rows]),
+        artefact_odds=_artefact_odds(np.concatenate(log_ratios), traits.kind[rows]),
+        further_alleles=best_further_alleles(np.sum(spectra, axis=0)),
     )
     return Learnt(model, *totals)
 
 
 def _site_errors(patterns: Patterns, fit: SiteFit, held: HeldOut, model: ReadModel) -> SiteErrors:
     place = patterns.site * len(model.floor) + model.batch[patterns.group]
-    factor = model.factor[fit.indel[patterns.site].astype(np.intp), patterns.group]
+    factor = model.factor[fit.kind[patterns.site], patterns.group]
     exposure = (1 - held.posterior[:, 1]) * patterns.depth * factor
     return SiteErrors(
         *(
@@ -153,14 +163,14 @@ def _site_errors(patterns: Patterns, fit: SiteFit, held: HeldOut, model: ReadMod
 
 
 def _person_errors(patterns: Patterns, fit: SiteFit, held: HeldOut, model: ReadModel) -> Floats:
-    """By kind of site: each person's wrong reads, and an average member's of their batch."""
+    """At substitutions and at indels: each person's wrong reads, and their batch's usual."""
     # Contamination shows at common variants, and a few hot spots would drown all other sites.
     telling = (fit.prior[:, 0, 0] > 0.8)[:, None] & (fit.error < 10 * np.median(fit.error, axis=0))
     counted = telling[patterns.site, model.batch[patterns.group]]
-    factor = model.factor[fit.indel[patterns.site].astype(np.intp), patterns.group]
+    factor = model.factor[fit.kind[patterns.site], patterns.group]
     expected = (1 - held.posterior[:, 1]) * patterns.depth * held.error / factor
     cells = (counted * np.array([held.wrong_reads, expected]))[:, patterns.of_cell]
-    return np.array([kind @ cells for kind in (1.0 - fit.indel, 1.0 * fit.indel)])
+    return np.array([sites @ cells for sites in (fit.kind == SUBSTITUTION, fit.kind >= INDEL)])
 
 
 def _qualities(
@@ -179,17 +189,17 @@ def _qualities(
     return np.reshape(sums, (2, 2, -1)).swapaxes(1, 2)
 
 
-def _artefact_odds(log_ratio: Floats, indel: Bools) -> Floats:
+def _artefact_odds(log_ratio: Floats, kinds: Ints) -> Floats:
     """Maximise the sites' likelihood by EM, as if there were as many again without an artefact.
 
-    That keeps artefacts rare unless some sites clearly have them.
+    Two sites are not counted, so that no site or pair can raise the odds that condemn it.
     """
-    odds = np.full((2, *log_ratio.shape[1:]), USUAL_ODDS)
-    for kind in range(2):
-        ratio = np.exp(log_ratio[indel == kind].clip(-50, 50)).swapaxes(0, 1)
+    odds = np.full((len(KINDS), *log_ratio.shape[1:]), 0.01)
+    for kind in KINDS:
+        ratio = np.exp(log_ratio[kinds == kind].clip(-50, 50)).swapaxes(0, 1)
         for _ in range(20):
             none = 1 / (1 + ratio @ odds[kind, :, :, None])
-            sites = odds[kind] * (none.swapaxes(1, 2) @ ratio)[:, 0]
+            sites = (odds[kind] * (none.swapaxes(1, 2) @ ratio)[:, 0] - 2).clip(0)
             odds[kind] = USUAL_ODDS + sites / (none.sum(axis=1) + ratio.shape[1] + 10)
     return odds
 
@@ -210,7 +220,7 @@ def _person_factors(wrong: Floats, expected: Floats, batch: Ints) -> Floats:
 def _shapes(cells: Cells, model: ReadModel) -> Floats:
     shape = model.shape.copy()
     for kind, batch in np.ndindex(shape.shape[:2]):
-        own = take(cells, (cells.indel == kind) & (cells.batch == batch))
+        own = take(cells, (cells.kind == kind) & (cells.batch == batch))
         shape[kind, batch] = fit_shape(own, shape[kind, batch], kind, model.floor[batch])
     return shape
 
@@ -221,11 +231,11 @@ def _vague_prior(centre: float) -> Floats:
     return prior
 
 
-def _error_priors(errors: SiteErrors, indel: Bools) -> Floats:
+def _error_priors(errors: SiteErrors, kinds: Ints) -> Floats:
     """Fit, by EM, how error rates vary between the sites of each kind and batch."""
-    priors = np.empty((2, errors.wrong.shape[1], 2, len(ERROR_LEVELS)))
+    priors = np.empty((len(KINDS), errors.wrong.shape[1], 2, len(ERROR_LEVELS)))
     for kind, batch in np.ndindex(priors.shape[:2]):
-        wrong, exposure = (values[indel == kind, batch, None] for values in errors)
+        wrong, exposure = (values[kinds == kind, batch, None] for values in errors)
         centre = (wrong.sum() + 1) / (exposure.sum() + 1e3)
         weights = vague = _vague_prior(centre)
         means = ERROR_LEVELS * 2 ** ((np.log2(centre / ERROR_LEVELS[0]) + 0.5) % 1 - 0.5)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readtrend.arrays import Bools, Floats, Ints, stack, take
+from readtrend.arrays import Bools, Floats, Ints, ranges, stack, take
 from readtrend.genotypes.artefacts import NAMES
 
 CARRIER, ALLELES, HOMOZYGOTE = range(3)
@@ -35,6 +35,8 @@ class Sites(NamedTuple):
     """Sites by strata: the reported chance of being a carrier who is not among the cells."""
     sensitivity: Floats
     """Sites by (carrier, homozygote) by the site's (lowest, highest) prior by strata."""
+    gain: Floats
+    """Sites by those priors by strata: what a carrier's evidence is multiplied by in a score."""
     baseline: Floats
     """Sites by codings by strata."""
     artefact: Ints
@@ -57,6 +59,7 @@ class Cells(NamedTuple):
     """Cells by codings: the expectation under the prior that the tests use."""
     position: Floats
     """Where that prior lies between the site's lowest and highest, from 0 to 1."""
+    gain: Floats
     carrier: Floats
     """P(carrier), as it is reported."""
     homozygous: Floats
@@ -92,23 +95,26 @@ class Evidence(NamedTuple):
     def signal(self, coding: int) -> Signal:
         """The evidence of being a carrier, of the number of alleles, or of being a homozygote."""
         sites, cells, recessive = self.sites, self.cells, coding == HOMOZYGOTE
+        gain, of_cell = (each.gain ** (not recessive) for each in (sites, cells))
         return Signal(
             cells.site,
             cells.person,
-            cells.value[:, coding],
+            cells.value[:, coding] * of_cell,
             cells.position,
             cells.homozygous if recessive else cells.carrier,
             cells.called & (not recessive),
-            sites.sensitivity[:, int(recessive)],
-            sites.baseline[:, coding],
+            sites.sensitivity[:, int(recessive)] * gain,
+            sites.baseline[:, coding] * gain[:, 1],
             sites.unlisted * (not recessive),
         )
 
     def of_sites(self, chosen: Bools) -> "Evidence":
         """The evidence of the chosen sites alone."""
-        kept = take(self.cells, chosen[self.cells.site])
-        site = (np.cumsum(chosen, dtype=np.int32) - 1)[kept.site]
-        return Evidence(take(self.sites, chosen), kept._replace(site=site))
+        rows = np.flatnonzero(chosen).astype(self.cells.site.dtype)
+        first, end = np.searchsorted(self.cells.site, [rows, rows + 1])
+        kept = take(self.cells, ranges(first, end - first))
+        site = np.repeat(np.arange(len(rows), dtype=np.int32), end - first)
+        return Evidence(take(self.sites, rows), kept._replace(site=site))
 
     def rare_enough(self, max_maf: Floats | float, max_mac: float | None = None) -> Bools:
         return rare_enough(self.sites.frequency, self.sites.chromosomes, max_maf, max_mac)

@@ -31,8 +31,9 @@ def sensitivity(patterns: Patterns, fit: SiteFit, model: ReadModel, rarity: Floa
 
     It runs from 0 without reads to 1 when the genotype is always recognised. `rarity` multiplies
     each site's prior odds. It and the result go by (carrier, homozygote) by (lowest, highest).
+    The result has a third row, a carrier's mean of c (1 - c).
     """
-    result = np.zeros((len(patterns.site), 2, 2))
+    result = np.zeros((len(patterns.site), 3, 2))
     tables = empty_tables(2 * len(model.batch))
     first_alike = np.full((len(model.batch), 2, MAX_DEPTH + 1), -1)
     for site in range(len(fit.flipped)):
@@ -43,7 +44,7 @@ def sensitivity(patterns: Patterns, fit: SiteFit, model: ReadModel, rarity: Floa
                 continue
             alike = first_alike[group, sex, v]
             if alike >= patterns.start[site]:
-                for k in range(4):
+                for k in range(6):
                     result[p, k // 2, k % 2] = result[alike, k // 2, k % 2]
                 continue
             first_alike[group, sex, v], batch = p, model.batch[group]
@@ -69,7 +70,9 @@ def sensitivity(patterns: Patterns, fit: SiteFit, model: ReadModel, rarity: Floa
                         x, k, fit.low_quality[site, batch, WRONG]
                     )
                     for end in range(2):
-                        result[p, 0, end] += _gain(if_so, if_not, odds * rarity[site, 0, end])
+                        c = _posterior(if_so, if_not, odds * rarity[site, 0, end])
+                        result[p, 0, end] += (if_so - if_not) * c
+                        result[p, 2, end] += if_so * c * (1 - c)
                 x, unseen = max(x + 1, floor), unseen - carrying
             for end in range(2):
                 result[p, 0, end] = max(result[p, 0, end] + unseen, 0.0)
@@ -79,12 +82,12 @@ def sensitivity(patterns: Patterns, fit: SiteFit, model: ReadModel, rarity: Floa
                 without, if_one, if_two = chances(tables, group, v, x, floor)
                 other = (none * without + one * if_one) / (none + one)
                 for end in range(2):
-                    result[p, 1, end] += max(_gain(if_two, other, odds * rarity[site, 1, end]), 0)
+                    c = _posterior(if_two, other, odds * rarity[site, 1, end])
+                    result[p, 1, end] += max(if_two - other, 0) * c
                 x, unseen = x - 1, unseen - if_two
     return result
 
 
 @kernel
-def _gain(if_so: float, if_not: float, odds: float) -> float:
-    """What one count of reads adds to E[posterior | so] - E[posterior | not]."""
-    return (if_so - if_not) * if_so * odds / (if_so * odds + if_not + 1e-300)
+def _posterior(if_so: float, if_not: float, odds: float) -> float:
+    return if_so * odds / (if_so * odds + if_not + 1e-300)

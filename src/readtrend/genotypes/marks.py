@@ -10,12 +10,14 @@ import numpy as np
 
 from readtrend.arrays import MARKS, Floats, Ints, Marks, Reads
 from readtrend.compiled import kernel
-from readtrend.genotypes.patterns import Patterns
+from readtrend.genotypes.patterns import Patterns, compact
 from readtrend.genotypes.read_model import ReadModel
 from readtrend.genotypes.site_fit import HeldOut, SiteFit
 
 MARKED = np.array([(0, 0), (0, 1), (1, 0), (1, 1), (2, 1), (3, 1), (4, 1), (5, 1), (5, 1)])
 """Which of `MARKS`, and whether the artefact's reads have it or lack it."""
+DAMAGE = slice(2, 4)
+"""Those that change one base into another, and so make no indel."""
 TRUE_CARRIERS = 0.25
 """The share of apparent carriers who are true even where there is an artefact."""
 PURITY = np.array([0.9] * 8 + [0.3])
@@ -28,6 +30,8 @@ SITE_READS, MOST_READS = 4.0, 30
 """What the site's other reads are worth beside a person's own, and the most that those are."""
 EXTRA_DEPTH = np.log([1.5, 2.0])
 """From one copy of a paralogue, and from two."""
+PEOPLE_FOR_DEPTH = 200
+"""Of each batch, at most."""
 LEAST_DEPTH = 8
 """Below this, it is depth that makes a carrier apparent."""
 
@@ -47,8 +51,11 @@ def compare_reads(
     counts = np.ascontiguousarray(counts.reshape(-1, 2, len(MARKS) + 1))
     by_marks = _compare_marks(place, weight, counts, fit.error.size)
 
-    depth = np.require(reads.depth, np.int32, ["C", "W"])
-    scale, cv2 = _usual_depths(depth, patterns, fit, held, model).reshape(2, -1)[:, place]
+    stride = -(-np.bincount(batch) // PEOPLE_FOR_DEPTH)
+    rank = np.argsort(np.argsort(batch, kind="stable"))
+    some = np.flatnonzero(rank % stride[batch] == 0)
+    usual = _usual_depths(compact(reads.depth), some, patterns, fit, held, model)
+    scale, cv2 = usual.reshape(2, -1)[:, place]
     expected = scale * model.depth[marks.person] * fit.copies[marks.site, patterns.male[pattern]]
     weight *= expected >= LEAST_DEPTH
     expected = np.maximum(expected, LEAST_DEPTH)
@@ -63,13 +70,13 @@ def compare_reads(
 
 @kernel
 def _usual_depths(
-    depth: Ints, patterns: Patterns, fit: SiteFit, held: HeldOut, model: ReadModel
+    depth: Ints, some: Ints, patterns: Patterns, fit: SiteFit, held: HeldOut, model: ReadModel
 ) -> Floats:
     """Homozygotes' depth over their mean: its (mean, cv2 beyond Poisson's) by sites by batches."""
     result = np.zeros((2, len(depth), len(model.floor)))
     for site in range(len(depth)):
         sums = np.zeros((len(model.floor), 6))
-        for person in range(depth.shape[1]):
+        for person in some:
             p, b = patterns.of_cell[site, person], model.batch[model.group[person]]
             w, v = 1 - held.posterior[p, 1], float(depth[site, person])
             mean = model.depth[person] * fit.copies[site, patterns.male[p]]

@@ -4,16 +4,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readtrend.arrays import MARKS, Bools, Floats, Ints, Marks, Reads, SiteTraits, sum_by, take
+from readtrend.arrays import (
+    MARKS,
+    NO_MARKS,
+    SUBSTITUTION,
+    Bools,
+    Floats,
+    Ints,
+    Marks,
+    Reads,
+    SiteTraits,
+    sum_by,
+    take,
+)
 from readtrend.compiled import kernel
 from readtrend.genotypes.read_model import FEW_READS, MAX_DEPTH, ReadModel
 
 LOW_QUALITY = MARKS.index("low base quality")
-NO_MARKS = Marks(*np.zeros((2, 0), dtype=int), *np.zeros((2, 0, len(MARKS)), dtype=int))
 
 _STEPS = np.r_[:16, 17, 20, 24, 29, 35, 42, 51, 62, 75, 90, 108, MAX_DEPTH]
 COARSE = _STEPS[np.digitize(np.arange(MAX_DEPTH + 1), (_STEPS[1:] + _STEPS[:-1]) / 2)]
-"""Each depth to within a tenth, which is enough where there is no minor read."""
+"""Each depth to within a tenth, which is enough where at most one read is minor."""
 
 
 class Patterns(NamedTuple):
@@ -63,14 +74,18 @@ def marks_of_people(marks: Marks, people: Ints) -> Marks:
     return marks._replace(person=np.searchsorted(people, marks.person))
 
 
+def compact(counts: Ints) -> Ints:
+    """As the one type of array that kernels are compiled for, which matrices have already."""
+    return np.require(counts, np.uint16, ["C", "W"])
+
+
 def tabulate(
     reads: Reads, flipped: Bools, traits: SiteTraits, model: ReadModel, marks: Marks = NO_MARKS
 ) -> Patterns:
     """Find the patterns of minor reads in a block of sites."""
-    # One array type, so that the kernel is compiled once.
-    alt, depth = (np.require(counts, np.int32, ["C", "W"]) for counts in reads)
+    alt, depth = map(compact, reads)
     low = np.full(alt.shape, -1, dtype=np.int8)
-    graded = take(marks, ~(flipped | traits.indel)[marks.site])
+    graded = take(marks, (~flipped & (traits.kind == SUBSTITUTION))[marks.site])
     low[graded.site, graded.person] = np.minimum(graded.alt[:, LOW_QUALITY], FEW_READS)
     sexed = traits.copies[:, 0] != traits.copies[:, 1]
     order = np.argsort(model.group, kind="stable")
@@ -101,7 +116,9 @@ def _tabulate(
             if v > MAX_DEPTH:
                 x, v = (x * MAX_DEPTH + v // 2) // v, np.int64(MAX_DEPTH)
             if x < model.floor[batch, v]:
-                x, v, k = np.int64(0), COARSE[v], -1
+                x, k = np.int64(0), -1
+            if x <= 1:
+                v = COARSE[v]
             pattern = int(last_seen[male, k + 1, x, v])
             if pattern < first:
                 last_seen[male, k + 1, x, v] = pattern = count

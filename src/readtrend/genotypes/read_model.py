@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readtrend.arrays import Bools, Floats, Ints
+from readtrend.arrays import KINDS, Bools, Floats, Ints
 from readtrend.compiled import kernel
 
 MAX_DEPTH = 128
@@ -41,7 +41,7 @@ RIGHT, WRONG = range(2)
 
 
 class ReadModel(NamedTuple):
-    """What holds throughout a study. A kind of site is a substitution (0) or an indel (1)."""
+    """What holds throughout a study."""
 
     group: Ints
     """Each person's. A group is the people of one batch who err about as often."""
@@ -65,11 +65,13 @@ class ReadModel(NamedTuple):
     """Against none, kinds by (each batch, then all at once) by artefacts."""
     floor: Ints
     """Batches by depths: fewer minor reads than this are not told from none."""
+    further_alleles: float = 0.0
+    """Where other people show k alternate alleles, as many new people have k and this many."""
 
 
 def published_read_model(case: Bools) -> ReadModel:
     """The restriction to two batches of like people, with binomial reads."""
-    shape = np.zeros((2, 2, 4))
+    shape = np.zeros((len(KINDS), 2, 4))
     shape[..., BALANCE] = 0.5
     return ReadModel(
         group=case.astype(np.int64),
@@ -77,11 +79,11 @@ def published_read_model(case: Bools) -> ReadModel:
         depth=np.ones(len(case)),
         stratum=case.astype(np.int64),
         batch=np.arange(2),
-        factor=np.ones((2, 2)),
+        factor=np.ones((len(KINDS), 2)),
         shape=shape,
-        error_prior=np.zeros((2, 2, 2, 0)),
+        error_prior=np.zeros((len(KINDS), 2, 2, 0)),
         low_quality=np.full((2, 2), 0.5),
-        artefact_odds=np.zeros((2, 3, 0)),
+        artefact_odds=np.zeros((len(KINDS), 3, 0)),
         floor=np.ones((2, MAX_DEPTH + 1), dtype=np.int64),
     )
 

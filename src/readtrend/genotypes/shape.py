@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readtrend.arrays import Bools, Floats, Ints, sum_by, take
+from readtrend.arrays import KINDS, Bools, Floats, Ints, sum_by, take
 from readtrend.compiled import kernel
-from readtrend.genotypes.beliefs import chance_site_is_real
 from readtrend.genotypes.patterns import Patterns
 from readtrend.genotypes.read_model import (
     BALANCE,
@@ -27,8 +26,8 @@ from readtrend.genotypes.read_model import (
 )
 from readtrend.genotypes.site_fit import HeldOut, SiteFit
 
-USUAL_SHAPE = np.array([[0.48, 0.005, 0.002, 0.1], [0.45, 0.01, 0.005, 0.1]])
-"""What single-base variants and indels are taken to be like until the data say otherwise."""
+USUAL_SHAPE = np.array([[0.48, 0.005, 0.002, 0.1], *[[0.45, 0.01, 0.005, 0.1]] * 2])
+"""What each kind of site is taken to be like until the data say otherwise."""
 LOWEST_SHAPE = np.array([0.2, 0.001, 0.0005, 0.01])
 HIGHEST_SHAPE = np.array([0.7, 0.1, 0.1, 20.0])
 PRIOR_SD = np.array([0.12, 0.5, 2.0, 2.0, 0.5, 1.0])
@@ -39,7 +38,7 @@ MAX_STEPS = 10
 class Cells(NamedTuple):
     """Cells that are nearly alike, counted together. Those with the same tables are adjacent."""
 
-    indel: Bools
+    kind: Ints
     batch: Ints
     flipped: Bools
     error: Floats
@@ -53,11 +52,11 @@ class Cells(NamedTuple):
 
 
 def established_cells(
-    patterns: Patterns, fit: SiteFit, held_out: HeldOut, trusted: Bools, model: ReadModel
+    patterns: Patterns, fit: SiteFit, held_out: HeldOut, usable: Bools, model: ReadModel
 ) -> Cells:
     """Gather what the other people of a varying site predict for each cell, and what it shows."""
     cells = Cells(
-        fit.indel[patterns.site],
+        fit.kind[patterns.site],
         model.batch[patterns.group],
         fit.flipped[patterns.site],
         held_out.error,
@@ -68,9 +67,7 @@ def established_cells(
         1 / np.maximum((1 - held_out.prior[:, 0]) * len(model.group), 1),
         patterns.people,
     )
-    usable = (chance_site_is_real(patterns, held_out) > 0.9) & (held_out.prior[:, 1] > 0)
-    usable &= trusted[patterns.site, cells.batch]
-    return _merge(take(cells, usable & (patterns.depth > 0)))
+    return _merge(take(cells, usable))
 
 
 def fit_shape(cells: Cells, start: Floats, kind: int, floor: Ints) -> Floats:
@@ -110,7 +107,7 @@ def _merge(cells: Cells) -> Cells:
     def means(key: Ints, *columns: Floats) -> list[Floats]:
         return [sum_by(key, cells.people * c) / sum_by(key, cells.people) for c in columns]
 
-    tables = (cells.batch * 2 + cells.indel) * 2 + cells.flipped
+    tables = (cells.batch * len(KINDS) + cells.kind) * 2 + cells.flipped
     tables = (tables * 256 + level(cells.error, 2)) * 256 + level(cells.error_cv2, 1)
     key = ((tables * 256 + cells.depth) * 256 + cells.minor) * 256 + level(cells.prior[:, 1], 1)
     _, first, merged = np.unique(key, return_index=True, return_inverse=True)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readtrend.arrays import Bools, Floats, Ints, Marks, Reads, SiteTraits, sum_by
+from readtrend.arrays import SUBSTITUTION, Bools, Floats, Ints, Marks, Reads, SiteTraits, sum_by
 from readtrend.compiled import kernel
 from readtrend.genotypes.patterns import LOW_QUALITY, Patterns
 from readtrend.genotypes.read_model import (
@@ -31,10 +31,10 @@ from readtrend.genotypes.read_model import (
 )
 from readtrend.genotypes.site_priors import error_posterior, gamma_components, genotype_prior
 
-PRIOR_ALLELES = 0.5, 2.5
-"""Alternate and reference ones, added to those seen: alternate alleles are mostly rare."""
-PRIOR_BALANCE_READS = (300.0, 100.0)
-"""How firmly a single-base site and an indel are held to their batch's balance."""
+FURTHER_REFERENCE_ALLELES = 2.5
+"""Added where the reference allele seems the minor one, since it seldom is."""
+PRIOR_BALANCE_READS = (300.0, 100.0, 100.0)
+"""How firmly a site of each kind is held to its batch's balance."""
 PRIOR_QUALITY_READS = 30.0
 """How firmly a site is held to its batch's shares of low qualities."""
 MAX_SHIFT = 0.15
@@ -51,7 +51,7 @@ class SiteFit(NamedTuple):
     converged: Bools
     graded: Bools
     """Base qualities count."""
-    indel: Bools
+    kind: Ints
     copies: Ints
     prior: Floats
     """Genotype frequencies, sites by (female, male) by 3."""
@@ -72,7 +72,7 @@ class SiteFit(NamedTuple):
             flipped,
             np.ones(n, dtype=bool),
             np.zeros(n, dtype=bool),
-            traits.indel.astype(bool),
+            traits.kind.astype(np.int64),
             traits.copies.astype(np.int64, order="C"),
             np.zeros((n, 2, 3)),
             np.zeros(n),
@@ -115,7 +115,7 @@ def with_qualities(fit: SiteFit, reads: Reads, marks: Marks, model: ReadModel) -
     )
     usual = PRIOR_QUALITY_READS * model.low_quality[:, RIGHT]
     fit.low_quality[..., RIGHT] = (low + usual) / (total + PRIOR_QUALITY_READS)
-    return fit._replace(graded=total.any(axis=1) & ~fit.flipped & ~fit.indel)
+    return fit._replace(graded=total.any(axis=1) & ~fit.flipped & (fit.kind == SUBSTITUTION))
 
 
 @kernel
@@ -123,7 +123,7 @@ def fill_site_tables(
     tables: Floats, fit: SiteFit, site: int, patterns: Patterns, model: ReadModel
 ) -> None:
     """Tabulate the read model of every group at one site."""
-    kind, shape, end, depth = int(fit.indel[site]), model.shape, patterns.start[site + 1], 0
+    kind, shape, end, depth = fit.kind[site], model.shape, patterns.start[site + 1], 0
     for p in range(patterns.start[site], end):
         group, depth = patterns.group[p], max(depth, patterns.depth[p])
         if p + 1 < end and patterns.group[p + 1] == group:
@@ -150,12 +150,12 @@ def _fit_sites(
     wrong, exposure, before = np.zeros(n_batches), np.zeros(n_batches), np.zeros(n_batches)
     graded, low = np.zeros(n_batches), np.zeros(n_batches)
     for site in range(len(fit.flipped)):
-        kind, here = int(fit.indel[site]), range(patterns.start[site], patterns.start[site + 1])
+        kind, here = fit.kind[site], range(patterns.start[site], patterns.start[site + 1])
         alleles_before = shift = 0.0
         for sweep in range(MAX_SWEEPS):
             # M-step: expected counts.
-            alleles, chromosomes = PRIOR_ALLELES[int(fit.flipped[site])], sum(PRIOR_ALLELES)
-            homozygotes = diploids = 0.0
+            alleles = FURTHER_REFERENCE_ALLELES if fit.flipped[site] else model.further_alleles
+            chromosomes, homozygotes, diploids = max(alleles + 0.5, 1.0), 0.0, 0.0
             for b in range(n_batches):
                 wrong[b], exposure[b], graded[b] = 0.0, 0.0, PRIOR_QUALITY_READS
                 low[b] = PRIOR_QUALITY_READS * model.low_quality[b, WRONG]
@@ -204,7 +204,7 @@ def _fit_sites(
                     minor = chance(tables, 2 * group + 1, v, x, model.floor[b, v])[1]
 
                 error, cv2 = fit.error[site, b], fit.error_cv2[site, b]
-                if x and out.wrong_reads[p] > 0.02 * (1 + wrong[b]):
+                if x and out.wrong_reads[p] > 0.01 * (1 + wrong[b]):
                     others = wrong[b] - out.wrong_reads[p]
                     error, cv2 = error_posterior(gammas, kind, b, others, exposure[b])
                     rate = min(error * model.factor[kind, group], MAX_ERROR)

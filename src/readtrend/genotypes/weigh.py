@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from readtrend.arrays import Floats, Ints, Reads, sum_by
+from readtrend.arrays import Bools, Floats, Ints, Reads, sum_by
 from readtrend.compiled import kernel
-from readtrend.genotypes.beliefs import FittedSites, trust
+from readtrend.genotypes.beliefs import CAUTION, FittedSites, trust
 from readtrend.genotypes.evidence import Cells, Evidence, Sites
 from readtrend.genotypes.hard_calls import called
+from readtrend.genotypes.patterns import Patterns, compact
 from readtrend.genotypes.read_model import ReadModel
 
 
@@ -14,7 +15,8 @@ def weigh(fitted: FittedSites, reads: Reads, model: ReadModel) -> Evidence:
     """List the possible carriers, and sum up everybody else by stratum."""
     patterns, fit, _, beliefs, odds = fitted
     copies = fit.copies[patterns.site, patterns.male]
-    trusted = trust(odds)[patterns.site, model.batch[patterns.group], None]
+    # Squared, since the harm of a false site grows with its carriers, and its odds may not.
+    trusted = trust(odds)[patterns.site, model.batch[patterns.group], None] ** 2
 
     def coded(genotypes: Floats) -> Floats:
         _, one, two = genotypes.T
@@ -33,13 +35,16 @@ def weigh(fitted: FittedSites, reads: Reads, model: ReadModel) -> Evidence:
             (beliefs.sensitivity * share[:, :, None]).reshape(-1, 4),
             prior - posterior * ~listed[:, None],
             reported[:, 0] * ~listed,
+            beliefs.shortfall * share[:, :1],
         ]
     )
     size = np.bincount(model.stratum)
-    sums, depth = _sum_by_stratum(
-        patterns.of_cell, np.require(reads.depth, np.int32, ["C", "W"]), summed, model.stratum
+    sums, depth, places = _visit_people(
+        patterns, compact(reads.depth), summed, listed, model.stratum
     )
     means = (sums.swapaxes(1, 2) / size).astype(np.float32)
+    # Without a shortfall, as in deep reads or under a fair prior, the gain is 1.
+    gain = 1 / (1 - (means[:, 8:] / (means[:, :2] + 1e-20)).clip(max=1 - 1 / CAUTION))
     batch = model.batch[model.group[np.unique(model.stratum, return_index=True)[1]]]
     factor = np.array([sum_by(model.stratum, kind[model.group]) / size for kind in model.factor])
     worst = odds[np.arange(len(odds)), odds.sum(axis=2).argmax(axis=1)]
@@ -49,22 +54,26 @@ def weigh(fitted: FittedSites, reads: Reads, model: ReadModel) -> Evidence:
         frequency=patterns.site_sum(reported[:, 1]) / np.maximum(chromosomes, 1),
         chromosomes=chromosomes,
         depth=(depth / size).astype(np.float32),
-        error=(fit.error[:, batch] * factor[fit.indel.astype(np.intp)]).astype(np.float32),
+        error=(fit.error[:, batch] * factor[fit.kind]).astype(np.float32),
         unlisted=means[:, 7],
         sensitivity=means[:, :4].reshape(-1, 2, 2, len(size)),
+        gain=gain,
         baseline=means[:, 4:7],
         artefact=worst.argmax(axis=1).astype(np.int8),
         artefact_probability=(1 - 1 / (1 + worst.sum(axis=1))).astype(np.float32),
         converged=fit.converged,
     )
 
-    site, person = np.nonzero(listed[patterns.of_cell])
+    site, person = np.divmod(places, len(model.stratum))
     pattern = patterns.of_cell[site, person]
+    position = beliefs.position.astype(np.float32)[pattern]
+    low, high = gain[site, :, model.stratum[person]].T
     cells = Cells(
         site.astype(np.int32),
         person.astype(np.int32),
         value=posterior.astype(np.float32)[pattern],
-        position=beliefs.position.astype(np.float32)[pattern],
+        position=position,
+        gain=low + position * (high - low),
         carrier=reported[:, 0].astype(np.float32)[pattern],
         homozygous=reported[:, 2].astype(np.float32)[pattern],
         called=by_calls[pattern],
@@ -75,15 +84,24 @@ def weigh(fitted: FittedSites, reads: Reads, model: ReadModel) -> Evidence:
 
 
 @kernel
-def _sum_by_stratum(
-    of_cell: Ints, depth: Ints, values: Floats, stratum_of: Ints
-) -> tuple[Floats, Floats]:
-    n_strata = stratum_of.max() + 1
-    sums = np.zeros((len(of_cell), n_strata, values.shape[1]))
-    reads = np.zeros((len(of_cell), n_strata))
-    for site in range(len(of_cell)):
-        for person, stratum in enumerate(stratum_of):
+def _visit_people(
+    patterns: Patterns, depth: Ints, values: Floats, listed: Bools, stratum_of: Ints
+) -> tuple[Floats, Floats, Ints]:
+    """Each stratum's sums of the patterns' values and of depth, and the listed cells' places."""
+    (n_sites, n_people), n_strata = depth.shape, stratum_of.max() + 1
+    sums = np.zeros((n_sites, n_strata, values.shape[1]))
+    reads = np.zeros((n_sites, n_strata), np.int64)
+    cells, n_cells = np.empty(int(patterns.people[listed].sum()) + 1, np.int64), 0
+    for site in range(n_sites):
+        first = patterns.start[site]
+        people = np.zeros((patterns.start[site + 1] - first, n_strata), np.int32)
+        for person in range(n_people):
+            pattern, stratum = patterns.of_cell[site, person], stratum_of[person]
+            people[pattern - first, stratum] += 1
             reads[site, stratum] += depth[site, person]
-            for column in range(values.shape[1]):
-                sums[site, stratum, column] += values[of_cell[site, person], column]
-    return sums, reads
+            cells[n_cells] = site * n_people + person
+            n_cells += listed[pattern]
+        for own, stratum in np.ndindex(people.shape):
+            for column in range(values.shape[1] if people[own, stratum] else 0):
+                sums[site, stratum, column] += people[own, stratum] * values[first + own, column]
+    return sums, reads, cells[:n_cells]

@@ -8,7 +8,6 @@ import pandas as pd
 
 from readtrend.arrays import Reads, take
 from readtrend.genotypes.evidence import Evidence
-from readtrend.genotypes.patterns import marks_of_people
 from readtrend.genotypes.posteriors import posteriors
 from readtrend.genotypes.weigh import weigh
 from readtrend.matrices.file import MatrixFile
@@ -34,13 +33,12 @@ def compute_posteriors(
     rows = np.flatnonzero((table["excluded"] == "") & ~needs_sex)
     traits, parts = site_traits(table), []
     part = write_vcf_part(table, samples, vcf_out) if vcf_out else nullcontext()
-    with MatrixFile(matrices) as file, part as vcf:
+    with MatrixFile(matrices, model.columns) as file, part as vcf:
         for run in method.runs(pd.factorize(table["gene"])[0][rows]):
-            reads = file.reads(rows[run]).of_people(model.columns)
-            marks = marks_of_people(file.marks(rows[run]), model.columns)
+            reads, marks = file.reads(rows[run]), file.marks(rows[run])
             fitted = method.fit_sites(reads, take(traits, rows[run]), marks)
             parts.append(weigh(fitted, reads, model.read_model))
             if vcf:
-                alt, depth, other = (counts[:, model.columns] for counts in file.counts(rows[run]))
+                alt, depth, other = file.counts(rows[run])
                 vcf.add(rows[run], Reads(alt, depth), other, posteriors(fitted))
     save(StoredEvidence(rows, Evidence.join(parts)), evidence_out)

@@ -8,7 +8,6 @@ import pandas as pd
 from readtrend.arrays import Ints, Marks, Reads, stack
 from readtrend.files import write_table
 from readtrend.genotypes import estimate
-from readtrend.genotypes.patterns import marks_of_people
 from readtrend.genotypes.read_model import published_read_model
 from readtrend.matrices.file import MatrixFile
 from readtrend.pipeline.config.schema import Config
@@ -55,7 +54,7 @@ def estimate_read_model(
 
 def _distinct_sites(sites: list[Path]) -> pd.DataFrame:
     """The counted sites of all shards, each once, with their shard and row."""
-    columns = ["chrom", "pos", "ref", "alt", "copies", "excluded"]
+    columns = ["chrom", "pos", "ref", "alt", "repeat", "copies", "excluded"]
     tables = {shard: pd.read_parquet(path, columns=columns) for shard, path in enumerate(sites)}
     table = pd.concat(tables, names=["shard", "row"]).reset_index()
     return table[table["excluded"] == ""].drop_duplicates(columns[:4])
@@ -66,8 +65,8 @@ def _read(table: pd.DataFrame, matrices: list[Path], people: Ints) -> tuple[Read
     for shard, path in enumerate(matrices):
         places = np.flatnonzero(table["shard"] == shard)
         rows = table["row"].to_numpy()[places]
-        with MatrixFile(path) as file:
-            reads.append(file.reads(rows).of_people(people))
-            own = marks_of_people(file.marks(rows), people)
+        with MatrixFile(path, people) as file:
+            reads.append(file.reads(rows))
+            own = file.marks(rows)
         marks.append(own._replace(site=places[own.site]))
     return stack(reads), stack(marks)

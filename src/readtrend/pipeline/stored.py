@@ -72,6 +72,7 @@ def load(kind: type[Table], path: Path) -> Table:
 
 def site_traits(sites: pd.DataFrame) -> SiteTraits:
     """The traits of each row of a table of sites."""
-    kinds = pd.Index(list(COPIES)).get_indexer(pd.Index(sites["copies"]))
+    regions = pd.Index(list(COPIES)).get_indexer(pd.Index(sites["copies"]))
+    copies = np.array(list(COPIES.values()))[regions]
     indel = sites["ref"].str.len() != sites["alt"].str.len()
-    return SiteTraits(indel.to_numpy(bool), np.array(list(COPIES.values()))[kinds])
+    return SiteTraits.of(indel.to_numpy(bool), sites["repeat"].to_numpy(), copies)

@@ -47,9 +47,8 @@ def weigh_variants(
     """A row of ps4_ columns for each site. `batch` holds a code for each person."""
     cells = evidence.cells
     # Without reads, a high posterior is only the prior of a common variant.
-    cells = take(
-        cells, (cells.carrier >= POSSIBLE) & (cells.depth > 0) & null.present[cells.person]
-    )
+    telling = (cells.carrier >= POSSIBLE) & (cells.depth > 0) & null.present[cells.person]
+    cells = take(cells, np.flatnonzero(telling))
     tally = _tally(cells, evidence.sites.sensitivity[:, 0, 1], null, batch)
     people, possible, likely, certain, minor_reads, depth = np.sum(tally, axis=-1)
     covered = (np.rint(people) > 0).all(axis=0)
@@ -109,13 +108,13 @@ def _tally(cells: Cells, sensitivity: Floats, null: NullModel, batch: Ints) -> T
     (n_sites, n_strata), n_batches = sensitivity.shape, int(batch.max()) + 1
     group, n_groups = null.arm * n_batches + batch, 2 * n_batches
     members = csr_array((null.present * 1.0, (null.stratum, group)), shape=(n_strata, n_groups))
+    place = cells.site.astype(np.intp) * n_groups + group[cells.person]
     sensitivity, likely = sensitivity.clip(0, 1), cells.carrier >= LIKELY
 
     def by_arm_and_batch(values: Floats) -> Floats:
         return values.reshape(n_sites, 2, n_batches).swapaxes(0, 1)
 
     def total(weights: Floats | Ints | Bools) -> Floats:
-        place = cells.site.astype(np.intp) * n_groups + group[cells.person]
         return by_arm_and_batch(sum_by(place, weights.astype(float), n_sites * n_groups))
 
     return Tally(

@@ -53,8 +53,8 @@ class Published:
         share = np.column_stack([error, np.full_like(error, 0.5), 1 - error])
         x, v = patterns.minor[:, None], patterns.depth[:, None]
         posterior = bayes(fit.prior[patterns.site, 0], share**x * (1 - share) ** (v - x))
-        n = len(posterior)
-        beliefs = Beliefs(np.zeros((n, 3)), posterior, np.ones((n, 2, 2)), np.zeros(n), NEGLIGIBLE)
+        none, seen = np.zeros_like(posterior), np.ones((len(posterior), 2, 2))
+        beliefs = Beliefs(none, posterior, seen, none[:, :2], none[:, 0], NEGLIGIBLE)
         return FittedSites(patterns, fit, posterior, beliefs, np.zeros((len(flipped), 2, 1)))
 
     def trend_p(self, score_p: Floats, sets: Sets, read_minor: ReadRows) -> Floats:

@@ -112,11 +112,12 @@ def _compare_marks(place: Ints, weight: Floats, counts: Floats, n_places: int) -
             marked = int(counts[cell, 0, mark] * reads / x + 0.5)
             rate, marked = (rate, marked) if has else (1 - rate, reads - marked)
             # Two beta-binomials with the same alpha + beta.
-            alpha, beta, ratio = worth * rate, worth * (1 - rate), 1.0
+            alpha, beta, if_false, if_true = worth * rate, worth * (1 - rate), 1.0, 1.0
+            moved = PURITY[artefact] * beta
             for j in range(marked):
-                ratio *= (alpha + PURITY[artefact] * beta + j) / (alpha + j)
+                if_false, if_true = if_false * (alpha + moved + j), if_true * (alpha + j)
             for j in range(reads - marked):
-                ratio *= ((1 - PURITY[artefact]) * beta + j) / (beta + j)
-            ratio /= 1 + ODD_CARRIERS[mark] * (ratio - 1)
+                if_false, if_true = if_false * (beta - moved + j), if_true * (beta + j)
+            ratio = if_false / (if_true + ODD_CARRIERS[mark] * (if_false - if_true))
             log_ratio[here, artefact] += math.log1p(weight[cell] * (ratio - 1))
     return log_ratio

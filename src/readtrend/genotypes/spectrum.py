@@ -25,7 +25,7 @@ def spectrum_likelihood(
 ) -> Floats:
     """Of each value, in logs: how well other people's alleles then predict each person's reads."""
     q, c, read = 1 - held.prior[:, 0], 1 - held.posterior[:, 0], patterns.depth.clip(max=1)
-    expected = q * patterns.site_sum(read)[patterns.site]
+    expected: Floats = q * patterns.site_sum(read)[patterns.site]
     rows = np.flatnonzero(usable & ~fit.flipped[patterns.site] & (q < 0.1) & (expected < FEW))
     # A further allele raises the prior, which brings further hidden carriers, and so on.
     hidden = patterns.site_sum(c * (1 - c) * read)[patterns.site]

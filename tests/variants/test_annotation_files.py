@@ -211,3 +211,10 @@ def test_a_frequency_that_is_no_number_does_not_pass_for_a_rare_one(tmp_path):
     table = "chrom\tpos\tref\talt\tAF\n1\t8\tT\tA\t30%\n1\t8\tT\tG\t0\n1\t9\tC\tG\t-\n"
     config = study(tmp_path, table, "", SITES[1:4], masks={"m": {"frequency": "AF"}})
     assert list(select(config)["barred"]) == ["has no value of AF that is a number", "", ""]
+
+
+@pytest.mark.parametrize("row", ['1,8,T,A,1,"x', '1,8,T,A,"1,x', '1,8,T,A"b,"1'])
+def test_an_open_quote_does_not_swallow_rows(tmp_path, row):
+    table = f"chrom,pos,ref,alt,score,note\n{row}\n1,9,C,G,2,y\n"
+    with pytest.raises(InputError, match=r"quote is not closed|needs the columns"):
+        check(study(tmp_path, table, "score"))

@@ -78,7 +78,9 @@ class AnnotationFile:
                 f"{self.path} or its index is damaged ({error}). Copy both again."
             ) from None
 
-    def _parse(self, chunk: bytes, places: dict[str, int]) -> pa.Table:
+    def _parse(self, chunk: bytes, places: dict[str, int], *, padded: bool = False) -> pa.Table:
+        if self.quoted and chunk.count(b'"') % 2:  # It would make one cell of the rows below.
+            raise InputError(f"{self.path}: a quote is not closed. Remove it.")
         short = []
 
         def odd_row(row: Any) -> str:
@@ -86,7 +88,7 @@ class AnnotationFile:
             text = row.text.rstrip(f" {self.separator}")
             if text and not text.startswith("#"):
                 missing = self.width - len(next(csv.reader([text], delimiter=self.separator)))
-                if not 0 <= missing < self.width - self.columns["alt"]:
+                if padded or not 0 <= missing < self.width - self.columns["alt"]:
                     return "error"
                 short.append(text + self.separator * missing)
             return "skip"
@@ -113,7 +115,8 @@ class AnnotationFile:
                     f"{self.path}: {pos} is not a position. Correct or delete its row."
                 )
         if short:
-            return pa.concat_tables([table, self._parse("\n".join(short).encode(), places)])
+            more = self._parse("\n".join(short).encode(), places, padded=True)
+            return pa.concat_tables([table, more])
         return table
 
     def _chunks(self, placing: Placing, windows: Sequence[Window] | None) -> Iterator[bytes]:

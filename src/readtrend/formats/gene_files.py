@@ -63,6 +63,7 @@ def read_gene_file(path: Path) -> GeneFile:
     if top.startswith(("##fileformat=VCF", ">")):
         raise InputError(f"{path} is a VCF or FASTA file. `genes` takes BED, GTF, GFF3 or refFlat.")
     exons = read_gff(path) if _GFF_LINE.search(top) else _read_columns(path)
+    exons = exons.replace({"name": {"": UNNAMED}})
     lengths = {one or other: int(size) for one, other, size in _STATED_LENGTH.findall(top)}
     build = build_of(lengths) or build_in_comments(top)
     return GeneFile(exons[list(EXON_COLUMNS)].astype(EXON_COLUMNS), build)
@@ -151,7 +152,7 @@ def _refflat(line: int, cells: list[str]) -> list[Exon]:
     cells = _with_bin(cells)
     # An extended genePred has the same layout, but names the gene later.
     extended = len(cells) > 12 and cells[0].isdecimal()
-    name = gene_name(cells[12 if extended else 0]) or UNNAMED
+    name = gene_name(cells[12 if extended else 0])
     transcript_id, chrom, strand = cells[1:4]
     starts, ends = _positions(cells[9]), _positions(cells[10])
     if not len(starts) == len(ends) == _position(cells[8]):

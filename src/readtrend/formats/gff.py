@@ -110,7 +110,7 @@ def _batches(path: Path) -> Iterator[pd.DataFrame]:
 
 def _parts(path: Path, lines: pd.DataFrame, gff3: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Exons and coding parts, and what the first of them says about each transcript."""
-    ids = _value(lines, "Parent" if gff3 else "transcript_id", gff3).replace("", None)
+    ids = _value(lines, "Parent" if gff3 else "transcript_id", gff3)
     if ids.isna().any():
         ids = ids.fillna(_value(lines, "ID" if gff3 else "gene_id", gff3))
     start, end = (
@@ -170,11 +170,13 @@ def _inherit(path: Path, transcripts: pd.DataFrame, features: pd.DataFrame) -> p
             **{tag: transcripts[tag] | (found[tag].eq(True) & ~is_gene) for tag in _TAGS},
         )
         ancestors = found[["chrom"]].assign(id=found["parent"])
-    return transcripts.assign(name=transcripts["name"].map(unquote, na_action="ignore"))
+    names = transcripts["name"].map(unquote, na_action="ignore")
+    return transcripts.assign(name=names.astype("str"))
 
 
 def _value(lines: pd.DataFrame, key: str, gff3: bool) -> "pd.Series[str]":
-    """One attribute of each line, NaN where it is absent."""
+    """One attribute of each line, NaN where it is absent or empty."""
     rest = "=(?P<value>[^;]+)" if gff3 else ' +"*(?P<value>[^";]*)'
     found = pc.extract_regex(pa.array(lines["attributes"]), f'(?:^"?|;) *{key}{rest}')
-    return pd.Series(pd.array(pc.struct_field(found, "value"), dtype="str"), index=lines.index)
+    values = pd.Series(pd.array(pc.struct_field(found, "value"), dtype="str"), index=lines.index)
+    return values.where(values != "")

@@ -23,8 +23,8 @@ from readtrend.arrays import (
 from readtrend.association.analysis import Analysis, with_tests
 from readtrend.association.method import Method, Robust
 from readtrend.association.null_model import NullModel, fit_null_model
+from readtrend.association.recessive import Recessive
 from readtrend.association.scores import Sets
-from readtrend.association.skat import SetTests
 from readtrend.association.tables import Columns, count_carriers
 from readtrend.errors import InputError
 from readtrend.genotypes.estimate import estimate_read_model, training_sites
@@ -138,16 +138,15 @@ class Gene:
         self, gene: Ints, n_genes: int, max_maf: float, weights: ArrayLike, inheritance: Inheritance
     ) -> Columns:
         sets = Sets.of(gene, self.evidence.rare_enough(max_maf), n_genes)
-        if inheritance == "additive":
-            trends = self.analysis.trends(sets)
-            tests = self.analysis.weighted(sets, _each("weights", weights, len(gene)).astype(float))
-        elif inheritance == "recessive" and isinstance(self.method, Robust):
-            trends = self.analysis.trends(sets, NO_PHASE)
-            tests = SetTests(*np.full((4, n_genes), np.nan))
-        else:
+        analysis = self.analysis
+        if inheritance == "recessive" and isinstance(self.method, Robust):
+            analysis = Recessive.of(analysis, NO_PHASE)
+        elif inheritance != "additive":
             raise InputError(
                 '`inheritance` must be "additive" or, if `model` is not given, "recessive".'
             )
+        trends = analysis.trends(sets)
+        tests = analysis.weighted(sets, _each("weights", weights, len(gene)).astype(float))
         table = trends | with_tests(trends["ltt_p"], tests, self.method.combined)
         return {field.name: table[field.name] for field in fields(GeneResult)}
 

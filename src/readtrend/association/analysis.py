@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from readtrend.arrays import Bools, Floats, Ints, Phase, Reads
+from readtrend.arrays import Bools, Floats, Ints, Reads
 from readtrend.association.combine import cauchy
 from readtrend.association.method import Method, ReadRows
 from readtrend.association.null_model import NullModel
@@ -65,12 +66,12 @@ class Analysis:
             self.testable,
             effect_columns(trends(self.carriers, self.null, NOTABLE_P), self.null.binary),
         )
-        depth = self.arm_means(sites.depth)
+        depth, binary = self.arm_means(sites.depth), self.null.binary
         return {
             "frequency": np.where(sites.flipped, 1 - sites.frequency, sites.frequency),
             **count_carriers(self.carriers, self.null),
-            **by_arm("depth", depth, self.null),
-            **by_arm("error", np.where(depth > 0, self.arm_means(sites.error), np.nan), self.null),
+            **by_arm("depth", depth, binary),
+            **by_arm("error", np.where(depth > 0, self.arm_means(sites.error), np.nan), binary),
             **self._by_method(tests, Sets(np.arange(n_sites + 1), np.arange(n_sites))),
             "artefact": np.array(sites.artefact_names(), str),
             "artefact_probability": sites.artefact_probability,
@@ -80,19 +81,18 @@ class Analysis:
             "n": np.full(n_sites, self.null.present.sum()),
         }
 
-    def pooled(self, sets: Sets, recessive: Phase | None = None) -> Scores:
-        """The score of carrying each set's variants or, given their phase, of having no other."""
-        if recessive is None:
-            return pool(self.carriers, sets)
-        from readtrend.association.recessive import biallelic  # Spares most runs scipy.sparse.
+    def pooled(self, sets: Sets) -> Scores:
+        """The score of carrying each set's variants."""
+        return pool(self.carriers, sets)
 
-        signal, extended = biallelic(self.evidence, sets, recessive, self.null.stratum)
-        return pool(score_sites(signal, self.null), extended)
+    def pooled_for_gene_sets(self, sets: Sets) -> tuple[Scores, Scores]:
+        """What stands for each set in the LTT of a gene set, and in its other tests."""
+        return self.pooled(sets), pool(self.alleles, sets)
 
-    def trends(self, sets: Sets, recessive: Phase | None = None) -> Columns:
+    def trends(self, sets: Sets) -> Columns:
         """The LTT of each set. `status` is "ok", or says why there is none."""
-        pooled, null = self.pooled(sets, recessive), self.null.for_inheritance(bool(recessive))
-        found = tested_trends(pooled, sets.size, sets.total(self.testable) > 0, null)
+        testable = sets.total(self.testable) > 0
+        found = tested_trends(self.pooled(sets), sets.size, testable, self.null)
         return self._by_method(found, sets)
 
     def weighted(self, sets: Sets, weights: Floats) -> SetTests:
@@ -101,10 +101,10 @@ class Analysis:
         each = Weights.of(sites.frequency, sites.chromosomes, weights)
         return self.method.set_tests(self.alleles, sets, self.null, each)
 
-    def without_each(self, tried: Ints, recessive: Phase | None = None) -> Floats:
+    def without_each(self, tried: Ints) -> Floats:
         """The LTT of all sites but each of those `tried`; 1 where nothing is left."""
         sets = Sets.without_each(len(self.testable), tried)
-        p = linear_p(self.pooled(sets, recessive), self.null.for_inheritance(bool(recessive)))
+        p = linear_p(self.pooled(sets), self.null)
         return np.fmin(self._by_method(_only(sets.size > 0, {"ltt_p": p}), sets)["ltt_p"], 1)
 
     def _mean(self, by_stratum: Floats) -> Floats:
@@ -120,12 +120,7 @@ class Analysis:
 
 def tested_trends(pooled: Scores, n_sites: Ints, testable: Bools, null: NullModel) -> Columns:
     """The figures of pooled scores, blank where there is nothing to test."""
-    unread = "no site has reads in both arms" if null.binary else "no site has reads"
-    status = np.select(
-        [n_sites == 0, ~testable, pooled.listed < FEWEST_CARRIERS],
-        ["no sites in the mask", unread, "no carriers"],
-        OK,
-    )
+    status = status_of(n_sites, testable, pooled.listed >= FEWEST_CARRIERS, null.binary)
     counts = count_carriers(pooled, null)
     found = trends(pooled, null, np.inf)
     detectable = detectable_columns(
@@ -133,6 +128,13 @@ def tested_trends(pooled: Scores, n_sites: Ints, testable: Bools, null: NullMode
     )
     tests = _only(status == OK, effect_columns(found, null.binary) | detectable)
     return {"n_sites": n_sites, "status": status} | _only(n_sites > 0, counts) | tests
+
+
+def status_of(n_sites: Ints, testable: Bools, carried: Bools, binary: bool) -> NDArray[np.str_]:
+    """`OK` for each set, or why it is not tested."""
+    unread = "no site has reads in both arms" if binary else "no site has reads"
+    reasons = {"no sites in the mask": n_sites == 0, unread: ~testable, "no carriers": ~carried}
+    return np.select(list(reasons.values()), list(reasons), OK)
 
 
 def with_tests(ltt_p: Floats, tests: SetTests, combined: tuple[str, ...]) -> Columns:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readtrend.arrays import Bools, Floats, Ints, Phase
+from readtrend.arrays import Bools, Floats, Ints
 from readtrend.association.analysis import Analysis, tested_trends, with_tests
 from readtrend.association.null_model import NullModel
 from readtrend.association.scores import Scores, Sets, join_scores, pool
@@ -24,9 +24,8 @@ class Genes(NamedTuple):
     testable: Bools
 
     @classmethod
-    def of(cls, analysis: Analysis, sets: Sets, recessive: Phase | None) -> "Genes":
-        carriers = analysis.pooled(sets, recessive)
-        alleles = pool(analysis.alleles, sets) if recessive is None else carriers
+    def of(cls, analysis: Analysis, sets: Sets) -> "Genes":
+        carriers, alleles = analysis.pooled_for_gene_sets(sets)
         return cls(carriers, alleles, sets.size, sets.total(analysis.testable) > 0)
 
     @classmethod

@@ -69,10 +69,11 @@ def joint(
     score, noise = np.zeros(n_columns), np.zeros(n_columns)
     loading, sums = np.zeros((n_terms + 1, n_columns)), np.zeros((n_terms + 1, 3))
     person = np.empty(n_terms, np.int64)
+    shared_noise = scores.noise * everybody.variance / everybody.people / len(sites)
     for k, site in enumerate(sites):
         column = min(k, n_columns - 1)
         score[column] += weight[site] * scores.score[site]
-        noise[column] += weight[site] ** 2 * null.noise / len(sites)
+        noise[column] += weight[site] ** 2 * shared_noise
         for cell in range(scores.start[site], scores.start[site + 1]):
             t = term[scores.person[cell]]
             person[t] = scores.person[cell]
@@ -118,8 +119,7 @@ def _shape_terms(
 ) -> None:
     """Centre the terms, and give each its chance and count."""
     others, risk, variance = everybody.people - len(person), everybody.risk, everybody.variance
-    before, after = np.full(len(mean), 1e-300), np.full(len(mean), 1e-300)
-    linked = share_linked(sums[:, REPORTED], everybody.people)
+    linked, stretch = share_linked(sums[:, REPORTED], everybody.people), np.ones(len(sums))
     for t in range(len(found.people)):
         if t < len(person):
             people, mu, v = 1.0, null.risk[person[t]], null.variance[person[t]]
@@ -131,22 +131,30 @@ def _shape_terms(
             centring += math.sqrt(v) * abs(mean[c])
         # A term that is mostly centring falls as the person's own status does.
         chance = (sums[t, SD_CHANCE] + max(centring - size, 0.0) * mu) / max(size, centring)
-        chance, stretch = min(max(chance, CERTAINTY), 1 - CERTAINTY), 1.0
+        chance = min(max(chance, CERTAINTY), 1 - CERTAINTY)
         if t < len(person) and sums[t, REPORTED] > 1:
             variants = 1 + linked * (sums[t, REPORTED] - 1)
-            chance, stretch = as_haplotype(chance, mu, variants, null.arm[person[t]])
+            chance, stretch[t] = as_haplotype(chance, mu, variants, null.arm[person[t]])
         found.chance[t], found.people[t] = chance, people if null.binary else 0.0
         for c in range(len(mean)):
-            centred = found.loading[t, c] - math.sqrt(v) * mean[c]
-            found.loading[t, c] = centred * stretch
-            before[c] += people * centred**2
-            after[c] += people * found.loading[t, c] ** 2
+            found.loading[t, c] -= math.sqrt(v) * mean[c]
     # One score's variance must not hang on the arm that its few largest terms fell in.
-    least = 1.0 if len(mean) == 1 else 0.0
-    for c in range(len(mean)):
-        for d in range(len(mean)):
-            factor = max(after[c] / before[c], least) * max(after[d] / before[d], least)
-            found.covariance[c, d] *= math.sqrt(factor)
+    stretch_terms(found, stretch, 1.0 if len(mean) == 1 else 0.0)
+
+
+@kernel
+def stretch_terms(scores: Joint, stretch: Floats, least: float) -> None:
+    """Multiply each centred term. The scores' variances follow, by a factor of at least `least`."""
+    for c in range(len(scores.score)):
+        before = after = 1e-300
+        for t, people in enumerate(scores.people):
+            before += people * scores.loading[t, c] ** 2
+            scores.loading[t, c] *= stretch[t]
+            after += people * scores.loading[t, c] ** 2
+        wider = math.sqrt(max(after / before, least))
+        for d in range(len(scores.score)):
+            scores.covariance[c, d] *= wider
+            scores.covariance[d, c] *= wider
 
 
 @kernel

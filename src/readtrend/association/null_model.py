@@ -16,10 +16,6 @@ from readtrend.errors import InputError
 MAX_NEWTON_STEPS = 200
 CERTAINTY = 1e-9
 """Covariates may separate some people's status completely; their risk stops this short of it."""
-NOISE = 0.01
-"""Variance added to each score, in carriers, so that traces of evidence cannot reach a verdict."""
-RECESSIVE_NOISE = 0.25
-"""Wider, because false evidence of two alleles comes in lumps, with one true allele behind it."""
 
 
 class Ranks(NamedTuple):
@@ -70,15 +66,10 @@ class NullModel(NamedTuple):
     inflation: float
     """Makes up for the variance that fitting the covariates took from the residuals, and for each
     person's evidence counting once more, by 1 / n, in being left out of their own prior."""
-    noise: float
-    """`NOISE` on the scale of the scores."""
 
     @property
     def present(self) -> Bools:
         return self.variance > 0
-
-    def for_inheritance(self, recessive: bool) -> "NullModel":
-        return self._replace(noise=self.noise * RECESSIVE_NOISE / NOISE) if recessive else self
 
 
 def fit_null_model(
@@ -118,7 +109,6 @@ def fit_null_model(
         _sum_strata(stratum[present], stratum.max() + 1, y * binary, residual, variance, z),
         ranks._replace(batch=of_all(batch).astype(np.int64), residual=of_all(raw)),
         inflation=len(y) / max(len(y) - z.shape[1], 1) * (1 + 1 / len(y)) ** 2,
-        noise=NOISE * float(variance.mean()),
     )
 
 

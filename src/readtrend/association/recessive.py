@@ -4,17 +4,46 @@ Each site's homozygotes have evidence of their own. A set's compound heterozygot
 further site. A pair of alleles is seen only if both are, so its sensitivity is their product.
 """
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 from scipy.sparse import csr_array, triu
 
-from readtrend.arrays import Bools, Floats, Ints, Phase, stack, sum_by, take
-from readtrend.association.scores import Sets
+from readtrend.arrays import Bools, Floats, Ints, Phase, ranges, stack, sum_by, take
+from readtrend.association.analysis import Analysis
+from readtrend.association.scores import Scores, Sets, pool, score_sites
+from readtrend.association.skat import SetTests
 from readtrend.genotypes.beliefs import NEGLIGIBLE
 from readtrend.genotypes.evidence import CARRIER, HOMOZYGOTE, Evidence, Signal
 
 TOGETHER = 0.8
 """Two alleles are on one haplotype if this share of the rarer one's carriers show both."""
 FEWEST_TOGETHER = 1.5
+RECESSIVE_NOISE = 0.25
+"""Wider, because false evidence of two alleles comes in lumps, with one true allele behind it."""
+
+
+@dataclass(frozen=True)
+class Recessive(Analysis):
+    """The analysis in which a set's carriers are those whom its variants leave no normal copy."""
+
+    phase: Phase
+
+    @classmethod
+    def of(cls, additive: Analysis, phase: Phase) -> Self:
+        return cls(additive.method, additive.evidence, additive.null, additive.read, phase)
+
+    def pooled(self, sets: Sets) -> Scores:
+        signal, extended = biallelic(self.evidence, sets, self.phase, self.null.stratum)
+        return pool(score_sites(signal, self.null), extended)._replace(noise=RECESSIVE_NOISE)
+
+    def pooled_for_gene_sets(self, sets: Sets) -> tuple[Scores, Scores]:
+        return (scores := self.pooled(sets)), scores
+
+    def weighted(self, sets: Sets, weights: Floats) -> SetTests:
+        """There are none: a compound heterozygote belongs to no one site."""
+        return SetTests(*np.full((len(SetTests._fields), len(sets.size)), np.nan))
 
 
 def biallelic(evidence: Evidence, sets: Sets, phase: Phase, stratum: Ints) -> tuple[Signal, Sets]:
@@ -33,7 +62,7 @@ def _compound(evidence: Evidence, sets: Sets, phase: Phase, stratum: Ints) -> Si
     size, n_people, n_members = np.bincount(stratum), len(stratum), len(sets.site)
     first, end = np.searchsorted(evidence.cells.site, [sets.site, sets.site + 1])
     member = np.repeat(np.arange(n_members), end - first)
-    cells = take(evidence.cells, np.arange(len(member)) + (end - np.cumsum(end - first))[member])
+    cells = take(evidence.cells, ranges(first, end - first))
     keys, row = np.unique(sets.of_member[member] * n_people + cells.person, return_inverse=True)
     value = (cells.value[:, CARRIER] - cells.value[:, HOMOZYGOTE]).astype(float)
 

@@ -20,6 +20,8 @@ from readtrend.genotypes.evidence import Signal
 
 SD, SD_CHANCE, REPORTED, CALLED = range(4)
 """The columns of `Scores.cells`."""
+NOISE = 0.01
+"""Variance added to each score, in carriers, so that traces of evidence cannot reach a verdict."""
 
 
 class Scores(NamedTuple):
@@ -34,6 +36,7 @@ class Scores(NamedTuple):
     cells: Floats
     """The standard deviation of the person's term; that times its chance of falling in a case; and
     how many variants they carry by the reported posteriors, and by hard calls."""
+    noise: float = NOISE
 
     @property
     def of_cell(self) -> Ints:
@@ -166,9 +169,8 @@ def pool(scores: Scores, sets: Sets, weight: Floats | None = None) -> Scores:
     weight = np.ones(len(sets.site)) if weight is None else weight.astype(float)
     score = sum_by(sets.of_member, weight * scores.score[sets.site], len(sets.size))
     unlisted = np.column_stack([sets.total(arm) for arm in scores.unlisted.T])
-    return Scores(
-        score, unlisted, *_pool_cells(scores, sets, weight, scores.person.max(initial=0) + 1)
-    )
+    cells = _pool_cells(scores, sets, weight, scores.person.max(initial=0) + 1)
+    return Scores(score, unlisted, *cells, scores.noise)
 
 
 @kernel
@@ -197,6 +199,6 @@ def _pool_cells(
 
 def join_scores(parts: list[Scores]) -> Scores:
     """The scores of several parts, one after another."""
-    score, unlisted, _, person, cells = map(np.concatenate, zip(*parts, strict=True))
+    score, unlisted, _, person, cells = map(np.concatenate, [*zip(*parts, strict=True)][:-1])
     sizes = np.concatenate([[0], *(np.diff(part.start) for part in parts)])
-    return Scores(score, unlisted, np.cumsum(sizes), person, cells)
+    return Scores(score, unlisted, np.cumsum(sizes), person, cells, parts[0].noise)

@@ -27,13 +27,13 @@ def count_carriers(scores: Scores, null: NullModel) -> Columns:
     )
     size = np.maximum(null.strata.people.sum(axis=1), 1)
     carriers = listed - (size - listed) * np.expm1(-scores.unlisted / size)
-    arms = by_arm("carriers", carriers, null) | by_arm("calls", called, null)
+    arms = by_arm("carriers", carriers, null.binary) | by_arm("calls", called, null.binary)
     return arms | {"carriers": carriers.sum(axis=1)}
 
 
-def by_arm(name: str, values: Floats, null: NullModel) -> Columns:
+def by_arm(name: str, values: Floats, binary: bool) -> Columns:
     """A column for the controls and one for the cases, which a quantitative trait lacks."""
-    control, case = np.where(null.binary, values, np.nan).T
+    control, case = np.where(binary, values, np.nan).T
     return {f"control_{name}": control, f"case_{name}": case}
 
 

@@ -6,10 +6,16 @@ import numpy as np
 import pandas as pd
 
 from readtrend.arrays import Floats
-from readtrend.association.analysis import OK, with_tests
+from readtrend.association.analysis import status_of, with_tests
 from readtrend.association.method import Robust
 from readtrend.association.skat import Parts, Weights
-from readtrend.association.tables import chi_square, detectable_columns, effect_columns
+from readtrend.association.tables import (
+    Columns,
+    by_arm,
+    chi_square,
+    detectable_columns,
+    effect_columns,
+)
 from readtrend.association.trend import Trends
 from readtrend.meta import match
 from readtrend.meta.checks import check_alleles, check_studies
@@ -96,15 +102,9 @@ def _tests(masked: Masked, weights: Weights | None) -> pd.DataFrame:
                 alike = not np.ptp(weights.cmat[gene.rows.allele])
                 cmat_p[number] = p if alike else gene.burden_p(weights.cmat)
     found, counts = Trends(*trends.T), _carriers(carriers, samples)
-    unread = "no site has reads in both arms" if samples.binary else "no site has reads"
-    untested = {
-        "no sites in the mask": masked.n_sites == 0,
-        unread: ~scored,
-        "no carriers": n_studies == 0,
-    }
     columns = {
         "n_sites": masked.n_sites,
-        "status": np.select(list(untested.values()), list(untested), OK),
+        "status": status_of(masked.n_sites, scored, n_studies > 0, samples.binary),
         "ltt_stat": chi_square(found.p),
         **counts,
         **effect_columns(found, samples.binary),
@@ -116,6 +116,5 @@ def _tests(masked: Masked, weights: Weights | None) -> pd.DataFrame:
     return pd.DataFrame(columns).assign(conditioned_on=masked.conditioned_on)
 
 
-def _carriers(by_arm: Floats, samples: Samples) -> dict[str, Floats]:
-    control, case = np.where(samples.binary, by_arm, np.nan).T
-    return {"case_carriers": case, "control_carriers": control, "carriers": by_arm.sum(axis=1)}
+def _carriers(in_arms: Floats, samples: Samples) -> Columns:
+    return by_arm("carriers", in_arms, samples.binary) | {"carriers": in_arms.sum(axis=1)}

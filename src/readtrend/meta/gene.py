@@ -9,8 +9,9 @@ from scipy.special import chdtrc
 
 from readtrend.arrays import Bools, Floats, Ints, sum_by
 from readtrend.association.analysis import FEWEST_CARRIERS
-from readtrend.association.joint import Joint, terms_of
-from readtrend.association.null_model import NOISE, Ranks
+from readtrend.association.joint import Joint, stretch_terms, terms_of
+from readtrend.association.null_model import Ranks
+from readtrend.association.scores import NOISE
 from readtrend.association.skat import MOST_COLUMNS, ULTRA_RARE, Parts, Weights, joint_tests
 from readtrend.association.tables import chi_square
 from readtrend.association.tails import Terms, two_sided_p
@@ -122,18 +123,17 @@ class Gene:
         loading = -spread[:, None] * (mean.T / np.sqrt(samples.variance * samples.people)).T[study]
         loading[np.arange(len(column)), column] += weight * rows.size
         np.add.at(loading, (rarer, column[commoner]), weight[commoner] * link)
-        before = count @ loading**2 + 1e-300
-        loading[: len(column)] *= rows.stretch[:, None]
-        wider = np.sqrt(np.maximum(count @ loading**2 / before, 1))
         noise = weight**2 * samples.noise * samples.variance[rows.study] / len(column)
-        return Joint(
+        scores = Joint(
             sum_by(column, weight * rows.score, n_columns),
-            (own + cross + cross.T - mean.T @ mean) * np.outer(wider, wider),
+            own + cross + cross.T - mean.T @ mean,
             sum_by(column, noise, n_columns),
             np.ascontiguousarray(loading),
             chance,
             count,
         )
+        stretch_terms(scores, np.append(rows.stretch, np.ones(len(samples.people))), 1.0)
+        return scores
 
     def _for_tails(self, scores: Joint) -> Joint:
         """Under a quantitative trait the terms are normal."""

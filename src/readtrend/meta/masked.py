@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from readtrend.arrays import Ints
-from readtrend.association.null_model import RECESSIVE_NOISE
+from readtrend.association.recessive import RECESSIVE_NOISE
 from readtrend.meta.carriers import Carriers, find_carriers
 from readtrend.meta.gene import Gene, Samples
 from readtrend.meta.match import Alleles, SharedTrait, numbered

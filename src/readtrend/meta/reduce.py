@@ -103,7 +103,7 @@ def _pair_figures(scores: Scores, gene: Ints, variance: Floats, null: NullModel)
     people, row = np.unique(owner, return_inverse=True)
     terms = csc_array((scores.cells[:, SD], row, scores.start), (len(people), len(gene)))
     products = triu(terms.T @ terms, 1)
-    kept = products.data > null.noise
+    kept = products.data > scores.noise * null.variance[null.present].mean()
     site, other, shared = products.row[kept], products.col[kept], products.data[kept]
     explained, mean = _explained(scores, gene, null)
     shared = shared * null.inflation + mean[site] * mean[other]

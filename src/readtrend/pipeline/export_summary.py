@@ -66,7 +66,7 @@ def summarise_scores(
         pairs.append(of_pairs)
         for mask in masks:
             sets = shard.sets(part, mask)
-            pooled = part.analysis.pooled(sets, shard.phase_if_recessive(part, mask))
+            pooled = shard.analysis(part, mask).pooled(sets)
             genes = own.drop_duplicates("gene").reset_index().assign(mask=mask, n_sites=sets.size)
             figures = score_figures(pooled, genes.index.to_numpy(), part.analysis.null)
             recessive.append(genes.join(figures)[sets.size > 0])

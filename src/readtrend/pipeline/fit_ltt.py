@@ -50,7 +50,7 @@ def with_hard_calls(table: pd.DataFrame, shard: TraitShard, mask: str) -> pd.Dat
 
 
 def _trends(shard: TraitShard, part: Part, mask: str) -> pd.DataFrame:
-    trends = part.analysis.trends(shard.sets(part, mask), shard.phase_if_recessive(part, mask))
+    trends = shard.analysis(part, mask).trends(shard.sets(part, mask))
     table = with_hard_calls(pd.DataFrame(trends), shard, mask)
     return table.assign(gene=part.genes, mask=mask, conditioned_on=part.conditioned_on)
 

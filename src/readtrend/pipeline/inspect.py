@@ -18,13 +18,12 @@ def inspect_gene(shard: TraitShard, gene: str, mask: str) -> GeneDetail:
     without, biallelic = np.full(chosen.sum(), np.nan), None
     for part in (part for part in shard.parts(chosen) if len(part.rows)):
         tried = np.argsort(-part.analysis.carriers.listed, kind="stable")[:MOST_LEFT_OUT]
-        phase, present = shard.phase_if_recessive(part, mask), shard.model.null.present
-        without[tried] = part.analysis.without_each(tried, phase)
-        if phase is not None:
-            both = part.analysis.pooled(shard.sets(part, mask), phase)
-            biallelic = sum_by(both.person, both.cells[:, REPORTED], len(present))[present].clip(
-                0, 1
-            )
+        analysis, present = shard.analysis(part, mask), shard.model.null.present
+        without[tried] = analysis.without_each(tried)
+        if shard.masks[mask].inheritance == "recessive":
+            both = analysis.pooled(shard.sets(part, mask))
+            chance = sum_by(both.person, both.cells[:, REPORTED], len(present))
+            biallelic = chance[present].clip(0, 1)
     return _detail(shard, chosen, without)._replace(biallelic=biallelic)
 
 

@@ -16,13 +16,12 @@ KEY = ["gene", "mask"]
 def run_skat_cmat(config: Config, files: TraitFiles, trends: Path, genes_out: Path) -> None:
     """Write a row for each gene and mask. A recessive mask has the LTT alone."""
     shard = TraitShard(config, files)
-    weights, tests = shard.sites["weight"].to_numpy(float), [pd.DataFrame(columns=KEY, dtype=str)]
+    weights, tests = shard.sites["weight"].to_numpy(float), []
     for part in shard.parts():
-        for name, mask in shard.masks.items():
-            if mask.inheritance != "recessive":
-                found = part.analysis.weighted(shard.sets(part, name), weights[part.rows])
-                tests.append(pd.DataFrame({"gene": part.genes, "mask": name, **found._asdict()}))
+        for mask in shard.masks:
+            found = shard.analysis(part, mask).weighted(shard.sets(part, mask), weights[part.rows])
+            tests.append(pd.DataFrame({"gene": part.genes, "mask": mask, **found._asdict()}))
     genes = pd.read_parquet(trends, columns=[*KEY, "ltt_p"]).merge(pd.concat(tests), how="left")
-    each = SetTests(*genes.reindex(columns=SetTests._fields).to_numpy(float).T)
+    each = SetTests(*genes[list(SetTests._fields)].to_numpy(float).T)
     combined = with_tests(genes["ltt_p"].to_numpy(), each, shard.model.method.combined)
     write_table(genes[KEY].assign(**combined), genes_out)

@@ -30,8 +30,7 @@ def sum_gene_sets(config: Config, shards: list[TraitFiles], sets_out: Path) -> N
         for part in shard.parts(shard.sites["gene"].isin(members["gene"]).to_numpy()):
             names += list(part.genes)
             for mask in shard.masks:
-                sets, phase = shard.sets(part, mask), shard.phase_if_recessive(part, mask)
-                by_mask[mask].append(Genes.of(part.analysis, sets, phase))
+                by_mask[mask].append(Genes.of(shard.analysis(part, mask), shard.sets(part, mask)))
 
     # Sorted, so that no result depends on the shards.
     members = members.sort_values("gene", kind="stable")
@@ -49,8 +48,7 @@ def sum_gene_sets(config: Config, shards: list[TraitFiles], sets_out: Path) -> N
 def _set_table(
     genes: Genes, sets: Sets, names: list[str], shard: TraitShard, mask: str
 ) -> pd.DataFrame:
-    null = shard.model.null.for_inheritance(shard.masks[mask].inheritance == "recessive")
-    combined = shard.model.method.combined
+    null, combined = shard.model.null, shard.model.method.combined
     runs = (sets.run(first, SETS_AT_ONCE) for first in range(0, len(sets.size), SETS_AT_ONCE))
     tested = [pd.DataFrame(set_columns(genes, run, null, combined)) for run in runs]
     table = with_hard_calls(pd.concat(tested, ignore_index=True), shard, mask)

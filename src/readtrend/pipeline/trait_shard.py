@@ -120,14 +120,17 @@ class TraitShard:
         """The mask's sites in each of the part's genes."""
         return Sets.of(part.gene, self.members[mask][part.rows], len(part.genes))
 
-    def phase_if_recessive(self, part: Part, mask: str) -> Phase | None:
-        """Pairs of the part's sites that share fragments."""
+    def analysis(self, part: Part, mask: str) -> Analysis:
+        """The part's, under the mask's inheritance."""
         if self.masks[mask].inheritance != "recessive":
-            return None
+            return part.analysis
+        from readtrend.association.recessive import Recessive  # Spares most runs scipy.sparse.
+
         place = np.full(len(self.sites), -1)
         place[part.rows] = np.arange(len(part.rows))
         site, other = place[self._phase.site], place[self._phase.other_site]
-        return take(self._phase._replace(site=site, other_site=other), (site >= 0) & (other >= 0))
+        phase = take(self._phase._replace(site=site, other_site=other), (site >= 0) & (other >= 0))
+        return Recessive.of(part.analysis, phase)
 
     @cached_property
     def matrices(self) -> MatrixFile:

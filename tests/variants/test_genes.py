@@ -179,9 +179,13 @@ def test_ensembl_gtf_and_gff3_agree(tmp_path, shared_data):
 
 @pytest.mark.parametrize(
     "attributes",
-    ['gene_id "{0}"; transcript_id "t{0}"; gene_name "";', "ID=c{0};Parent={0}"],
+    [
+        'gene_id "{0}"; transcript_id "t{0}"; gene_name "";',
+        'gene_id "{0}"; transcript_id "unknown_transcript_1";',
+        "ID=c{0};Parent={0}",
+    ],
 )
-def test_a_gene_without_a_name_goes_by_its_id(tmp_path, attributes):
+def test_genes_without_names_or_transcripts_of_their_own_stay_apart(tmp_path, attributes):
     lines = (f"1\tx\tCDS\t{n}\t{n + 8}\t.\t+\t0\t{attributes.format(f'g{n}')}\n" for n in (1, 51))
     model = read_genes(configure(tmp_path, genes="".join(lines)))
     assert list(model.genes["gene"]) == ["g1", "g51"]

@@ -50,12 +50,13 @@ def read_gff(path: Path) -> pd.DataFrame:
     transcripts = pd.concat([first for _, first in parts]).drop_duplicates(["chrom", "id"])
     if gff3:
         transcripts = _inherit(path, transcripts, pd.concat(features))
+    ids = transcripts["id"].str.replace("^.*\t", "", regex=True)
     transcripts = transcripts.assign(
-        name=transcripts["name"].fillna(transcripts["gene_id"]).fillna(transcripts["id"]),
+        name=transcripts["name"].fillna(transcripts["gene_id"]).fillna(ids),
         gene_id=transcripts["gene_id"].fillna(""),
         aliases=transcripts["name"].map(aliases).astype("str").fillna(""),
         transcript=range(len(transcripts)),
-        transcript_id=transcripts["id"].str.replace("^(transcript:|rna-)", "", regex=True),
+        transcript_id=ids.str.replace("^(transcript:|rna-)", "", regex=True),
     )
     exons = exons.merge(transcripts.drop(columns=["type", "parent"]), on=["chrom", "id"])
     exons = exons.assign(begins=_begins(exons))[~exons["start_codon"]]
@@ -113,6 +114,8 @@ def _parts(path: Path, lines: pd.DataFrame, gff3: bool) -> tuple[pd.DataFrame, p
     ids = _value(lines, "Parent" if gff3 else "transcript_id", gff3)
     if ids.isna().any():
         ids = ids.fillna(_value(lines, "ID" if gff3 else "gene_id", gff3))
+    if not gff3:  # RefSeq gives many genes an unknown_transcript_1.
+        ids = _value(lines, "gene_id", gff3).fillna("") + "\t" + ids
     start, end = (
         lines[side].where(lines[side].str.fullmatch("[0-9]{1,10}"), "0").astype("int64[pyarrow]")
         for side in ("start", "end")

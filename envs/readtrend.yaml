@@ -2,7 +2,6 @@
 name: readtrend
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python>=3.11,<3.14
   - beautifulsoup4>=4.13

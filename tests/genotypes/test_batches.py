@@ -1,9 +1,11 @@
 """Batches are pooled where they are small, and split where they are several."""
 
 import numpy as np
+import pytest
 
 from readtrend.arrays import Reads
 from readtrend.genotypes.batches import find_batches, find_strata, pool_batches
+from readtrend.genotypes.erasure import visible_floor
 from readtrend.simulate.kit import Kit, Sequencer
 
 
@@ -36,6 +38,14 @@ def test_ancestry_does_not_split_a_shallow_batch():
     frequency = 0.08 * (np.arange(3000)[:, None] % 2 == population)
     reads = Sequencer([Kit(4)], 0 * population, rng).reads(rng.binomial(2, frequency))
     assert not find_batches(reads, 0 * population).any()
+
+
+@pytest.mark.parametrize(("left", "erased"), [(1.0, False), (0.1, True), (0.0, True)])
+def test_a_caller_that_erases_most_weak_counts_is_noticed(left, erased):
+    rng, batch = np.random.default_rng(5), np.arange(300) % 2
+    reads = Sequencer([Kit(4)], 0 * batch, rng).reads(rng.binomial(2, 0.008, (2000, 300)))
+    reads.alt[(reads.alt == 1) & (batch == 1) & (rng.random(reads.alt.shape) >= left)] = 0
+    assert (visible_floor(reads, batch)[:, 4] > 1).tolist() == [False, erased]
 
 
 def test_an_even_batch_stays_whole_in_spite_of_few_errors_and_a_few_failed_people():

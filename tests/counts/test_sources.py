@@ -12,6 +12,7 @@ from readtrend.counts.container import read_header
 from readtrend.counts.gather import read_manifest, without_marks
 from readtrend.counts.header import Header
 from readtrend.counts.layout import read_layout
+from readtrend.counts.store import Stores
 from readtrend.errors import InputError
 from readtrend.matrices.file import MatrixFile
 from readtrend.matrices.from_counts import assemble_from_counts
@@ -22,7 +23,7 @@ from readtrend.pipeline.gather_counts import gather_counts
 from readtrend.variants.discover import discover_sites
 from readtrend.workflow.counting import counted
 from readtrend.workflow.folders import RunFiles
-from readtrend.workflow.planning import current_plan
+from readtrend.workflow.planning import current_plan, last_plan_if_valid
 
 EVERYBODY = {"case1", "case2", "control1", "control2"}
 TARGETS = [("chr1", 200, 290)]
@@ -116,6 +117,18 @@ def test_stores_of_the_study_s_targets_are_used_where_they_lie(study, capsys):
     assert study.count() == set()
     assert not list(study.files.outdir.rglob("*.counts"))
     assert {path.resolve().parent for path in study.stores} == {study.folder / "stores"}
+
+
+def test_stores_of_version_2_open_whole_and_are_planned_once(study, direct):
+    shutil.copytree(Path(__file__).with_name("version_2"), study.folder / "stores")
+    study.edit("samples.tsv", "bams/", "stores/")
+    study.edit("samples.tsv", ".bam", ".counts")
+    study.archive()
+    assert study.planned() == last_plan_if_valid(load_config(study.config))
+    assert study.count() == set()
+    for person in range(4):
+        old, new = (list(Stores(s.stores).counts(person, [0])) for s in (study, direct))
+        np.testing.assert_equal(old, new)
 
 
 def test_a_store_has_no_reads_beyond_its_targets(with_stores):

@@ -3,11 +3,12 @@
 import os
 import shutil
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from readtrend.counts.header import fingerprint
+from readtrend.counts.header import fingerprint, is_store
 from readtrend.digests import digest, read_json, write_json
 from readtrend.errors import InputError
 from readtrend.workflow.folders import RunFiles
@@ -111,10 +112,20 @@ def bundle_samples(sizes: Mapping[str, int]) -> list[list[str]]:
 
 
 def _fingerprints(paths: Iterable[str]) -> dict[str, str]:
-    return {path: fingerprint(Path(path)) or "absent" for path in paths}
+    return {path: _fingerprint(Path(path)) for path in paths}
+
+
+def _fingerprint(path: Path) -> str:
+    if is_store(path):  # There may be 100,000, and each header has a digest of all the rest.
+        from readtrend.counts.container import read_header
+
+        with suppress(InputError, OSError):
+            return f"counts {read_header(path).digest}"
+    return fingerprint(path) or "absent"
 
 
 def _vouch(stores: Iterable[str], files: RunFiles) -> None:
+    files.counts.mkdir(parents=True, exist_ok=True)  # The way to a listed store leads through it.
     states = {store: _state(files.counts / store) for store in stores}
     write_json(files.counts / "whole.json", {"stores": states})
 

@@ -49,14 +49,15 @@ def main():
     config.with_name("floor.smk").write_text(FLOOR)
     commands = {str(program): [program, "run", config] for program in [READTREND, *args.others]}
     commands["the floor"] = [*SNAKEMAKE, "--snakefile", "floor.smk"]
-    if args.plain:
-        commands["plain Snakemake"] = [*SNAKEMAKE, "--snakefile", SNAKEFILE, "--configfile", config]
     _, *rounds = (
         {name: first_run(command, config.parent) for name, command in commands.items()}
         for _ in range(1 + REPEATS)
     )
     for name in commands:
         print(f"{name}: {statistics.median(seconds[name] for seconds in rounds):.2f}")
+    if args.plain:
+        plain = [*SNAKEMAKE, "--snakefile", SNAKEFILE, "--configfile", config]
+        print(f"plain Snakemake: {first_run(plain, config.parent):.2f}")
 
 
 if __name__ == "__main__":

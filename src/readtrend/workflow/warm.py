@@ -1,6 +1,6 @@
 """Run local jobs in forks of one process, which has imported what they all need.
 
-A new interpreter costs each job a second or two, more than a small study's jobs spend on work.
+A new interpreter for each job would make a small study take five times as long.
 """
 
 import gc
@@ -23,7 +23,7 @@ from snakemake import script
 from readtrend.workflow.exits import INTERRUPTED
 from readtrend.workflow.job import peak_megabytes
 
-LARGEST_KEPT_MEGABYTES = 400
+LARGEST_KEPT_MEGABYTES = 600
 """A worker that has grown beyond this ends with its job, and so gives its memory back."""
 
 

@@ -55,9 +55,10 @@ def test_no_sites(study, tmp_path):
     assert [m.shape for m in assembled([], *study, tmp_path)] == [(0, 3)] * 3
 
 
-def test_matrices_equal_mpileup_across_blocks_and_batches(tmp_path, monkeypatch):
+@pytest.mark.parametrize("bound", ["_PEOPLE_AT_ONCE", "_FOUND_AT_ONCE"])
+def test_matrices_equal_mpileup_across_blocks_and_runs(tmp_path, monkeypatch, bound):
     monkeypatch.setattr(layout, "BLOCK_BASES", 1000)
-    monkeypatch.setattr(from_counts, "_PEOPLE_AT_ONCE", 2)
+    monkeypatch.setattr(from_counts, bound, 2)
     write_deep_study(tmp_path, people=3, genes=3, depth=20)
     reference, bams = tmp_path / "genome.fa", sorted(tmp_path.glob("bams/*.bam"))
     targets = pd.read_table(tmp_path / "exons.bed", header=None).to_numpy()[:, :3].tolist()

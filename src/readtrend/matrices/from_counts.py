@@ -1,6 +1,6 @@
 """Assemble a shard's matrices, and the coverage of its genes, in one pass over the stores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +18,8 @@ from readtrend.counts.store import Stores
 from readtrend.matrices.layout import COVERED_DEPTH, Shown
 from readtrend.matrices.writer import write_matrices
 
-_PEOPLE_AT_ONCE, _CELLS_AT_ONCE = 2048, 60_000_000
+_PEOPLE_AT_ONCE, _CELLS_AT_ONCE, _FOUND_AT_ONCE = 2048, 60_000_000, 3_000_000
+"""Bounds on a run of people. In deep reads most cells have an error, so the last comes first."""
 _CELL = len(Shown._fields)
 """What is found in a store has the rows of `Shown`, and then this one: the number of its cell."""
 
@@ -49,31 +50,27 @@ def assemble_from_counts(
     at_once = min(1 + _CELLS_AT_ONCE // max(len(sites), 1), _PEOPLE_AT_ONCE)
     depths = np.zeros((at_once, len(sites)), dtype=np.int32)
 
-    def read(run: Sequence[int], covered: Ints) -> tuple[Ints, _Found]:
-        depth, found = depths[: len(run)], _Found()
-        for person, own in zip(run, depth, strict=True):
+    def runs(who: Sequence[int], covered: Ints) -> Iterator[tuple[list[int], Ints, _Found]]:
+        run, found = [], _Found()
+        for person in who:
             for block, counts in zip(blocks, people.counts(person, list(near)), strict=True):
-                found.add(counts, block.fill(person, counts, own))
+                found.add(counts, block.fill(person, counts, depths[len(run)]))
                 _count_covered(counts.depth, block.regions, covered[batch[person]])
-        return depth.T, found
+            run.append(person)
+            if len(run) == len(depths) or found.size > _FOUND_AT_ONCE or person == who[-1]:
+                yield run, depths[: len(run)].T, found
+                run, found = [], _Found()
 
     judged_alike = np.zeros(len(sites), dtype=bool)
-    for run in _runs(unmarked, at_once):
-        depth, found = read(run, covered.copy())
+    for run, depth, found in runs(unmarked, covered.copy()):
         site, person, alt, _ = found.shown()
         judged_alike[site[likely(alt, depth[site, np.searchsorted(run, person)])]] = True
     with write_matrices(output, len(sites), len(stores)) as writer:
-        for run in _runs(range(len(stores)), at_once):
-            depth, found = read(run, covered)
-            writer.write_run(
-                run[0], depth, found.shown(), found.marks(~judged_alike), found.phase()
-            )
+        for run, depth, found in runs(range(len(stores)), covered):
+            marks = found.marks(~judged_alike)
+            writer.write_run(run[0], depth, found.shown(), marks, found.phase())
     sizes = (regions["end"] - regions["start"]).groupby(regions["gene"]).sum()[genes].to_numpy()
     return pd.DataFrame(covered.T / sizes[:, None] / np.bincount(batch).clip(1), index=genes)
-
-
-def _runs(people: Sequence[int], size: int) -> list[Sequence[int]]:
-    return [people[at : at + size] for at in range(0, len(people), size)]
 
 
 class _Block:
@@ -117,10 +114,11 @@ class _Found:
         self._marks: list[Ints] = [np.empty((2, len(MARKS), 0), dtype=np.uint8)]
         self._linked: list[Ints] = [none]
         self._links: list[Ints] = [np.empty((len(Links._fields), 0), dtype=np.int64)]
-        self._cells = 0
+        self._cells = self.size = 0
 
     def add(self, counts: Counts, found: Ints) -> None:
         self._found.append(found)
+        self.size += found.shape[1]
         if counts.marks is not None:
             self._marked.append(found)
             self._marks.append(counts.marks.transpose(1, 2, 0).take(found[_CELL], axis=2))
@@ -140,19 +138,15 @@ class _Found:
     def marks(self, at_site: Bools) -> Marks:
         site, person, alt, *_ = np.hstack(self._marked)
         cells = np.flatnonzero((alt > 0) & at_site[site])
-        return Marks(
-            site[cells],
-            person[cells],
-            *np.dstack(self._marks).transpose(0, 2, 1).take(cells, axis=1),
-        )
+        marks = np.dstack(self._marks).transpose(0, 2, 1)
+        return Marks(site[cells], person[cells], *marks.take(cells, axis=1))
 
     def phase(self) -> Phase:
         """An allele of two genes is two sites, and each has the allele's links."""
         linked = pd.DataFrame(np.hstack(self._linked).T, columns=[*Shown._fields, "cell"])
         later = linked[["site", "cell"]].set_axis(["other_site", "later_cell"], axis="columns")
-        pairs = (
-            pd.DataFrame(np.hstack(self._links).T, columns=Links._fields).merge(linked).merge(later)
-        )
+        links = pd.DataFrame(np.hstack(self._links).T, columns=Links._fields)
+        pairs = links.merge(linked).merge(later)
         sites = np.sort(pairs[["site", "other_site"]].to_numpy(), axis=1).T
         return Phase(pairs["person"].to_numpy(), *sites, *pairs[["together", "apart"]].to_numpy().T)
 

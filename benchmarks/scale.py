@@ -1,20 +1,22 @@
 """Time and memory of a large study, from simulated counts to the report.
 
     python benchmarks/scale.py run [--genes 20000] [--people 2000] [--titin]
-    python benchmarks/scale.py growth [--genes 100] [--people 100000]
+    python benchmarks/scale.py growth [--genes 300] [--people 100000]
 
 `run` keeps the counts for the next time: 13 MB a person at 20,000 genes.
-`growth` runs a fifth of the people and then all, in whom rare sites keep growing in number.
-Further options go to Snakemake.
+`growth` runs a fifth of the people and then all, in whom rare sites keep growing in number. It
+needs 35 GB of disk. Further options go to Snakemake.
 """
 
 import argparse
 import re
 import shutil
+import time
 
 import numpy as np
 from timing import READTREND, WORK, compile_kernels, print_job_costs, timed
 
+from readtrend.counts.container import is_whole
 from readtrend.pipeline.config.loading import load_config
 from readtrend.pipeline.genes import read_genes
 from readtrend.simulate.exome import SimulatedExome
@@ -44,7 +46,7 @@ def add_rarer_sites(exome):
 def write_counts(exome, config):
     targets = config.with_name("targets.bed")
     read_genes(load_config(config)).write_targets(targets)
-    exome.write_stores(config.parent, targets)
+    return exome.write_stores(config.parent, targets)
 
 
 def time_from_counts(config, options):
@@ -66,12 +68,15 @@ def time_run(args, options):
     if args.titin:
         names = [gene.name for gene in exome.genome.genes[:GENES_IN_TITIN]]
         join_first_genes(config.with_name("genes.gtf"), names)
-    write_counts(exome, config)
+    stores = write_counts(exome, config)
     time_from_counts(config, options)
+    start = time.process_time()
+    assert all(map(is_whole, stores))
+    print(f"Only decompressing and verifying the stores: {time.process_time() - start:.1f} CPU s")
 
 
 def time_growth(args, options):
-    exome = SimulatedExome(args.genes or 100, args.people or 100_000)
+    exome = SimulatedExome(args.genes or 300, args.people or 100_000)
     add_rarer_sites(exome)
     config = exome.write_study(WORK / f"growth-{len(exome.genome.genes)}x{len(exome.people)}")
     write_counts(exome, config)

@@ -51,7 +51,7 @@ def assemble_from_counts(
     depths = np.zeros((at_once, len(sites)), dtype=np.int32)
 
     def runs(who: Sequence[int], covered: Ints) -> Iterator[tuple[list[int], Ints, _Found]]:
-        run, found = [], _Found()
+        run, found = list[int](), _Found()
         for person in who:
             for block, counts in zip(blocks, people.counts(person, list(near)), strict=True):
                 found.add(counts, block.fill(person, counts, depths[len(run)]))

@@ -79,8 +79,7 @@ def _strays(reads: Reads, batch: Ints) -> Strays:
         stray = (x == 1) | (x < v // 5)
         count, total = count + sum_by(person, 1.0 * x * stray, len(batch)), total + depth.sum(0)
         # Where many people look like carriers, lone reads are carriers too, and tell of ancestry.
-        clear = stray & (v > 3)
-        kept = clear & (sum_by(site, clear - 0.75) > 0)[site]
+        kept = stray & (v > 3) & (sum_by(site, (stray - 0.75) * (v > 3)) > 0)[site]
         cells.append((first + site[kept], person[kept]))
         first += len(alt)
     expected = total * (sum_by(batch, count) / (sum_by(batch, total) + 1))[batch]
@@ -114,13 +113,19 @@ def _cut(values: Floats, fewest: int) -> Bools:
 
 
 def _profile(strays: Strays) -> Floats:
-    """Each person's place on the first axis of a correspondence analysis of people and sites."""
+    """Each person's place on an axis: the mean place of the others who err at the same sites.
+
+    That is correspondence analysis. The last rounds take only each person's side, which draws a
+    laboratory that lies across the middle to one of them.
+    """
     (_, n), site, person = strays.logs.shape, strays.site, strays.person
-    of_person, of_site = np.bincount(person, minlength=n) + 1e-9, np.bincount(site) + 1e-9
+    of_person, of_site = np.bincount(person, minlength=n) + 1e-9, np.bincount(site)[site]
     place = sum_by(person, np.sin(site), n) / of_person
-    for _ in range(30):
-        place = sum_by(person, (sum_by(site, place[person]) / of_site)[site], n) / of_person
+    for by_side in np.repeat([False, True], [20, 10]):
         place = (place - np.average(place, weights=of_person)) / (place.std() + 1e-300)
+        own = np.tanh(3 * place[person]) if by_side else place[person]
+        own -= own.sum() / max(len(own), 1)
+        place = sum_by(person, (sum_by(site, own)[site] - own) / of_site, n) / of_person
     return place
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
-from readtrend.arrays import Floats, Ints, Marks, Reads, SiteTraits, blocks
+from readtrend.arrays import BLOCK_CELLS, Floats, Ints, Marks, Reads, SiteTraits, blocks
 from readtrend.association.null_model import NullModel
 from readtrend.association.scores import Scores, Sets
 from readtrend.association.skat import SetTests, Weights, set_tests
@@ -45,7 +45,8 @@ class Robust:
     combined: ClassVar[tuple[str, ...]] = "ltt_p", "skat_p"
 
     def runs(self, gene: Ints) -> list[slice]:
-        return blocks(len(gene), len(self.read_model.group))
+        # Some work is done for each person of a run, which should have 64 sites to spread it over.
+        return blocks(len(gene), min(len(self.read_model.group), BLOCK_CELLS // 64))
 
     def fit_sites(self, reads: Reads, traits: SiteTraits, marks: Marks) -> FittedSites:
         return fit_sceptically(reads, traits, self.read_model, marks)

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from readtrend.arrays import MARKS, Floats, Ints, Marks, Reads
+from readtrend.arrays import MARKS, Floats, Ints, Marks, Reads, sum_by
 from readtrend.compiled import kernel
 from readtrend.genotypes.patterns import Patterns, compact
 from readtrend.genotypes.read_model import ReadModel
@@ -31,7 +31,8 @@ SITE_READS, MOST_READS = 4.0, 30
 EXTRA_DEPTH = np.log([1.5, 2.0])
 """From one copy of a paralogue, and from two."""
 PEOPLE_FOR_DEPTH = 200
-"""Of each batch, at most."""
+"""Of a larger batch, drawn at random."""
+NEGLIGIBLE = 1e-4
 LEAST_DEPTH = 8
 """Below this, it is depth that makes a carrier apparent."""
 
@@ -51,18 +52,20 @@ def compare_reads(
     counts = np.ascontiguousarray(counts.reshape(-1, 2, len(MARKS) + 1))
     by_marks = _compare_marks(place, weight, counts, fit.error.size)
 
-    stride = -(-np.bincount(batch) // PEOPLE_FOR_DEPTH)
-    rank = np.argsort(np.argsort(batch, kind="stable"))
-    some = np.flatnonzero(rank % stride[batch] == 0)
+    lot = np.random.default_rng(0).random(len(batch))
+    some = np.flatnonzero(lot * np.bincount(batch)[batch] < PEOPLE_FOR_DEPTH)
     usual = _usual_depths(compact(reads.depth), some, patterns, fit, held, model)
+    site, person, place, weight, pattern, depth = (
+        column[weight > NEGLIGIBLE] for column in (*cell, place, weight, pattern, alt + rest)
+    )
     scale, cv2 = usual.reshape(2, -1)[:, place]
-    expected = scale * model.depth[marks.person] * fit.copies[marks.site, patterns.male[pattern]]
+    expected = scale * model.depth[person] * fit.copies[site, patterns.male[pattern]]
     weight *= expected >= LEAST_DEPTH
     expected = np.maximum(expected, LEAST_DEPTH)
-    excess, variance = np.log((alt + rest) / expected)[:, None], (1 / expected + cv2)[:, None]
+    excess, variance = np.log(depth / expected)[:, None], (1 / expected + cv2)[:, None]
     ratio = np.exp((EXTRA_DEPTH * (excess - EXTRA_DEPTH / 2) / variance).clip(max=50)).mean(axis=1)
     ratio /= 1 + ODD_CARRIERS[-1] * (ratio - 1)
-    by_depth = np.bincount(place, np.log1p(weight * (ratio - 1)), fit.error.size)
+    by_depth = sum_by(place, np.log1p(weight * (ratio - 1)), fit.error.size)
     # Half of close paralogues show no further difference. Nor may differences alone decide.
     by_marks[:, -1] = by_depth + (by_depth > 0) * (np.logaddexp(0, by_marks[:, -1]) - np.log(2))
     return by_marks.reshape(*fit.error.shape, -1)
@@ -101,7 +104,7 @@ def _compare_marks(place: Ints, weight: Floats, counts: Floats, n_places: int) -
             others[place[cell], column] += counts[cell, 1, column]
     log_ratio = np.zeros((n_places, len(MARKED)))
     for cell in range(len(place)):
-        if weight[cell] < 1e-4:
+        if weight[cell] <= NEGLIGIBLE:
             continue
         here, x, rest = place[cell], counts[cell, 0, -1], counts[cell, 1, -1]
         reads, worth = min(int(x), MOST_READS), min(rest, MOST_READS) + SITE_READS

@@ -88,7 +88,7 @@ def tabulate(
     graded = take(marks, (~flipped & (traits.kind == SUBSTITUTION))[marks.site])
     low[graded.site, graded.person] = np.minimum(graded.alt[:, LOW_QUALITY], FEW_READS)
     sexed = traits.copies[:, 0] != traits.copies[:, 1]
-    order = np.argsort(model.group, kind="stable")
+    order = np.argsort(model.group, kind="stable").astype(np.uint32)
     start, table, of_cell = _tabulate(alt, depth, low, flipped, sexed, order, model)
     *columns, people = table[: start[-1]].T.astype(np.int64, order="C")
     return Patterns._make([start, *columns, people.astype(float), of_cell])
@@ -102,31 +102,35 @@ def _tabulate(
     start = np.zeros(n_sites + 1, dtype=np.int64)
     table = np.empty((n_sites * n_people, 7), dtype=np.int32)
     of_cell = np.empty((n_sites, n_people), dtype=np.int32)
-    last_seen = np.full((2, FEW_READS + 2, MAX_DEPTH + 1, MAX_DEPTH + 1), -1, dtype=np.int32)
-    count = first = batch = 0
+    last_seen = np.full((MAX_DEPTH + 1, 2, FEW_READS + 2, MAX_DEPTH + 1), -1, dtype=np.int32)
+    people, count = np.zeros(n_people + 1, dtype=np.int32), 0
+    ends = np.cumsum(np.bincount(model.group))
     for site in range(n_sites):
-        group = -1
-        for person in order:
-            if model.group[person] != group:
-                group, first = model.group[person], count
-                batch = model.batch[group]
-            male, v = int(sexed[site] and model.male[person]), np.int64(depth[site, person])
-            x = v - alt[site, person] if flipped[site] else np.int64(alt[site, person])
-            k = min(np.int64(low[site, person]), x) if x <= FEW_READS and v <= MAX_DEPTH else -1
-            if v > MAX_DEPTH:
-                x, v = (x * MAX_DEPTH + v // 2) // v, np.int64(MAX_DEPTH)
-            if x < model.floor[batch, v]:
-                x, k = np.int64(0), -1
-            if x <= 1:
-                v = COARSE[v]
-            pattern = int(last_seen[male, k + 1, x, v])
-            if pattern < first:
-                last_seen[male, k + 1, x, v] = pattern = count
-                count += 1
-                table[pattern, 0], table[pattern, 1], table[pattern, 2] = site, group, male
-                table[pattern, 3], table[pattern, 4], table[pattern, 5] = v, x, k
-                table[pattern, 6] = 0
-            table[pattern, 6] += 1
-            of_cell[site, person] = pattern
+        own_alt, own_depth, own_low, found = alt[site], depth[site], low[site], of_cell[site]
+        flip, by_sex, begin = flipped[site], sexed[site], 0
+        for group, end in enumerate(ends):
+            first, floor = count, model.floor[model.batch[group]]
+            for person in order[begin:end]:
+                male, v = int(by_sex and model.male[person]), np.int64(own_depth[person])
+                x, k = v - own_alt[person] if flip else np.int64(own_alt[person]), -1
+                if v > MAX_DEPTH:
+                    x, v = (x * MAX_DEPTH + v // 2) // v, np.int64(MAX_DEPTH)
+                elif 0 < x <= FEW_READS:
+                    k = int(min(own_low[person], x))
+                if x and x < floor[v]:
+                    x, k = np.int64(0), -1
+                if x <= 1:
+                    v = COARSE[v]
+                pattern = last_seen[x, male, k + 1, v]
+                if pattern < first:
+                    last_seen[x, male, k + 1, v] = pattern = count
+                    table[count, 0], table[count, 1], table[count, 2] = site, group, male
+                    table[count, 3], table[count, 4], table[count, 5] = v, x, k
+                    count += 1
+                found[person] = pattern
+                people[np.uint32(pattern - first)] += 1
+            for pattern in range(first, count):
+                table[pattern, 6], people[pattern - first] = people[pattern - first], 0
+            begin = end
         start[site + 1] = count
     return start, table, of_cell

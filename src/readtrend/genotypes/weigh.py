@@ -45,7 +45,8 @@ def weigh(fitted: FittedSites, reads: Reads, model: ReadModel) -> Evidence:
     means = (sums.swapaxes(1, 2) / size).astype(np.float32)
     # Without a shortfall, as in deep reads or under a fair prior, the gain is 1.
     gain = 1 / (1 - (means[:, 8:] / (means[:, :2] + 1e-20)).clip(max=1 - 1 / CAUTION))
-    batch = model.batch[model.group[np.unique(model.stratum, return_index=True)[1]]]
+    batch = np.empty_like(size)
+    batch[model.stratum] = model.batch[model.group]
     factor = np.array([sum_by(model.stratum, kind[model.group]) / size for kind in model.factor])
     worst = odds[np.arange(len(odds)), odds.sum(axis=2).argmax(axis=1)]
     chromosomes = patterns.site_sum(copies)
@@ -96,8 +97,11 @@ def _visit_people(
         first = patterns.start[site]
         people = np.zeros((patterns.start[site + 1] - first, n_strata), np.int32)
         for person in range(n_people):
-            pattern, stratum = patterns.of_cell[site, person], stratum_of[person]
-            people[pattern - first, stratum] += 1
+            pattern, stratum = (
+                np.uint32(patterns.of_cell[site, person]),
+                np.uint32(stratum_of[person]),
+            )
+            people[np.uint32(pattern - first), stratum] += 1
             reads[site, stratum] += depth[site, person]
             cells[n_cells] = site * n_people + person
             n_cells += listed[pattern]

@@ -108,14 +108,10 @@ class Mask:
         """The sites that stay out only for want of a value, after each such reason."""
         for clause in self.clauses:
             for each in clause:
-                if isinstance(each, Consequences) or not (field := each.field):
-                    continue
-                otherwise = _meets(tuple(other for other in clause if other != each), sites)
-                if not isinstance(each, Rare):
-                    yield f"has no value of {field}", otherwise & sites.blank(field)
-                if not isinstance(each, OneOf):
-                    unread = otherwise & sites.unreadable(field)
-                    yield f"has no value of {field} that is a number", unread
+                others = tuple(other for other in clause if other != each)
+                for reason, lacking in _without_value(each, sites):
+                    if lacking.any():
+                        yield reason, lacking & _meets(others, sites)
 
     def __str__(self) -> str:
         shared = [each for each in self.conditions if all(each in c for c in self.clauses)]
@@ -137,6 +133,13 @@ def _phrase(conditions: Iterable[Condition]) -> str:
     kinds = " and ".join(str(each) for each in listed if isinstance(each, Consequences))
     rest = " and ".join(str(each) for each in listed if not isinstance(each, Consequences))
     return f"{kinds or 'all'} variants" + (f" with {rest}" if rest else "")
+
+
+def _without_value(condition: Condition, sites: Described) -> Iterator[tuple[str, Bools]]:
+    if isinstance(condition, OneOf | Between):
+        yield f"has no value of {condition.field}", sites.blank(condition.field)
+    if isinstance(condition, Between | Rare) and (field := condition.field):
+        yield f"has no value of {field} that is a number", sites.unreadable(field)
 
 
 def _meets(clause: Clause, sites: Described) -> Bools:

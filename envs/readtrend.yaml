@@ -4,7 +4,7 @@ channels:
   - conda-forge
 dependencies:
   - python>=3.11,<3.14
-  - beautifulsoup4>=4.13
+  - beautifulsoup4>=4.13.1
   - jinja2>=3.1
   - numba>=0.61
   - numpy>=2.1
@@ -14,7 +14,7 @@ dependencies:
   - pydantic>=2.8
   - pyyaml>=6
   - scipy>=1.14
-  - xopen>=2
+  - xopen>=2.0.1
   - pip
   - pip:
       - cyvcf2>=0.33

@@ -23,7 +23,7 @@ from snakemake import script
 from readtrend.workflow.exits import INTERRUPTED
 from readtrend.workflow.job import peak_megabytes
 
-LARGEST_KEPT_MEGABYTES = 600
+LARGEST_KEPT_MEGABYTES = 400
 """A worker that has grown beyond this ends with its job, and so gives its memory back."""
 
 

@@ -47,7 +47,7 @@ NAMES = (
 )
 USUAL_ODDS = 5e-4
 """Of each artefact at a site, until a study shows its own."""
-STUTTER_EXCESS = np.array([4.0, 100.0])
+STUTTER_EXCESS = np.array([6.0, 100.0])
 """How many times as many carriers a batch may seem to have where it stutters."""
 TRUE_EXCESS = 1e-3
 """The chance that a true site has such an excess. With `USUAL_ODDS`, no excess alone is doubted."""

@@ -84,7 +84,7 @@ class GenePlacer:
 
     def place(self, alleles: pd.DataFrame) -> pd.DataFrame:
         spelling = match_contigs(alleles["chrom"].unique(), self._contigs)
-        alleles = alleles.assign(chrom=alleles["chrom"].map(spelling).fillna(alleles["chrom"]))
+        alleles = alleles.assign(chrom=alleles["chrom"].map(lambda name: spelling.get(name, name)))
         rows, regions = self._index.overlaps(spans(alleles))
         # The first shard takes the alleles in no gene.
         first, last = np.zeros((2, len(alleles)), dtype=np.int64)

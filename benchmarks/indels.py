@@ -21,6 +21,7 @@ from readtrend.counts.header import Filters
 from readtrend.counts.layout import read_layout
 from readtrend.matrices.file import MatrixFile
 from readtrend.matrices.from_counts import assemble_from_counts
+from readtrend.pipeline.select_sites import repeat_lengths
 from readtrend.simulate.bam import write_person
 from readtrend.simulate.genome import Gene, Genome, Variant, random_bases
 from readtrend.simulate.reads import Sequencing
@@ -107,8 +108,10 @@ def accuracy(genome, truth, regions, rng, people=40):
     sites = discover_sites(stores, regions, REFERENCE)
     indel = (sites.ref.str.len() != sites.alt.str.len()).to_numpy()
     reads, marks = assemble(sites, regions, stores)
-    cohort = Cohort(*reads, read_length == 100, indel=indel, marks=marks)
-    calls = np.argmax(cohort.gene(*reads, indel=indel, marks=marks).posteriors().genotypes, axis=-1)
+    repeat = repeat_lengths(sites.assign(excluded=""), REFERENCE)
+    known = {"indel": indel, "repeat": repeat, "marks": marks}
+    cohort = Cohort(*reads, read_length == 100, **known)
+    calls = np.argmax(cohort.gene(*reads, **known).posteriors().genotypes, axis=-1)
     row = pd.MultiIndex.from_frame(sites).get_indexer(pd.MultiIndex.from_frame(truth[ALLELE]))
     called = np.where(row[:, None] >= 0, calls[row], 0)
     false_calls = np.count_nonzero(called[genotypes == 0])
@@ -134,7 +137,7 @@ def null_p_values(genome, truth, regions, n_genes, rng, arm=500, deep=400):
     ]
     alt, depth = (counts.reshape(-1, 2, 2) for counts in assemble(truth, regions, stores)[0])
     rates = np.stack([alt, depth - alt]) * DEPTH / deep
-    case = np.arange(2 * arm) < arm
+    case, repeats = np.arange(2 * arm) < arm, repeat_lengths(truth.assign(excluded=""), REFERENCE)
 
     def draw(n_sites):
         loci = rng.integers(len(truth), size=n_sites)
@@ -142,12 +145,18 @@ def null_p_values(genome, truth, regions, n_genes, rng, arm=500, deep=400):
         without, with_indel = np.moveaxis(rates[:, loci][:, :, case.astype(int)], -1, 0)
         alt, rest = rng.poisson(without + share * (with_indel - without))
         seen = alt.any(axis=1)
-        return alt[seen], (alt + rest)[seen], np.flatnonzero(seen) // SITES_A_GENE
+        return (
+            alt[seen],
+            (alt + rest)[seen],
+            repeats[loci[seen]],
+            np.flatnonzero(seen) // SITES_A_GENE,
+        )
 
-    cohort, results = Cohort(*draw(3000)[:2], case, indel=True), []
+    *reads, repeat, _ = draw(3000)
+    cohort, results = Cohort(*reads, case, indel=True, repeat=repeat), []
     for _ in range(n_genes // GENES_AT_ONCE):
-        *reads, gene = draw(GENES_AT_ONCE * SITES_A_GENE)
-        results.append(cohort.gene(*reads, indel=True, gene=gene).test_each())
+        *reads, repeat, gene = draw(GENES_AT_ONCE * SITES_A_GENE)
+        results.append(cohort.gene(*reads, indel=True, repeat=repeat, gene=gene).test_each())
     return pd.concat(results).query("status == 'ok'").filter(regex="_p$")
 
 

@@ -52,7 +52,7 @@ def select_sites(
     model = GeneModel.read(genes_dir).shard(shard)
     sites = _listed(listed, shard, model) if listed else _discovered(config, manifest, model)
     table = site_table(sites, model, counted=not config.allele_depths)
-    write_table(table.assign(repeat=_repeats(table, config.reference)), output)
+    write_table(table.assign(repeat=repeat_lengths(table, config.reference)), output)
 
 
 def site_table(sites: pd.DataFrame, model: GeneModel, counted: bool) -> pd.DataFrame:
@@ -121,7 +121,7 @@ def _in_order(sites: pd.DataFrame, model: GeneModel) -> pd.DataFrame:
     return sites
 
 
-def _repeats(sites: pd.DataFrame, reference: Path | None) -> Ints:
+def repeat_lengths(sites: pd.DataFrame, reference: Path | None) -> Ints:
     """By how many bases each indel could slide to the right; 0 if there is no reference."""
     slides = np.zeros(len(sites), dtype=np.int64)
     is_indel = sites["ref"].str.len() != sites["alt"].str.len()

@@ -51,6 +51,12 @@ def test_the_spectrum_of_frequencies_is_learnt(power, expected):
     assert gene.method.read_model.further_alleles == pytest.approx(expected, abs=0.31)
 
 
+def test_nobody_is_a_likely_carrier_where_nobody_has_reads():
+    reads = certain_reads(np.eye(20))
+    reads.alt[0] = reads.depth[0] = 0
+    assert Cohort(*reads).gene(*reads).posteriors().carrier[0].max() < 0.5
+
+
 def test_depths_beyond_sixteen_bits_keep_their_shares():
     depth = np.full((1, 20), 2**16 + 3)
     alt = depth // 2 * (np.arange(20) < 5)

@@ -8,8 +8,8 @@ from readtrend.arrays import Floats
 from readtrend.compiled import kernel
 from readtrend.genotypes.read_model import ERROR_SHAPE
 
-FEWEST_ALLELES = 0.5
-"""What a site is given where nobody else shows its allele."""
+FEWEST_ALLELES, FEWEST_CHROMOSOMES = 0.5, 3.0
+"""What a site is given where nobody else shows its allele, and where nobody has reads."""
 PRIOR_HOMOZYGOTES = 2.0
 """How firmly homozygotes are held to Hardy-Weinberg proportions."""
 HAPLOID_HETEROZYGOTES = 0.01
@@ -27,7 +27,7 @@ def genotype_prior(
     copies: int, alleles: float, homozygotes: float, chromosomes: float, diploids: float
 ) -> tuple[float, float, float]:
     """P(0, 1, 2 minor alleles), where one copy counts as two."""
-    frequency = max(alleles, FEWEST_ALLELES) / chromosomes
+    frequency = max(alleles, FEWEST_ALLELES) / max(chromosomes, FEWEST_CHROMOSOMES)
     if copies == 0:
         return 1.0, 0.0, 0.0
     if copies == 1:

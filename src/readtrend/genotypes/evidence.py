@@ -6,6 +6,9 @@ A posterior c moves from its prior q by the sensitivity S for each true carrier:
 
 Possible carriers are listed one by one. Of everybody else, each stratum keeps S and the mean of
 q - c, its baseline. Listed evidence less the baseline so has expectation S (pi - q).
+
+A score takes both times a gain, which is above 1 where a site is in doubt. It makes the variance
+that a carrier adds equal to its mean, as it is under a fair prior.
 """
 
 from typing import NamedTuple

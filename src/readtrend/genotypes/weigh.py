@@ -97,10 +97,9 @@ def _visit_people(
         first = patterns.start[site]
         people = np.zeros((patterns.start[site + 1] - first, n_strata), np.int32)
         for person in range(n_people):
-            pattern, stratum = (
-                np.uint32(patterns.of_cell[site, person]),
-                np.uint32(stratum_of[person]),
-            )
+            # An unsigned index spares the check for negative ones.
+            pattern = np.uint32(patterns.of_cell[site, person])
+            stratum = np.uint32(stratum_of[person])
             people[np.uint32(pattern - first), stratum] += 1
             reads[site, stratum] += depth[site, person]
             cells[n_cells] = site * n_people + person

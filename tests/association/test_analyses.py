@@ -11,8 +11,8 @@ from study_files import configure, vcf
 
 from readtrend import Cohort
 from readtrend.arrays import Phase
-from readtrend.association.analysis import Analysis
 from readtrend.association.inbreeding import goes_with_inbreeding
+from readtrend.association.recessive import Recessive
 from readtrend.association.scores import Sets
 
 PEOPLE = 600
@@ -124,8 +124,7 @@ def test_two_alleles_on_one_haplotype_count_once(second, on_fragments, biallelic
     reads = certain_reads([in_people(range(6)), second])
     gene = Cohort(*reads, CASE).gene(*reads)
     phase = Phase(*np.array([[0], [0], [1], [9 * on_fragments], [2]]))
-    analysis = Analysis(gene.method, gene.evidence, gene.trait.null, None)
-    found = analysis.trends(Sets(np.array([0, 2]), np.arange(2)), phase)
+    found = Recessive.of(gene.analysis, phase).trends(Sets(np.array([0, 2]), np.arange(2)))
     assert found["carriers"] == pytest.approx(biallelic, abs=0.01)
 
 

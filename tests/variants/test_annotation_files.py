@@ -71,6 +71,17 @@ def test_gnomad_4_in_a_file_for_each_chromosome(tmp_path, shared_data):
     ]
 
 
+def test_a_list_of_frequency_files_must_have_each_chromosome(tmp_path):
+    files = [tmp_path / f"{chrom}.tsv.gz" for chrom in "134"]
+    for chrom, file in zip("134", files, strict=True):
+        file.with_suffix("").write_text(f"#chrom\tpos\tref\talt\tAF\nchr{chrom}\t8\tT\tA\t0.3\n")
+        pysam.tabix_index(str(file.with_suffix("")), seq_col=0, start_col=1, end_col=1)
+    sites, masks = ["1 8 T A", "4 8 T A", "Y 8 T A"], {"m": {"frequency": "db.AF"}}
+    assert "Mask m" in check(study(tmp_path, files, "", sites, masks=masks))
+    with pytest.raises(InputError, match="every allele on 4 for rare"):
+        check(study(tmp_path, files[:2], "", sites, masks=masks))
+
+
 def test_every_gnomad_frequency_is_the_one_that_bcftools_reads(tmp_path, shared_data):
     file = shared_data / "variant-resources/gnomad-v4-chrX.vcf.bgz"
     lines = pysam.bcftools.query("-f", "X %POS %REF %ALT\t%AF\n", str(file)).splitlines()[::3]

@@ -78,6 +78,13 @@ class AnnotationFile:
                 f"{self.path} or its index is damaged ({error}). Copy both again."
             ) from None
 
+    def contigs(self) -> list[str] | None:
+        """Those that have records, if an index tells. Only for a file that has been read."""
+        if self.kind == "bcf" or not (index := _index_of(self.path)):
+            return None
+        with pysam.TabixFile(str(self.path), index=str(index)) as tabix:
+            return list(tabix.contigs)
+
     def _parse(self, chunk: bytes, places: dict[str, int], *, padded: bool = False) -> pa.Table:
         if self.quoted and chunk.count(b'"') % 2:  # It would make one cell of the rows below.
             raise InputError(f"{self.path}: a quote is not closed. Remove it.")

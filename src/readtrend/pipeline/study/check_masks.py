@@ -1,10 +1,12 @@
 """Find what is wrong with a study's masks, annotations and gene sets, and describe them."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
+from readtrend.formats.contigs import match_contigs, plain_name
 from readtrend.formats.groups import read_mask_file
 from readtrend.formats.problems import Problems
 from readtrend.formats.text import some, suggest
@@ -87,6 +89,11 @@ def _faults(
                 f"{1 / (2 * n_people):.3g}, above its `max_maf` of {max_maf:g}. Raise that, give "
                 "`max_mac: 1` in its place for singletons, or name a population's `frequency`."
             )
+        case Rare(label) if label and samples and (lacking := _chromosomes_without(label, sources)):
+            yield (
+                f"would take every allele on {some(lacking)} for rare: none of the files with "
+                f"{label} has a record there. List the missing files, or leave those genes out."
+            )
         case Between(label, low, high) if low is not None and high is not None and low > high:
             yield f"can take no site: {label} cannot be at least {low:g} and at most {high:g}."
         case Between(label) | Rare(label) if label and samples:
@@ -98,6 +105,18 @@ def _faults(
                     f"needs a number in {label}, which holds text such as '{texts.iloc[0]:.40}'. "
                     f"Choose by its values with `where: {{{label}: ...}}`."
                 )
+
+
+def _chromosomes_without(label: str, sources: Sources) -> list[str]:
+    """The study's autosomes and X that a field's source lacks, if it is in several files."""
+    files = [file for name, file in sources.files if name == sources.fields[label].source]
+    if len(files) < 2 or None in (own := [file.contigs() for file in files]):
+        return []
+    wanted = [
+        c for c in sources.model.regions["chrom"].unique() if re.fullmatch(r"\d+|X", plain_name(c))
+    ]
+    found = match_contigs(wanted, (contig for contigs in own for contig in contigs or []))
+    return [contig for contig in wanted if contig not in found]
 
 
 def _consequence_faults(words: tuple[str, ...], sources: Sources) -> Iterator[str]:

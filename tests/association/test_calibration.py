@@ -5,9 +5,12 @@ import pytest
 from cohorts import all_reads, cohort_of, simulate
 from scipy import stats
 
+from readtrend import Cohort
+from readtrend.arrays import take
 from readtrend.genotypes.hard_calls import called
 from readtrend.results.hard_calls import hard_call_p
 from readtrend.simulate.designs import DESIGNS
+from readtrend.simulate.kit import Kit, Sequencer, discovered
 from readtrend.simulate.scenario import Arm, Scenario
 
 TESTS = ["ltt_p", "skat_p", "cmat_p", "skato_p", "acatv_p", "combined_p"]
@@ -89,3 +92,15 @@ def test_heterozygotes_that_look_homozygous_at_4x_create_no_recessive_associatio
     scenario = Scenario(Arm(300, depth=4), Arm(300), (8, 16), (0.005, 0.04))
     people, genes = simulate(scenario, 200)
     assert_calibrated(results(cohort_of(people, genes), genes, inheritance="recessive"))
+
+
+def test_skat_is_centred_in_genes_of_hundreds_of_rare_sites():
+    """A bias in a site's variance, or in which are taken as one, grows with their number."""
+    rng, case = np.random.default_rng(1), np.arange(300) < 150
+    genotype = rng.binomial(2, 0.001 * rng.lognormal(0, 0.5, 300), (48_000, 300))
+    genotype = genotype[genotype.any(axis=1)]
+    reads = Sequencer([Kit(30), Kit(4)], case, rng).reads(genotype)
+    reads = take(reads, discovered(reads))
+    genes = Cohort(*reads, case).gene(*reads, gene=np.arange(len(reads.alt)) // 500)
+    z = stats.norm.isf(genes.test_each().skat_p)
+    assert abs(z.mean()) < 3 / np.sqrt(len(z))

@@ -85,7 +85,8 @@ def joint(
         term[i] = -1
     covariance, mean = _given_covariates(loading, person, null, everybody)
     found = Joint(score, covariance, noise, loading, np.empty(n_terms + 1), np.empty(n_terms + 1))
-    _shape_terms(found, mean, sums, person, null, everybody)
+    stretch = _shape_terms(found, mean, sums, person, null, everybody)
+    stretch_terms(found, stretch, n_columns - (len(sites) > n_columns))
     return found
 
 
@@ -116,8 +117,8 @@ def _given_covariates(
 @kernel
 def _shape_terms(
     found: Joint, mean: Floats, sums: Floats, person: Ints, null: NullModel, everybody: Everybody
-) -> None:
-    """Centre the terms, and give each its chance and count."""
+) -> Floats:
+    """Centre the terms, give each its chance and count, and return its stretch as a haplotype."""
     others, risk, variance = everybody.people - len(person), everybody.risk, everybody.variance
     linked, stretch = share_linked(sums[:, REPORTED], everybody.people), np.ones(len(sums))
     for t in range(len(found.people)):
@@ -138,20 +139,32 @@ def _shape_terms(
         found.chance[t], found.people[t] = chance, people if null.binary else 0.0
         for c in range(len(mean)):
             found.loading[t, c] -= math.sqrt(v) * mean[c]
-    # One score's variance must not hang on the arm that its few largest terms fell in.
-    stretch_terms(found, stretch, 1.0 if len(mean) == 1 else 0.0)
+    return stretch
 
 
 @kernel
-def stretch_terms(scores: Joint, stretch: Floats, least: float) -> None:
-    """Multiply each centred term. The scores' variances follow, by a factor of at least `least`."""
+def stretch_terms(scores: Joint, stretch: Floats, n_free: int) -> None:
+    """Multiply each centred term. The scores' variances follow, but their sum never falls.
+
+    It is unbiased as it was, and would else shrink with each unlinked pair in the deeper arm. Only
+    the first `n_free` may fall at all: the others are themselves sums over sites.
+    """
+    old_sum = new_sum = 1e-300
     for c in range(len(scores.score)):
         before = after = 1e-300
         for t, people in enumerate(scores.people):
             before += people * scores.loading[t, c] ** 2
             scores.loading[t, c] *= stretch[t]
             after += people * scores.loading[t, c] ** 2
-        wider = math.sqrt(max(after / before, least))
+        wider = math.sqrt(after / before if c < n_free else max(after / before, 1.0))
+        if c < n_free:
+            variance = max(scores.covariance[c, c], 0.0)
+            old_sum, new_sum = old_sum + variance, new_sum + variance * wider**2
+        for d in range(len(scores.score)):
+            scores.covariance[c, d] *= wider
+            scores.covariance[d, c] *= wider
+    wider = math.sqrt(max(old_sum / new_sum, 1.0))
+    for c in range(n_free):
         for d in range(len(scores.score)):
             scores.covariance[c, d] *= wider
             scores.covariance[d, c] *= wider

@@ -80,7 +80,8 @@ class Weights(NamedTuple):
 
 def set_tests(scores: Scores, sets: Sets, null: NullModel, weights: Weights) -> SetTests:
     """Test each set."""
-    commonest_first = np.lexsort((-weights.alleles[sets.site], sets.of_member))
+    # By whole alleles: the fractions of equally rare sites tell which arm the carrier is in.
+    commonest_first = np.lexsort((-np.floor(weights.alleles[sets.site] + 0.5), sets.of_member))
     sets, ultra_rare = sets._replace(site=sets.site[commonest_first]), weights.alleles < ULTRA_RARE
     parts = Parts.empty(len(sets.size))
     _set_tests(scores, sets, null, Everybody.of(null), weights.skat, ultra_rare, parts)

@@ -85,8 +85,8 @@ def joint(
         term[i] = -1
     covariance, mean = _given_covariates(loading, person, null, everybody)
     found = Joint(score, covariance, noise, loading, np.empty(n_terms + 1), np.empty(n_terms + 1))
-    stretch = _shape_terms(found, mean, sums, person, null, everybody)
-    stretch_terms(found, stretch, n_columns - (len(sites) > n_columns))
+    stretch, linked = _shape_terms(found, mean, sums, person, null, everybody)
+    stretch_terms(found, stretch, n_columns - (n_columns == 1 or len(sites) > n_columns), linked)
     return found
 
 
@@ -117,8 +117,8 @@ def _given_covariates(
 @kernel
 def _shape_terms(
     found: Joint, mean: Floats, sums: Floats, person: Ints, null: NullModel, everybody: Everybody
-) -> Floats:
-    """Centre the terms, give each its chance and count, and return its stretch as a haplotype."""
+) -> tuple[Floats, float]:
+    """Centre the terms, and give each its chance and count. Return stretches and `share_linked`."""
     others, risk, variance = everybody.people - len(person), everybody.risk, everybody.variance
     linked, stretch = share_linked(sums[:, REPORTED], everybody.people), np.ones(len(sums))
     for t in range(len(found.people)):
@@ -139,15 +139,15 @@ def _shape_terms(
         found.chance[t], found.people[t] = chance, people if null.binary else 0.0
         for c in range(len(mean)):
             found.loading[t, c] -= math.sqrt(v) * mean[c]
-    return stretch
+    return stretch, linked
 
 
 @kernel
-def stretch_terms(scores: Joint, stretch: Floats, n_free: int) -> None:
-    """Multiply each centred term. The scores' variances follow, but their sum never falls.
+def stretch_terms(scores: Joint, stretch: Floats, n_free: int, linked: float) -> None:
+    """Multiply each centred term. The scores' variances follow.
 
-    It is unbiased as it was, and would else shrink with each unlinked pair in the deeper arm. Only
-    the first `n_free` may fall at all: the others are themselves sums over sites.
+    Only the first `n_free` may fall, since the others are sums over sites. And their total falls
+    only as far as pairs are `linked`, or each chance pair in the deeper arm would shrink it.
     """
     old_sum = new_sum = 1e-300
     for c in range(len(scores.score)):
@@ -163,7 +163,7 @@ def stretch_terms(scores: Joint, stretch: Floats, n_free: int) -> None:
         for d in range(len(scores.score)):
             scores.covariance[c, d] *= wider
             scores.covariance[d, c] *= wider
-    wider = math.sqrt(max(old_sum / new_sum, 1.0))
+    wider = max(old_sum / new_sum, 1.0) ** ((1 - linked) / 2)
     for c in range(n_free):
         for d in range(len(scores.score)):
             scores.covariance[c, d] *= wider

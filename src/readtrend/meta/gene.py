@@ -132,7 +132,7 @@ class Gene:
             chance,
             count,
         )
-        stretch_terms(scores, np.append(rows.stretch, np.ones(len(samples.people))), 0)
+        stretch_terms(scores, np.append(rows.stretch, np.ones(len(samples.people))), 0, 1.0)
         return scores
 
     def _for_tails(self, scores: Joint) -> Joint:

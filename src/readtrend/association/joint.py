@@ -160,14 +160,18 @@ def stretch_terms(scores: Joint, stretch: Floats, n_free: int, linked: float) ->
         if c < n_free:
             variance = max(scores.covariance[c, c], 0.0)
             old_sum, new_sum = old_sum + variance, new_sum + variance * wider**2
-        for d in range(len(scores.score)):
-            scores.covariance[c, d] *= wider
-            scores.covariance[d, c] *= wider
+        _widen(scores.covariance, c, wider)
     wider = max(old_sum / new_sum, 1.0) ** ((1 - linked) / 2)
     for c in range(n_free):
-        for d in range(len(scores.score)):
-            scores.covariance[c, d] *= wider
-            scores.covariance[d, c] *= wider
+        _widen(scores.covariance, c, wider)
+
+
+@kernel
+def _widen(covariance: Floats, c: int, factor: float) -> None:
+    """Multiply one score's standard deviation."""
+    for d in range(len(covariance)):
+        covariance[c, d] *= factor
+        covariance[d, c] *= factor
 
 
 @kernel

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readtrend.arrays import Bools, Floats
+from readtrend.arrays import Bools, Floats, Ints
 from readtrend.association.combine import cauchy
 from readtrend.association.joint import Everybody, Joint, joint, mapped, terms_of
 from readtrend.association.null_model import NullModel
@@ -70,6 +70,10 @@ class Weights(NamedTuple):
     alleles: Floats
     """The number of minor alleles."""
 
+    def whole_alleles(self, sites: Ints) -> Floats:
+        """To rank sites by: the fractions of equally rare ones tell which arm the carrier is in."""
+        return np.asarray(np.floor(self.alleles[sites] + 0.5))
+
     @classmethod
     def of(cls, frequency: Floats, chromosomes: Floats, given: Floats) -> "Weights":
         """Where none is given, CMAT takes 1 and the others the Beta(1, 25) density."""
@@ -80,8 +84,7 @@ class Weights(NamedTuple):
 
 def set_tests(scores: Scores, sets: Sets, null: NullModel, weights: Weights) -> SetTests:
     """Test each set."""
-    # By whole alleles: the fractions of equally rare sites tell which arm the carrier is in.
-    commonest_first = np.lexsort((-np.floor(weights.alleles[sets.site] + 0.5), sets.of_member))
+    commonest_first = np.lexsort((-weights.whole_alleles(sets.site), sets.of_member))
     sets, ultra_rare = sets._replace(site=sets.site[commonest_first]), weights.alleles < ULTRA_RARE
     parts = Parts.empty(len(sets.size))
     _set_tests(scores, sets, null, Everybody.of(null), weights.skat, ultra_rare, parts)

@@ -55,8 +55,9 @@ def compare_reads(
     lot = np.random.default_rng(0).random(len(batch))
     some = np.flatnonzero(lot * np.bincount(batch)[batch] < PEOPLE_FOR_DEPTH)
     usual = _usual_depths(compact(reads.depth), some, patterns, fit, held, model)
+    telling = weight > NEGLIGIBLE
     site, person, place, weight, pattern, depth = (
-        column[weight > NEGLIGIBLE] for column in (*cell, place, weight, pattern, alt + rest)
+        column[telling] for column in (*cell, place, weight, pattern, alt + rest)
     )
     scale, cv2 = usual.reshape(2, -1)[:, place]
     expected = scale * model.depth[person] * fit.copies[site, patterns.male[pattern]]

@@ -104,7 +104,7 @@ class Gene:
     def weighted(self, weights: Weights, out: Parts, number: int) -> None:
         """Fill in a row of the p-values behind SKAT, SKAT-O and ACAT-V."""
         alleles, column = np.unique(self.rows.allele, return_inverse=True)
-        copies = np.floor(weights.alleles[alleles] + 0.5)
+        copies = weights.whole_alleles(alleles)
         column = np.argsort(np.argsort(-copies, kind="stable"))[column].clip(max=MOST_COLUMNS - 1)
         each = self._joint(weights.skat[self.rows.allele], column, min(len(alleles), MOST_COLUMNS))
         joint_tests(self._for_tails(each), int(np.sum(copies >= ULTRA_RARE)), out, number)

@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -46,7 +46,21 @@ def ensure_cache_home() -> Path:
 
 def write_table(table: "pd.DataFrame", path: Path) -> None:
     """Write a table for a later stage."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    arrow = pa.Table.from_pandas(table, preserve_index=False, nthreads=1)
+    # Measurements hardly repeat, and trying to pack them would treble the time.
+    packed = {field.name: "snappy" for field in arrow.schema if field.type != pa.float64()}
     with atomic(path) as partial:
-        # Measurements hardly repeat, and looking for repeats would double the time.
-        repeating = [name for name, kind in table.dtypes.items() if kind.kind != "f"]
-        table.to_parquet(partial, index=False, use_dictionary=repeating, write_statistics=False)
+        options = {"use_dictionary": list(packed), "compression": packed}
+        pq.write_table(arrow, partial, write_statistics=False, **options)
+
+
+def load_table(path: Path, columns: Sequence[str] | None = None) -> "pd.DataFrame":
+    """Read what `write_table` wrote, without the threads and data sets of `pandas.read_parquet`."""
+    import pyarrow.parquet as pq
+
+    with pq.ParquetFile(path, pre_buffer=False) as file:
+        table: pd.DataFrame = file.read(columns, use_threads=False).to_pandas(use_threads=False)
+    return table

@@ -71,15 +71,60 @@ def test_gnomad_4_in_a_file_for_each_chromosome(tmp_path, shared_data):
     ]
 
 
-def test_a_list_of_frequency_files_must_have_each_chromosome(tmp_path):
-    files = [tmp_path / f"{chrom}.tsv.gz" for chrom in "134"]
-    for chrom, file in zip("134", files, strict=True):
-        file.with_suffix("").write_text(f"#chrom\tpos\tref\talt\tAF\nchr{chrom}\t8\tT\tA\t0.3\n")
-        pysam.tabix_index(str(file.with_suffix("")), seq_col=0, start_col=1, end_col=1)
+def frequency_file(folder, chrom, kind, pos):
+    """Its header lists every contig, as gnomAD's do."""
+    header = [f"##contig=<ID=chr{name}>" for name in "134Y"]
+    header.append('##INFO=<ID=AF,Number=A,Type=Float,Description="">')
+    plain, path = folder / f"{chrom}.text", folder / f"{chrom}.{kind.split()[-1]}"
+    if "tsv" in kind:
+        plain.write_text(f"#chrom\tpos\tref\talt\tAF\nchr{chrom}\t{pos}\tT\tA\t0.3\n")
+        pysam.tabix_compress(str(plain), str(path))
+        if "indexed" in kind:
+            pysam.tabix_index(str(path), seq_col=0, start_col=1, end_col=1)
+    else:
+        plain.write_text(vcf(f"chr{chrom} {pos} . T A . . AF=0.3", samples="", header=header))
+        index = ["--write-index"] * ("indexed" in kind)
+        pysam.bcftools.view("-o", str(path), *index, str(plain), catch_stdout=False)
+    return path
+
+
+@pytest.mark.parametrize("indexed", ["", "indexed "])
+@pytest.mark.parametrize("kind", ["tsv.gz", "vcf.gz", "bcf"])
+def test_an_allele_is_rare_only_where_the_files_have_its_chromosome(tmp_path, kind, indexed):
+    places = {"1": 8, "3": 8, "4": 900_000}
+    files = [frequency_file(tmp_path, c, indexed + kind, pos) for c, pos in places.items()]
     sites, masks = ["1 8 T A", "4 8 T A", "Y 8 T A"], {"m": {"frequency": "db.AF"}}
-    assert "Mask m" in check(study(tmp_path, files, "", sites, masks=masks))
+    assert list(select(study(tmp_path, files, "", sites, masks=masks))["barred"]) == [
+        "meets the conditions of no mask",
+        "",
+        "its contig is not in the files that give db.AF",
+    ]
+    for stage, given in (check, files[:2]), (select, files[:2]), (select, files[0]):
+        with pytest.raises(InputError, match="every allele on 4 for rare"):
+            stage(study(tmp_path, given, "", sites, masks=masks))
+
+
+def test_frequencies_are_needed_where_there_are_sites_and_with_their_field(tmp_path):
+    first, fourth = (f"chrom,pos,ref,alt,{more}\n" for more in ["AF\n1,9,A,C,0", "AC\n4,9,A,C,0"])
+    settings = {"genes": "1\t0\t99\tG\n4\t0\t99\tH\n", "masks": {"m": {"frequency": "AF"}}}
+    assert "m takes 1" in check(configure(tmp_path, annotations={"db": first}, **settings))
+    settings["allele_depths"] = vcf("4 10 . A C . . . AD 5,5 9,0 9,0")
     with pytest.raises(InputError, match="every allele on 4 for rare"):
-        check(study(tmp_path, files[:2], "", sites, masks=masks))
+        check(configure(tmp_path, annotations={"db": [first, fourth]}, **settings))
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [("Allele|SYMBOL|AF", "is unlike the others'"), ("", "has no AF, so its alleles would count")],
+)
+def test_the_files_of_a_studys_vcf_must_be_annotated_alike(tmp_path, keys, message):
+    line = '##INFO=<ID=CSQ,Number=.,Type=String,Description="Format: {}">'
+    parts = [
+        vcf(f"1 {pos} . A C . . . AD 5,5 9,0 9,0", header=[line.format(each)] * bool(each))
+        for pos, each in [(5, keys), (9, "Allele|AF|SYMBOL")]
+    ]
+    with pytest.raises(InputError, match=message):
+        check(configure(tmp_path, allele_depths=parts, masks={"m": {"frequency": "AF"}}))
 
 
 def test_every_gnomad_frequency_is_the_one_that_bcftools_reads(tmp_path, shared_data):

@@ -8,7 +8,7 @@ from gff3_files import write_gff3
 from study_files import configure, rows, select, vcf
 
 from readtrend.pipeline.genes import read_genes
-from readtrend.variants.annotate import UNCLEAR_ALLELE
+from readtrend.variants.masks import UNCLEAR_ALLELE
 from readtrend.variants.terms import CLASSES
 
 SHEET = "id status bam\nA 1 a\nB 0 b\n"

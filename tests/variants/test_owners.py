@@ -8,7 +8,7 @@ from study_files import configure, rows, select, vcf
 from readtrend.errors import InputError
 from readtrend.pipeline.study.check import check
 from readtrend.variants.alleles import normalise
-from readtrend.variants.annotate import UNCLEAR_ALLELE
+from readtrend.variants.masks import UNCLEAR_ALLELE
 
 RARE = {"rare": {"frequency": "POP", "max_maf": 0.001}, "lof": {"consequences": ["lof"]}}
 

@@ -62,7 +62,10 @@ class AnnotationFile:
     def read(
         self, placing: Placing, wanted: Iterable[str], windows: Sequence[Window] | None = None
     ) -> Iterator[pa.Table]:
-        """Batches of chrom, pos and the wanted columns. An index spares all but the windows."""
+        """Batches of chrom, pos and the wanted columns.
+
+        An index spares all but the windows, and the first row of each contig.
+        """
         places = dict(zip(["chrom", "pos"], placing, strict=True))
         places |= {name: self.columns[name] for name in wanted}
         try:
@@ -77,13 +80,6 @@ class AnnotationFile:
             raise InputError(
                 f"{self.path} or its index is damaged ({error}). Copy both again."
             ) from None
-
-    def contigs(self) -> list[str] | None:
-        """Those that have records, if an index tells. Only for a file that has been read."""
-        if self.kind == "bcf" or not (index := _index_of(self.path)):
-            return None
-        with pysam.TabixFile(str(self.path), index=str(index)) as tabix:
-            return list(tabix.contigs)
 
     def _parse(self, chunk: bytes, places: dict[str, int], *, padded: bool = False) -> pa.Table:
         if self.quoted and chunk.count(b'"') % 2:  # It would make one cell of the rows below.
@@ -131,7 +127,7 @@ class AnnotationFile:
         pysam.set_verbosity(0)
         if self.kind == "bcf":
             with pysam.VariantFile(str(self.path), drop_samples=True) as bcf:
-                records = _fetch(bcf, list(map(str, bcf.header.contigs)), windows) if index else bcf
+                records = _fetch(bcf, list(bcf.index or []), windows) if index else bcf
                 yield from _joined(str(record).rstrip("\n") for record in records)
         elif index and _indexed_columns(index) == placing:
             with pysam.TabixFile(str(self.path), index=str(index), encoding="latin-1") as tabix:
@@ -230,7 +226,9 @@ def _indexed_columns(index: Path) -> Placing:
     return chrom - 1, pos - 1
 
 
-def _fetch(file: Any, contigs: Iterable[str], windows: Sequence[Window] | None) -> Iterator[Any]:
+def _fetch(file: Any, contigs: Sequence[Any], windows: Sequence[Window] | None) -> Iterator[Any]:
+    for contig in contigs:
+        yield from islice(file.fetch(contig), 1)
     spelling = match_contigs({window[0] for window in windows or []}, contigs)
     for chrom, start, end in windows or []:
         if chrom in spelling:

@@ -16,7 +16,7 @@ from readtrend.variants.annotate import Companions, annotate, describe
 from readtrend.variants.annotated import write_annotated
 from readtrend.variants.codons import companions
 from readtrend.variants.described import of_own_gene
-from readtrend.variants.entries import RECORD, read_entries
+from readtrend.variants.entries import RECORD, UNCOVERED, read_entries
 from readtrend.variants.fields import find_field
 from readtrend.variants.gene_model import GeneModel
 from readtrend.variants.listed import read_listed
@@ -91,6 +91,11 @@ def annotate_table(
     entries = {
         name: of_own_gene(each, sites["gene"], model.genes) for name, each in entries.items()
     }
+    tested = sites[(sites["excluded"] == "") & ~sites["gene"].isin(model.conditions["name"])]
+    for label in sources.frequencies:
+        field, lacking = sources.fields[label], sources.uncovered(label, tested["chrom"], found)
+        rows = tested.index[tested["chrom"].isin(lacking)]
+        entries[field.source].loc[rows, field.column] = UNCOVERED
     described = describe(
         sites, model, entries, sources.annotators, sources.fields, config.reference, together
     )

@@ -1,6 +1,7 @@
 """The files that describe a study's sites, and the fields that its masks take from each."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +10,9 @@ import pandas as pd
 from readtrend.errors import InputError
 from readtrend.formats.annotation_files import AnnotationFile, open_annotation_file
 from readtrend.formats.annotations import Layout
+from readtrend.formats.contigs import match_contigs, plain_name
 from readtrend.formats.problems import Problems
+from readtrend.formats.text import some
 from readtrend.formats.vcf import read_header
 from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.config.variants import named_fields
@@ -79,6 +82,12 @@ class Sources:
         problems.raise_any()
         return fields
 
+    @cached_property
+    def frequencies(self) -> list[str]:
+        """The names of the fields in which an allele with no value counts as rare."""
+        parts = (part for mask in self.config.masks.values() for part in [mask, *mask.any_of])
+        return sorted({part.frequency for part in parts if part.frequency})
+
     def fields_of(self, source: str) -> list[Field]:
         return list(dict.fromkeys(each for each in self.fields.values() if each.source == source))
 
@@ -91,3 +100,27 @@ class Sources:
         build, reference = self.model.build, self.config.reference
         entries = look_up(file, alleles, present, by_transcript, build, reference)
         return entries.assign(**{each.column: "" for each in wanted if each not in present})
+
+    def uncovered(
+        self, label: str, contigs: "pd.Series[str]", found: Sequence[pd.DataFrame]
+    ) -> list[str]:
+        """The contigs on which no file gives a frequency, so that lacking one is not being rare.
+
+        A numbered chromosome or X among them is a file forgotten. `found` has each file's entries.
+        """
+        field, wanted = self.fields[label], list(contigs.unique())
+        covered = [
+            contig
+            for (name, file), entries in zip(self.files, found, strict=True)
+            if name == field.source and file.layout.has(field.name, field.nested)
+            for contig in entries.attrs["contigs"]
+        ]
+        known = wanted if field.source == OWN_VCF else match_contigs(wanted, covered)
+        lacking = [contig for contig in wanted if contig not in known]
+        if main := [contig for contig in lacking if re.fullmatch(r"\d+|X", plain_name(contig))]:
+            raise InputError(
+                f"A mask would take every allele on {some(main)} for rare: no file with {label} "
+                "has a record there. List the missing files, or leave those genes out. If none "
+                "of their alleles is known, add a row for each such chromosome."
+            )
+        return lacking

@@ -13,7 +13,7 @@ from readtrend.variants.described import EFFECT, Described, worst_effects
 from readtrend.variants.effects import consequence, joint_consequence
 from readtrend.variants.entries import UNCLEAR, Field
 from readtrend.variants.gene_model import GeneModel
-from readtrend.variants.masks import Consequences, Mask, OneOf
+from readtrend.variants.masks import UNCLEAR_ALLELE, Consequences, Mask, OneOf
 from readtrend.variants.members import match_members
 from readtrend.variants.terms import class_of
 from readtrend.variants.transcripts import read_transcripts
@@ -21,7 +21,6 @@ from readtrend.variants.transcripts import read_transcripts
 Companions = Mapping[int, Sequence[int]]
 
 NO_MASK = "meets the conditions of no mask"
-UNCLEAR_ALLELE = "its annotation cannot be told from that of another allele in its record"
 
 
 def describe(
@@ -99,8 +98,6 @@ def _why_barred(described: Described, masks: Collection[Mask]) -> "pd.Series[str
             reasons = reasons.mask(terms == "", "has no known consequence")
         for reason, lacking in mask.lacking(described):
             reasons = reasons.mask(lacking, reason)
-    for label in described.fields:
-        reasons = reasons.mask(described.unclear(label), UNCLEAR_ALLELE)
     for entries in described.entries.values():
         unclear = terms.index.isin(entries.index[entries["terms"] == UNCLEAR])
         reasons = reasons.mask(unclear & (terms == ""), UNCLEAR_ALLELE)

@@ -45,11 +45,9 @@ class Described:
         joined = pd.array(pc.binary_join(lists["text_distinct"], "&"), dtype="str")
         return pd.Series(joined, lists["row"].to_numpy()).reindex(self.effects.index, fill_value="")
 
-    def blank(self, label: str) -> Bools:
-        return ~self._any(self._texts(label) != "")
-
-    def unclear(self, label: str) -> Bools:
-        return self._any(self._texts(label) == UNCLEAR)
+    def has(self, label: str, text: str) -> Bools:
+        """The sites that have this value of a field, and no other."""
+        return ~self._any(self._texts(label) != text)
 
     def unreadable(self, label: str) -> Bools:
         """The sites whose value has digits, but is no number: 30%, say."""

@@ -23,6 +23,8 @@ from readtrend.variants.terms import worst_first
 
 UNCLEAR = "(allele unclear)"
 """Stands for a value that the file may have, but which cannot be told from another allele's."""
+UNCOVERED = "(contig not in the file)"
+"""Stands for a frequency on a contig of which the file knows nothing."""
 ABOUT = ["symbol", "gene_id", "biotype", "canonical", "terms", "transcript", "protein_change"]
 """The text columns that entries have beside the fields."""
 RECORD = ["vcf_pos", "vcf_ref", "vcf_alts", "allele", "info"]

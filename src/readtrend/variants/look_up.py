@@ -37,7 +37,10 @@ def look_up(
     build: str,
     reference: Path | None,
 ) -> pd.DataFrame:
-    """The entries for some normalised alleles, with the columns of `ALLELE`."""
+    """The entries for some normalised alleles, with the columns of `ALLELE`.
+
+    Their `attrs` list the "contigs" on which the file has any record, as it spells them.
+    """
     sites, results = _Sites(alleles), []
     with open_genome(reference) as genome:
         for placing in _placings(file, build):
@@ -55,6 +58,7 @@ def look_up(
     # In a study of an unknown build, those positions are taken that fit its alleles best.
     entries, bases = max(results, key=lambda result: len(result[0]))
     _refuse_wrong_ref(file, bases, "the study's sites")
+    entries.attrs["contigs"] = sorted(sites.contigs_seen)
     return entries
 
 
@@ -80,7 +84,7 @@ class _Sites:
 
     def __init__(self, alleles: pd.DataFrame) -> None:
         alleles = alleles[list(ALLELE)].drop_duplicates()
-        self.contigs = pd.Index(alleles["chrom"].unique())
+        self.contigs, self.contigs_seen = pd.Index(alleles["chrom"].unique()), set[str]()
         self.alleles = alleles.take(np.argsort(self._places(alleles)))
         # Each ends in a place beyond all others, at which a search stops.
         places = self._places(self.alleles)
@@ -100,6 +104,7 @@ class _Sites:
         """
         names = batch["chrom"].combine_chunks().dictionary_encode()
         written = [name.strip() for name in names.dictionary.to_pylist()]
+        self.contigs_seen.update(written)
         spelling = match_contigs(written, self.contigs)
         codes = self.contigs.get_indexer(pd.Index([spelling.get(name) for name in written]))
         contig = codes[names.indices.to_numpy()].astype(np.int64)

@@ -9,11 +9,13 @@ from readtrend.arrays import Bools, Floats
 from readtrend.formats.frames import convert_each
 from readtrend.variants.annotated import MaskFacts
 from readtrend.variants.described import Described
+from readtrend.variants.entries import UNCLEAR, UNCOVERED
 from readtrend.variants.terms import class_of
 
 ANY_MAF = 0.5
 CONTROL = "synonymous"
 """A mask of this name is a negative control, whatever its variants are labelled."""
+UNCLEAR_ALLELE = "its annotation cannot be told from that of another allele in its record"
 
 
 @dataclass(frozen=True)
@@ -136,10 +138,16 @@ def _phrase(conditions: Iterable[Condition]) -> str:
 
 
 def _without_value(condition: Condition, sites: Described) -> Iterator[tuple[str, Bools]]:
-    if isinstance(condition, OneOf | Between):
-        yield f"has no value of {condition.field}", sites.blank(condition.field)
-    if isinstance(condition, Between | Rare) and (field := condition.field):
+    """The sites at which a condition cannot be judged, after each reason."""
+    if isinstance(condition, Consequences) or not (field := condition.field):
+        return
+    if isinstance(condition, Rare):
+        yield f"its contig is not in the files that give {field}", sites.has(field, UNCOVERED)
+    else:
+        yield f"has no value of {field}", sites.has(field, "")
+    if not isinstance(condition, OneOf):
         yield f"has no value of {field} that is a number", sites.unreadable(field)
+    yield UNCLEAR_ALLELE, sites.has(field, UNCLEAR)
 
 
 def _meets(clause: Clause, sites: Described) -> Bools:
@@ -156,5 +164,6 @@ def _meets(clause: Clause, sites: Described) -> Bools:
                 # An allele that a population database lacks is rare.
                 frequency = np.nan_to_num(sites.numbers(field))
                 meets &= (frequency <= max_maf) | ((frequency >= 1 - max_maf) & (frequency <= 1))
-                meets &= ~sites.unclear(field) & ~sites.unreadable(field)
+                for _, lacking in _without_value(condition, sites):
+                    meets &= ~lacking
     return meets

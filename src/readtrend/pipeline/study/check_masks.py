@@ -1,16 +1,15 @@
 """Find what is wrong with a study's masks, annotations and gene sets, and describe them."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
-from readtrend.formats.contigs import match_contigs, plain_name
+from readtrend.formats.annotations import Layout
 from readtrend.formats.groups import read_mask_file
 from readtrend.formats.problems import Problems
 from readtrend.formats.text import some, suggest
-from readtrend.formats.vcf import first_records
+from readtrend.formats.vcf import first_records, read_header
 from readtrend.pipeline.annotation_sources import OWN_VCF, Sources
 from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.masks import study_masks
@@ -33,6 +32,7 @@ def check_masks(config: Config, genes: GeneModel, n_people: int | None) -> list[
     with problems.noted():
         samples = _samples(sources)
         lines += _about_fields(sources)
+        problems += _unlike_parts(sources)
     # In a summary, cut-offs apply to the people of other studies too.
     all_people = None if config.export_summary else n_people
     for name, mask in masks.items():
@@ -89,11 +89,6 @@ def _faults(
                 f"{1 / (2 * n_people):.3g}, above its `max_maf` of {max_maf:g}. Raise that, give "
                 "`max_mac: 1` in its place for singletons, or name a population's `frequency`."
             )
-        case Rare(label) if label and samples and (lacking := _chromosomes_without(label, sources)):
-            yield (
-                f"would take every allele on {some(lacking)} for rare: none of the files with "
-                f"{label} has a record there. List the missing files, or leave those genes out."
-            )
         case Between(label, low, high) if low is not None and high is not None and low > high:
             yield f"can take no site: {label} cannot be at least {low:g} and at most {high:g}."
         case Between(label) | Rare(label) if label and samples:
@@ -107,16 +102,16 @@ def _faults(
                 )
 
 
-def _chromosomes_without(label: str, sources: Sources) -> list[str]:
-    """The study's autosomes and X that a field's source lacks, if it is in several files."""
-    files = [file for name, file in sources.files if name == sources.fields[label].source]
-    if len(files) < 2 or None in (own := [file.contigs() for file in files]):
-        return []
-    wanted = [
-        c for c in sources.model.regions["chrom"].unique() if re.fullmatch(r"\d+|X", plain_name(c))
-    ]
-    found = match_contigs(wanted, (contig for contigs in own for contig in contigs or []))
-    return [contig for contig in wanted if contig not in found]
+def _unlike_parts(sources: Sources) -> Iterator[str]:
+    """The files of a study's VCF are read by one header, so they must be annotated alike."""
+    parts = {path: Layout.of_vcf(read_header(path)) for path in sources.config.vcfs}
+    frequencies = [sources.fields[label] for label in sources.frequencies]
+    for path, layout in parts.items():
+        whole, own = sources.layouts[OWN_VCF], (f for f in frequencies if f.source == OWN_VCF)
+        if layout.keys and (layout.nested, layout.keys) != (whole.nested, whole.keys):
+            yield f"{path}: its INFO/{layout.nested} is unlike the others'. Annotate all alike."
+        elif lacking := some(each.name for each in own if not layout.has(each.name, each.nested)):
+            yield f"{path} has no {lacking}, so its alleles would count as rare. Annotate it too."
 
 
 def _consequence_faults(words: tuple[str, ...], sources: Sources) -> Iterator[str]:

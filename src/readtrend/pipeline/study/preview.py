@@ -32,6 +32,8 @@ def preview_masks(config: Config, genes: GeneModel, n_people: int) -> Iterator[s
         return
     sources = Sources(config, genes)
     found = [sources.look_up(n, sources.fields.values(), usable) for n in range(len(sources.files))]
+    for label in [] if config.vcfs else sources.frequencies:  # Any gene may turn out to have sites.
+        sources.uncovered(label, genes.regions["chrom"], found)
     records = sites[["listed_row"]].merge(alleles, how="left") if config.vcfs else None
     masks, everything = study_masks(sources, n_people), range(len(genes.genes))
     counts = count_sites(annotate_table(sites, sources, everything, masks, records, found, {}))

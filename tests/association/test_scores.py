@@ -28,7 +28,7 @@ def test_known_genotypes_give_the_score_and_covariance_of_logistic_regression():
     adjusted = genotype - (x @ np.linalg.solve(weighted @ x, weighted @ genotype.T)).T
 
     scores, null = certain_scores(genotype, y, z)
-    each = joint(scores, np.arange(6), np.ones(6), 6, null, Everybody.of(null))
+    each = joint(scores, np.arange(6), np.ones(6), 6, Everybody.of(null))
     assert each.score == pytest.approx(genotype @ (y - mu), abs=1e-4)
     covariance = adjusted * mu * (1 - mu) @ adjusted.T
     assert each.covariance == pytest.approx(covariance * 400 / 397 * (401 / 400) ** 2, abs=1e-4)

@@ -64,7 +64,7 @@ def test_skat_follows_monte_carlo(cases, carriers, copies):
     genotype = np.vstack([genotype, *[genotype[-2:]] * (copies - 1)])
     scores, null = certain_scores(genotype, np.arange(people) < cases * people)
     n = len(genotype)
-    each = joint(scores, np.arange(n), np.ones(n), n, null, Everybody.of(null))
+    each = joint(scores, np.arange(n), np.ones(n), n, Everybody.of(null))
 
     # People with the same genotypes are exchangeable, so relabelling draws cases for each kind.
     kinds, sizes = np.unique(genotype.T, axis=0, return_counts=True)
@@ -92,3 +92,18 @@ def test_cauchy_keeps_uniform_p_values_uniform_in_the_tail():
 def test_cauchy_skips_what_is_missing_and_never_underflows():
     combined = cauchy(np.array([[1e-300, 1, 1], [0.02, np.nan, np.nan], [np.nan] * 3]))
     assert combined == pytest.approx([3e-300, 0.02, np.nan], nan_ok=True, abs=0)
+
+
+@pytest.mark.parametrize("cases", [0.5, 0.15])
+def test_the_bulk_of_a_large_set_follows_monte_carlo(cases):
+    rng, people = np.random.default_rng(1), 1000
+    genotype = np.array([rng.permutation(people) < count for count in [1, 2, 3, 8, 20, 40] * 4])
+    scores, null = certain_scores(genotype, np.arange(people) < cases * people)
+    each = joint(scores, np.arange(24), np.ones(24), 24, Everybody.of(null))
+
+    status = rng.permuted(np.tile(np.arange(people) < cases * people, (4000, 1)), axis=1)
+    relabelled = (status - cases) @ genotype.T
+    order = np.argsort(-np.sum(relabelled**2, axis=1))
+    for level in np.linspace(0.05, 0.95, 10):
+        score = relabelled[order[int(level * len(order))]]
+        assert squares_p(each._replace(score=score)) == pytest.approx(level, abs=0.035)

@@ -73,7 +73,7 @@ class Analysis:
             **by_arm("depth", depth, binary),
             **by_arm("error", np.where(depth > 0, self.arm_means(sites.error), np.nan), binary),
             **self._by_method(tests, Sets(np.arange(n_sites + 1), np.arange(n_sites))),
-            "artefact": np.array(sites.artefact_names(), str),
+            "artefact": sites.artefact_names(),
             "artefact_probability": sites.artefact_probability,
             "converged": sites.converged,
             "depth": self._mean(sites.depth),

@@ -34,34 +34,34 @@ class Joint(NamedTuple):
 
 
 class Everybody(NamedTuple):
-    """Sums over all who have the trait, worked out once."""
+    """What `joint` needs of a null model. Each further array would slow every call."""
 
+    binary: bool
+    inflation: float
+    arm: Ints
+    risk: Floats
+    variance: Floats
+    covariates: Floats
     people: float
-    risk: float
-    variance: float
+    all_risk: float
+    all_variance: float
     term: Ints
     """Scratch space: each person's term, and -1 between calls of `joint`."""
 
     @classmethod
     def of(cls, null: NullModel) -> "Everybody":
-        people, term = float(null.present.sum()), np.full(len(null.risk), -1)
-        return cls(people, float(null.risk.sum()), float(null.variance.sum()), term)
+        sums = (float(each.sum()) for each in (null.present, null.risk, null.variance))
+        own = (getattr(null, name) for name in cls._fields[:6])
+        return cls._make([*own, *sums, np.full(len(null.risk), -1)])
 
 
 @kernel
-def joint(
-    scores: Scores,
-    sites: Ints,
-    weight: Floats,
-    n_columns: int,
-    null: NullModel,
-    everybody: Everybody,
-) -> Joint:
+def joint(scores: Scores, sites: Ints, weight: Floats, n_columns: int, null: Everybody) -> Joint:
     """The scores of some sites, each times its `weight`. The last column adds up any surplus.
 
     Terms come in the order of the cells, and the last stands for all who are not among them.
     """
-    n_terms, term = 0, everybody.term
+    n_terms, term = 0, null.term
     for site in sites:
         for cell in range(scores.start[site], scores.start[site + 1]):
             if term[scores.person[cell]] < 0:
@@ -69,7 +69,7 @@ def joint(
     score, noise = np.zeros(n_columns), np.zeros(n_columns)
     loading, sums = np.zeros((n_terms + 1, n_columns)), np.zeros((n_terms + 1, 3))
     person = np.empty(n_terms, np.int64)
-    shared_noise = scores.noise * everybody.variance / everybody.people / len(sites)
+    shared_noise = scores.noise * null.all_variance / null.people / len(sites)
     for k, site in enumerate(sites):
         column = min(k, n_columns - 1)
         score[column] += weight[site] * scores.score[site]
@@ -83,17 +83,15 @@ def joint(
             sums[t, REPORTED] += scores.cells[cell, REPORTED]
     for i in person:
         term[i] = -1
-    covariance, mean = _given_covariates(loading, person, null, everybody)
+    covariance, mean = _given_covariates(loading, person, null)
     found = Joint(score, covariance, noise, loading, np.empty(n_terms + 1), np.empty(n_terms + 1))
-    stretch, linked = _shape_terms(found, mean, sums, person, null, everybody)
+    stretch, linked = _shape_terms(found, mean, sums, person, null)
     stretch_terms(found, stretch, n_columns - (n_columns == 1 or len(sites) > n_columns), linked)
     return found
 
 
 @kernel
-def _given_covariates(
-    loading: Floats, person: Ints, null: NullModel, everybody: Everybody
-) -> tuple[Floats, Floats]:
+def _given_covariates(loading: Floats, person: Ints, null: Everybody) -> tuple[Floats, Floats]:
     """The covariance that the covariates leave, and each score's mean evidence."""
     n_columns = loading.shape[1]
     explained, mean = np.zeros((null.covariates.shape[1], n_columns)), np.zeros(n_columns)
@@ -102,7 +100,7 @@ def _given_covariates(
         for c in range(n_columns):
             if loading[t, c]:
                 part = math.sqrt(null.variance[i]) * loading[t, c]
-                mean[c] += part / everybody.variance
+                mean[c] += part / null.all_variance
                 for k in range(len(explained)):
                     explained[k, c] += part * null.covariates[i, k]
                 for d in range(n_columns):
@@ -116,11 +114,11 @@ def _given_covariates(
 
 @kernel
 def _shape_terms(
-    found: Joint, mean: Floats, sums: Floats, person: Ints, null: NullModel, everybody: Everybody
+    found: Joint, mean: Floats, sums: Floats, person: Ints, null: Everybody
 ) -> tuple[Floats, float]:
     """Centre the terms, and give each its chance and count. Return stretches and `share_linked`."""
-    others, risk, variance = everybody.people - len(person), everybody.risk, everybody.variance
-    linked, stretch = share_linked(sums[:, REPORTED], everybody.people), np.ones(len(sums))
+    others, risk, variance = null.people - len(person), null.all_risk, null.all_variance
+    linked, stretch = share_linked(sums[:, REPORTED], null.people), np.ones(len(sums))
     for t in range(len(found.people)):
         if t < len(person):
             people, mu, v = 1.0, null.risk[person[t]], null.variance[person[t]]
@@ -197,23 +195,25 @@ def as_haplotype(chance: float, risk: float, variants: float, arm: int) -> tuple
 
 
 @kernel
-def mapped(scores: Joint, matrix: Floats) -> Joint:
-    """The scores times a matrix."""
-    n_from, n_to = matrix.shape
-    score, noise = np.zeros(n_to), np.zeros(n_to)
-    for a in range(n_from):
-        for b in range(n_to):
-            score[b] += scores.score[a] * matrix[a, b]
-            noise[b] += scores.noise[a] * matrix[a, b] ** 2
-    covariance = product(product(scores.covariance, matrix).T.copy(), matrix)
-    loading = product(scores.loading, matrix)
+def mixed(scores: Joint, own: Floats, shared: Floats, first: int) -> Joint:
+    """New scores: each old one times `own`, plus `shared` times the sum of those from `first`."""
+    score = _mix(scores.score.reshape(1, -1), own, shared, first)[0]
+    noise = _mix(scores.noise.reshape(1, -1), own * (own + 2 * shared), shared**2, first)[0]
+    covariance = _mix(_mix(scores.covariance, own, shared, first).T.copy(), own, shared, first)
+    loading = _mix(scores.loading, own, shared, first)
     return Joint(score, covariance, noise, loading, scores.chance, scores.people)
 
 
 @kernel
-def product(left: Floats, right: Floats) -> Floats:
-    """The matrix product, compiled once."""
-    return left @ right
+def _mix(rows: Floats, own: Floats, shared: Floats, first: int) -> Floats:
+    result = np.empty((len(rows), len(own)))
+    for row in range(len(rows)):
+        total = 0.0
+        for c in range(first, rows.shape[1]):
+            total += rows[row, c]
+        for c in range(len(own)):
+            result[row, c] = own[c] * rows[row, c] + shared[c] * total
+    return result
 
 
 @kernel

@@ -5,6 +5,7 @@ residuals are replaced by their normal scores within each batch: they are then n
 however skewed the trait is and however it differs between batches.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ from readtrend.errors import InputError
 MAX_NEWTON_STEPS = 200
 CERTAINTY = 1e-9
 """Covariates may separate some people's status completely; their risk stops this short of it."""
+KNOTS = 17
+"""Evenly spaced in normal scores. More would make a lone carrier's standard error noisy."""
 
 
 class Ranks(NamedTuple):
@@ -24,10 +27,10 @@ class Ranks(NamedTuple):
     batch: Ints
     residual: Floats
     """Each person's, in the trait's units."""
-    start: Ints
-    """Each batch's first entry in the two tables below, and the end of the last."""
-    ordered: Floats
+    knots: Floats
+    """Batches by ascending residuals, between which the normal score is taken as linear."""
     normal: Floats
+    """At the knots."""
     unit: float
     """The scale of effects: the residuals' standard deviation, or 1 for log odds."""
 
@@ -155,13 +158,19 @@ def _rank(residual: Floats, batch: Ints, seed: int) -> tuple[Ranks, Floats]:
     """Normal scores within each batch. Ties are broken at random, to keep them normal."""
     lot = np.random.default_rng(seed).random(len(batch))
     unit = float(residual.std()) or 1.0
-    order = np.lexsort((lot, np.round(residual / unit, 9), batch))
+    rounded = np.round(residual / unit, 9) * unit
+    order = np.lexsort((lot, rounded, batch))
     own, size = batch[order], np.bincount(batch)
     start = np.cumsum([0, *size])
     normal = ndtri((np.arange(len(own)) - start[own] + 0.5) / size[own])
     normal /= np.sqrt(sum_by(own, normal**2) / size + np.finfo(float).tiny)[own]
-    ranks = Ranks(batch, residual, start, residual[order], normal, unit)
-    return ranks, normal[np.argsort(order)]
+    knots, at_knots = np.empty((2, len(size), KNOTS))
+    for number, (first, end) in enumerate(pairwise(start)):
+        values, tied = np.unique(rounded[order[first:end]], return_inverse=True)
+        means = sum_by(tied, normal[first:end]) / np.bincount(tied)
+        at_knots[number] = np.linspace(means[0], means[-1], KNOTS)
+        knots[number] = np.interp(at_knots[number], means, values)
+    return Ranks(batch, residual, knots, at_knots, unit), normal[np.argsort(order)]
 
 
 def _orthonormal(columns: Floats) -> Floats:

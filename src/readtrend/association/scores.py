@@ -93,17 +93,13 @@ def score_sites(signal: Signal, null: NullModel) -> Scores:
     """Score every site against a trait."""
     weight, slope, expected = _site_residuals(signal, null)
     listed = slice(None) if null.present.all() else null.present[signal.person]
-    site, person = signal.site[listed], signal.person[listed].astype(np.int64)
-    value, position = signal.value[listed], signal.position[listed]
-    observed, cells = _score_cells(site, person, value, position, weight, slope, null)
-    cells[:, REPORTED], cells[:, CALLED] = signal.reported[listed], signal.called[listed]
-    return Scores(
-        sum_by(site, observed, len(expected)) - expected,
-        signal.unlisted @ null.strata.people.T,
-        np.searchsorted(site, np.arange(len(expected) + 1)),
-        person,
-        cells,
+    site, person, value, position, reported, called = (column[listed] for column in signal[:6])
+    start = np.searchsorted(site, np.arange(len(expected) + 1, dtype=site.dtype))
+    person = person.astype(np.int64)
+    observed, cells = _score_cells(
+        start, person, value, position, reported, called, weight, slope, null
     )
+    return Scores(observed - expected, signal.unlisted @ null.strata.people.T, start, person, cells)
 
 
 def _site_residuals(signal: Signal, null: NullModel) -> tuple[Floats, Floats, Floats]:
@@ -131,36 +127,40 @@ def _site_residuals(signal: Signal, null: NullModel) -> tuple[Floats, Floats, Fl
 
 @kernel
 def _score_cells(
-    site: Ints,
+    start: Ints,
     person: Ints,
     value: Floats,
     position: Floats,
+    reported: Floats,
+    called: Bools,
     weight: Floats,
     slope: Floats,
     null: NullModel,
 ) -> tuple[Floats, Floats]:
-    """r c of each cell, and its distribution.
+    """Each site's sum of r c, and its cells.
 
-    The term is a loss in a control and a gain in a case, with the chance that makes its mean 0.
+    A term is a loss in a control and a gain in a case, with the chance that makes its mean 0.
     """
-    observed, cells = np.empty(len(site)), np.empty((len(site), 4))
-    for cell in range(len(site)):
-        s, i, high, low = site[cell], person[cell], position[cell], 1 - position[cell]
-        control = low * weight[s, 0, 0] + high * weight[s, 1, 0]
-        case = low * weight[s, 0, 1] + high * weight[s, 1, 1]
-        shift = 0.0
-        for column in range(slope.shape[2]):
-            b = low * slope[s, 0, column] + high * slope[s, 1, column]
-            shift += null.variance[i] * null.covariates[i, column] * b
-        r = (case if null.arm[i] else control) * null.residual[i] - shift
-        loss = gain = 1.0
-        if null.binary:
-            loss, gain = control * null.risk[i], case * (1 - null.risk[i])
-            # A linear shift must not make either arm look impossible.
-            loss, gain = max(loss + shift, loss / 2), max(gain - shift, gain / 2)
-        observed[cell] = value[cell] * r
-        cells[cell, SD] = value[cell] * math.sqrt(loss * gain)
-        cells[cell, SD_CHANCE] = cells[cell, SD] * loss / (loss + gain)
+    observed, cells = np.zeros(len(weight)), np.empty((len(person), 4))
+    for s in range(len(weight)):
+        for cell in range(start[s], start[s + 1]):
+            i, high, low = person[cell], position[cell], 1 - position[cell]
+            control = low * weight[s, 0, 0] + high * weight[s, 1, 0]
+            case = low * weight[s, 0, 1] + high * weight[s, 1, 1]
+            shift = 0.0
+            for column in range(slope.shape[2]):
+                b = low * slope[s, 0, column] + high * slope[s, 1, column]
+                shift += null.variance[i] * null.covariates[i, column] * b
+            r = (case if null.arm[i] else control) * null.residual[i] - shift
+            loss = gain = 1.0
+            if null.binary:
+                loss, gain = control * null.risk[i], case * (1 - null.risk[i])
+                # A linear shift must not make either arm look impossible.
+                loss, gain = max(loss + shift, loss / 2), max(gain - shift, gain / 2)
+            observed[s] += value[cell] * r
+            cells[cell, SD] = value[cell] * math.sqrt(loss * gain)
+            cells[cell, SD_CHANCE] = cells[cell, SD] * loss / (loss + gain)
+            cells[cell, REPORTED], cells[cell, CALLED] = reported[cell], called[cell]
     return observed, cells
 
 

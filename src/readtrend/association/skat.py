@@ -17,7 +17,7 @@ import numpy as np
 
 from readtrend.arrays import Bools, Floats, Ints
 from readtrend.association.combine import cauchy
-from readtrend.association.joint import Everybody, Joint, joint, mapped, terms_of
+from readtrend.association.joint import Everybody, Joint, joint, mixed, terms_of
 from readtrend.association.null_model import NullModel
 from readtrend.association.scores import Scores, Sets, pool
 from readtrend.association.squares import squares_p
@@ -87,7 +87,7 @@ def set_tests(scores: Scores, sets: Sets, null: NullModel, weights: Weights) -> 
     commonest_first = np.lexsort((-weights.whole_alleles(sets.site), sets.of_member))
     sets, ultra_rare = sets._replace(site=sets.site[commonest_first]), weights.alleles < ULTRA_RARE
     parts = Parts.empty(len(sets.size))
-    _set_tests(scores, sets, null, Everybody.of(null), weights.skat, ultra_rare, parts)
+    _set_tests(scores, sets, Everybody.of(null), weights.skat, ultra_rare, parts)
     # The burden is scaled so that the usual carrier counts for one, as the noise assumes.
     unit = np.sqrt(sets.total(weights.cmat**2) / np.maximum(sets.size, 1)) + 1e-300
     burden = pool(scores, sets, weights.cmat[sets.site] / unit[sets.of_member])
@@ -96,20 +96,14 @@ def set_tests(scores: Scores, sets: Sets, null: NullModel, weights: Weights) -> 
 
 @kernel
 def _set_tests(
-    scores: Scores,
-    sets: Sets,
-    null: NullModel,
-    everybody: Everybody,
-    weight: Floats,
-    ultra_rare: Bools,
-    out: Parts,
+    scores: Scores, sets: Sets, null: Everybody, weight: Floats, ultra_rare: Bools, out: Parts
 ) -> None:
     for number in range(len(sets.start) - 1):
         sites, alone = sets.site[sets.start[number] : sets.start[number + 1]], 0
         for site in sites:
             alone += not ultra_rare[site]
         if len(sites):
-            each = joint(scores, sites, weight, min(len(sites), MOST_COLUMNS), null, everybody)
+            each = joint(scores, sites, weight, min(len(sites), MOST_COLUMNS), null)
             joint_tests(each, alone, out, number)
 
 
@@ -117,25 +111,23 @@ def _set_tests(
 def joint_tests(each: Joint, alone: int, out: Parts, number: int) -> None:
     """Fill in one set's row. All but the first `alone` scores are of ultra-rare sites."""
     n = len(each.score)
-    collapsed, burden = mapped(each, _summing(n, alone)), mapped(each, _summing(n, 0))
+    collapsed, burden = _summed(each, alone), _summed(each, 0)
     for k in range(len(collapsed.score)):
         out.singles[number, k] = two_sided_p(collapsed.score[k], terms_of(collapsed, k)[0])
         variance = collapsed.covariance[k, k] + collapsed.noise[k]
         out.variances[number, k] = variance / (n - alone if k == alone else 1)
     # The square root of the matrix with 1 on its diagonal and rho elsewhere.
-    root = np.full((n, n), (math.sqrt(1 - RHO + n * RHO) - math.sqrt(1 - RHO)) / n)
-    for k in range(n):
-        root[k, k] += math.sqrt(1 - RHO)
-    for k, scores in enumerate((each, mapped(each, root), burden, collapsed)):
+    own = math.sqrt(1 - RHO)
+    leaning = mixed(each, np.full(n, own), np.full(n, (math.sqrt(1 - RHO + n * RHO) - own) / n), 0)
+    for k, scores in enumerate((each, leaning, burden, collapsed)):
         last = len(scores.score) - 1
         p = squares_p(scores) if last else two_sided_p(scores.score[0], terms_of(scores, last)[0])
         out.squares[number, k] = p
 
 
 @kernel
-def _summing(n: int, alone: int) -> Floats:
-    """The matrix that keeps the first `alone` of n scores, and adds up the others."""
-    matrix = np.zeros((n, min(alone + 1, n)))
-    for row in range(n):
-        matrix[row, min(row, alone)] = 1.0
-    return matrix
+def _summed(scores: Joint, alone: int) -> Joint:
+    """Keep the first `alone` scores, and add up the others."""
+    shared = np.zeros(min(alone + 1, len(scores.score)))
+    shared[alone:] = 1
+    return mixed(scores, 1 - shared, shared, alone)

@@ -12,9 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from readtrend.arrays import Floats
-from readtrend.association.joint import Joint, product
+from readtrend.association.joint import Joint
 from readtrend.association.tails import SMALLEST_P
 from readtrend.compiled import kernel
+
+MANY_SCORES = 12
+UNREMARKABLE = 0.1
+"""This far from 0 and 1, three moments give the p-value of that many scores well enough."""
 
 
 class Component(NamedTuple):
@@ -33,13 +37,37 @@ def squares_p(scores: Joint) -> float:
     for column, noise in enumerate(scores.noise):
         q += scores.score[column] ** 2
         covariance[column, column] += noise
+    p = _by_moments(q, covariance, scores) if len(covariance) >= MANY_SCORES else 0.0
+    if UNREMARKABLE < p < 1 - UNREMARKABLE:
+        return p
     if not scores.people.any():
         return chi_square_mixture_tail(q, np.linalg.eigvalsh(covariance))
     variances, vectors = np.linalg.eigh(covariance)
     if variances[-1] <= 0:
         return 1.0
-    components = _components(scores, variances, product(scores.loading, vectors.copy()))
+    components = _components(scores, variances, scores.loading @ vectors.copy())
     return _convolved_tail(q, components, variances[-1])
+
+
+@kernel
+def _by_moments(q: float, covariance: Floats, scores: Joint) -> float:
+    """Wilson and Hilferty's tail; or 0, if the terms' lumps change Q's variance by over a quarter."""
+    mean = variance = third = lumps = 0.0
+    squared = covariance @ covariance
+    for c in range(len(covariance)):
+        mean, variance = mean + covariance[c, c], variance + 2 * squared[c, c]
+        for d in range(len(covariance)):
+            third += 8 * squared[c, d] * covariance[c, d]
+    for t, count in enumerate(scores.people):
+        size, spread = 0.0, scores.chance[t] * (1 - scores.chance[t])
+        for c in range(len(covariance)):
+            size += scores.loading[t, c] ** 2
+        lumps += count * size**2 * (1 / spread - 6)
+    if 4 * abs(lumps) >= variance:
+        return 0.0
+    x, skew = (q - mean) / math.sqrt(variance + lumps), third / variance**1.5
+    z = 6 / skew * (max(1 + skew * x / 2, 0.0) ** (1 / 3) - 1) + skew / 6
+    return math.erfc(z / math.sqrt(2)) / 2
 
 
 @kernel

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri, xlogy
 
-from readtrend.arrays import Floats, sum_by
+from readtrend.arrays import Floats, Ints
 from readtrend.association.null_model import NullModel
 from readtrend.association.scores import CALLED, REPORTED, Scores
 from readtrend.association.trend import EXOME_WIDE_P, Trends
+from readtrend.compiled import kernel
 
 Columns = dict[str, NDArray[Any]]
 
@@ -20,15 +21,21 @@ ODDS_TRIED = np.geomspace(1, 1e4, 200)
 
 def count_carriers(scores: Scores, null: NullModel) -> Columns:
     """People who carry any variant: as the posteriors expect, and by hard calls."""
-    place = 2 * scores.of_cell + null.arm[scores.person]
-    listed, called = (
-        sum_by(place, scores.cells[:, column].clip(max=1), scores.unlisted.size).reshape(-1, 2)
-        for column in (REPORTED, CALLED)
-    )
+    listed, called = _carriers_by_arm(scores, null.arm)
     size = np.maximum(null.strata.people.sum(axis=1), 1)
     carriers = listed - (size - listed) * np.expm1(-scores.unlisted / size)
     arms = by_arm("carriers", carriers, null.binary) | by_arm("calls", called, null.binary)
     return arms | {"carriers": carriers.sum(axis=1)}
+
+
+@kernel
+def _carriers_by_arm(scores: Scores, arm: Ints) -> Floats:
+    sums = np.zeros((2, len(scores.score), 2))
+    for row in range(len(scores.score)):
+        for cell in range(scores.start[row], scores.start[row + 1]):
+            for k, column in enumerate((REPORTED, CALLED)):
+                sums[k, row, arm[scores.person[cell]]] += min(scores.cells[cell, column], 1.0)
+    return sums
 
 
 def by_arm(name: str, values: Floats, binary: bool) -> Columns:

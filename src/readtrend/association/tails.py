@@ -91,9 +91,9 @@ def _most_extreme(score: float, terms: Terms) -> float:
     first = second = 0.0
     for k, jump in enumerate(terms.jump):
         first, second = first + terms.people[k] * abs(jump), second + terms.people[k] * jump**2
-    log_chance = 0.0
+    all_fall = 1.0
     for k, jump in enumerate(terms.jump):
         if 3 * abs(jump) * first > second:
             chance = terms.chance[k] if jump * score > 0 else 1 - terms.chance[k]
-            log_chance += terms.people[k] * math.log(chance)
-    return math.exp(log_chance)
+            all_fall *= chance if terms.people[k] == 1 else chance ** terms.people[k]
+    return all_fall

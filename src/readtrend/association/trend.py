@@ -20,7 +20,9 @@ from readtrend.compiled import kernel
 EXOME_WIDE_P = 2.5e-6
 LEVEL = 0.05
 ESTIMATE = 0.0
-"""The level at which `_gap` gives the estimating equation."""
+"""The level at which `_root` solves the estimating equation."""
+PRECISION = 0.01
+"""Of a root, in standard errors."""
 INTERCEPT_STEPS = 2
 PRIOR_SD = 2.5
 """Of a normal prior on the effect, which keeps the estimate finite when an arm has no carrier."""
@@ -59,94 +61,95 @@ class Equation(NamedTuple):
 def trends(scores: Scores, null: NullModel, interval_below: float) -> Trends:
     """Test each score, and estimate the effect of carrying, with an interval if p is that low."""
     out = np.full((len(scores.score), len(Trends._fields)), np.nan)
-    _trends(scores, null, Everybody.of(null), float(interval_below), out)
+    _trends(scores, Everybody.of(null), null.ranks, float(interval_below), out)
     return Trends(*out.T)
 
 
 def linear_p(scores: Scores, null: NullModel) -> Floats:
     """Each score's p-value alone."""
-    return _linear_p(scores, null, Everybody.of(null))
+    return _linear_p(scores, Everybody.of(null))
 
 
 @kernel
-def _linear_p(scores: Scores, null: NullModel, everybody: Everybody) -> Floats:
-    p, ones = np.empty(len(scores.score)), np.ones(len(scores.score))
+def _linear_p(scores: Scores, null: Everybody) -> Floats:
+    p, ones, rows = np.empty(len(scores.score)), np.ones(len(scores.score)), np.zeros(1, np.int64)
     for row in range(len(p)):
-        equation = _equation(scores, row, ones, null, everybody)
-        p[row] = two_sided_p(equation.score, equation.terms)
+        rows[0] = row
+        p[row] = two_sided_p(scores.score[row], terms_of(joint(scores, rows, ones, 1, null), 0)[0])
     return p
 
 
 @kernel
 def _trends(
-    scores: Scores, null: NullModel, everybody: Everybody, interval_below: float, out: Floats
+    scores: Scores, null: Everybody, ranks: Ranks, interval_below: float, out: Floats
 ) -> None:
-    ones = np.ones(len(out))
-    for row in range(len(out)):
-        solve(_equation(scores, row, ones, null, everybody), interval_below, out[row])
-
-
-@kernel
-def _equation(
-    scores: Scores, row: int, ones: Floats, null: NullModel, everybody: Everybody
-) -> Equation:
     """A person's variants count up to one, or up to twice the mean where that is more."""
-    sites = np.full(1, row)
-    one = joint(scores, sites, ones, len(sites), null, everybody)
-    terms, scale = terms_of(one, len(sites) - 1)
-    first, n = scores.start[row], len(one.people) - 1
-    carried, mean, raw = 0.0, 0.0, (everybody.people - n) * one.loading[n, 0] ** 2 + 1e-300
-    for t in range(n):
-        carried += scores.cells[first + t, REPORTED]
-    exposure, loading = np.zeros(n + 1), np.empty(n + 1)
-    for t in range(n):
-        exposure[t] = min(scores.cells[first + t, REPORTED], max(1, 2 * carried / everybody.people))
-        mean += exposure[t] * null.variance[scores.person[first + t]] / everybody.variance
-        raw += one.loading[t, 0] ** 2
-    for t in range(n + 1):
-        # Covariates take their share of the effect, as they do of the variance.
-        loading[t] = one.loading[t, 0] * one.covariance[0, 0] / null.inflation / raw
-        if null.binary:
-            exposure[t] = (exposure[t] - mean) * scale
-    person = scores.person[first : first + (0 if null.binary else n)]
-    unshifted = _shifted(0.0, exposure, null.ranks, person, loading) if len(person) else 0.0
-    return Equation(one.score[0], terms, exposure, null.ranks, person, loading, unshifted)
+    ones, rows = np.ones(len(out)), np.zeros(1, np.int64)
+    for row in range(len(out)):
+        rows[0] = row
+        one = joint(scores, rows, ones, len(rows), null)
+        terms, scale = terms_of(one, len(rows) - 1)
+        first, n = scores.start[row], len(one.people) - 1
+        carried, mean, raw = 0.0, 0.0, (null.people - n) * one.loading[n, 0] ** 2 + 1e-300
+        for t in range(n):
+            carried += scores.cells[first + t, REPORTED]
+        exposure, loading = np.zeros(n + 1), np.empty(n + 1)
+        for t in range(n):
+            exposure[t] = min(scores.cells[first + t, REPORTED], max(1, 2 * carried / null.people))
+            mean += exposure[t] * null.variance[scores.person[first + t]] / null.all_variance
+            raw += one.loading[t, 0] ** 2
+        for t in range(n + 1):
+            # Covariates take their share of the effect, as they do of the variance.
+            loading[t] = one.loading[t, 0] * one.covariance[0, 0] / null.inflation / raw
+            if null.binary:
+                exposure[t] = (exposure[t] - mean) * scale
+        person = scores.person[first : first + (0 if null.binary else n)]
+        unshifted = _shifted(0.0, exposure, ranks, person, loading)[0]
+        equation = Equation(one.score[0], terms, exposure, ranks, person, loading, unshifted)
+        solve(equation, interval_below, out[row])
 
 
 @kernel
 def solve(equation: Equation, interval_below: float, out: Floats) -> None:
     """Fill in the fields of `Trends` for one score."""
-    p = out[0] = two_sided_p(equation.score, equation.terms)
-    unit = equation.ranks.unit
-    out[5], prior = _information(0.0, equation), (PRIOR_SD * unit) ** -2
-    step, side = (out[5] + prior) ** -0.5, math.copysign(unit, equation.score)
-    out[1] = beta = _root(0.0, side * math.inf, step, ESTIMATE, equation)
-    out[2] = (_information(beta, equation) + prior) ** -0.5
+    score, slope, terms = under(0.0, equation)
+    p, information = two_sided_p(score, terms), _information(slope, terms)
+    out[0], out[5], unit = p, information, equation.ranks.unit
+    prior, side = (PRIOR_SD * unit) ** -2, math.copysign(unit, score)
+    error, newton = (information + prior) ** -0.5, abs(score) / (max(slope, 0.0) + prior * unit)
+    beta, information = _root(0.0, score, side * math.inf, newton, error, ESTIMATE, equation)
+    out[1], out[2] = beta, (information + prior) ** -0.5
     if p < interval_below:
-        inner = _root(0.0, beta if p < LEVEL else -side * OPEN_END, step, LEVEL, equation)
-        outer = _root(beta, beta + side * OPEN_END, step, LEVEL, equation)
+        end = beta if p < LEVEL else -side * OPEN_END
+        inner, _ = _root(0.0, _surprise(p), end, 2 * error, error / 10, LEVEL, equation)
+        surplus, _, terms = under(beta, equation)
+        gap, end = _surprise(two_sided_p(surplus, terms)), beta + side * OPEN_END
+        outer, _ = _root(beta, gap, end, 2 * error, error / 10, LEVEL, equation)
         out[3], out[4] = min(inner, outer), max(inner, outer)
 
 
 @kernel
-def under(beta: float, equation: Equation) -> tuple[float, Terms]:
-    """The score less its expectation, and its terms, if the effect is beta.
+def under(beta: float, equation: Equation) -> tuple[float, float, Terms]:
+    """The score less its expectation, how fast that falls, and its terms, if the effect is beta.
 
     Two-point terms change their chances. Normal ones have the effect taken off their trait.
     """
     surplus, terms, exposure, ranks, person, loading, unshifted = equation
-    if not beta:
-        return surplus, terms
     if len(person):
-        return surplus + _shifted(beta, exposure, ranks, person, loading) - unshifted, terms
-    (jump, chance, count, normal), moved = terms, _moved(beta, exposure, terms)
+        shifted, slope = _shifted(beta, exposure, ranks, person, loading)
+        return surplus + (shifted - unshifted if beta else 0.0), slope, terms
+    jump, chance, count, normal = terms
+    moved, centred = chance.copy(), jump.copy()
+    if beta:
+        _move(beta, exposure, chance, count, moved)
+    # The intercept takes the terms' weighted mean out of them, and the weights have changed.
+    mean, slope = _mean_jump(jump, moved, count), 0.0
+    change = mean - _mean_jump(jump, chance, count)
     for t in range(len(jump)):
         surplus -= count[t] * jump[t] * (moved[t] - chance[t])
-    # The intercept takes the terms' weighted mean out of them, and the weights have changed.
-    centred, change = jump.copy(), _mean_jump(jump, moved, count) - _mean_jump(jump, chance, count)
-    for t in range(len(jump)):
+        slope += count[t] * (jump[t] - mean) * exposure[t] * moved[t] * (1 - moved[t])
         centred[t] -= change
-    return surplus, Terms(centred, moved, count, normal)
+    return surplus, slope, Terms(centred, moved, count, normal)
 
 
 @kernel
@@ -159,10 +162,8 @@ def _mean_jump(jump: Floats, chance: Floats, count: Floats) -> float:
 
 
 @kernel
-def _moved(beta: float, exposure: Floats, terms: Terms) -> Floats:
+def _move(beta: float, exposure: Floats, chance: Floats, count: Floats, moved: Floats) -> None:
     """The terms' chances under the effect, with the intercept that keeps the number of cases."""
-    _, chance, count, _ = terms
-    moved = np.empty(len(chance))
     for t in range(len(moved)):
         moved[t] = tilted(chance[t], beta * exposure[t])
     for _ in range(INTERCEPT_STEPS):
@@ -173,70 +174,64 @@ def _moved(beta: float, exposure: Floats, terms: Terms) -> Floats:
         intercept = math.exp(max(min(-gained / slope, 1.0), -1.0))
         for t in range(len(moved)):
             moved[t] *= intercept / (1 - moved[t] + intercept * moved[t])
-    return moved
 
 
 @kernel
-def _shifted(beta: float, exposure: Floats, ranks: Ranks, person: Ints, loading: Floats) -> float:
-    """The normal scores that people would have without the effect, summed by their loadings."""
-    batch, own, start, ordered, normal, _ = ranks
-    residual, places = np.empty(len(person)), np.empty((len(person), 2), np.int64)
-    for t, i in enumerate(person):
-        residual[t] = own[i] - beta * exposure[t]
-        places[t, 0], places[t, 1] = start[batch[i]], start[batch[i] + 1] - 1
-    # Everybody's bisection takes each step together, so that none waits for its last comparison.
-    step = len(ordered)
-    while step > 1:
-        step = (step + 1) // 2
-        for t in range(len(person)):
-            ahead = min(places[t, 0] + step, places[t, 1])
-            places[t, 0] += (ahead - places[t, 0]) * (ordered[ahead] < residual[t])
-    total = 0.0
+def _shifted(
+    beta: float, exposure: Floats, ranks: Ranks, person: Ints, loading: Floats
+) -> tuple[float, float]:
+    """People's normal scores without the effect, summed by their loadings; and the sum's fall."""
+    batch, own, knots, normal, _ = ranks
+    total = slope = 0.0
     for t in range(len(person)):
-        below, above = places[t, 0], min(places[t, 0] + 1, places[t, 1])
-        width = ordered[above] - ordered[below] + 1e-300
-        share = min(max((residual[t] - ordered[below]) / width, 0.0), 1.0)
-        total += loading[t] * (normal[below] + share * (normal[above] - normal[below]))
-    return total
+        b, residual = batch[person[t]], own[person[t]] - beta * exposure[t]
+        k = 0
+        for inner in range(1, knots.shape[1] - 1):
+            k += knots[b, inner] < residual
+        within = min(max(residual, knots[b, k]), knots[b, k + 1])
+        rate = (normal[b, k + 1] - normal[b, k]) / (knots[b, k + 1] - knots[b, k] + 1e-300)
+        total += loading[t] * (normal[b, k] + rate * (within - knots[b, k]))
+        slope += loading[t] * exposure[t] * rate * (within == residual)
+    return total, slope
 
 
 @kernel
-def _information(beta: float, equation: Equation) -> float:
+def _information(slope: float, terms: Terms) -> float:
     """The square of the score's slope in beta, over its variance."""
-    step = equation.ranks.unit / 10
-    slope = (under(beta - step, equation)[0] - under(beta + step, equation)[0]) / (2 * step)
-    jump, chance, count, variance = under(beta, equation)[1]
+    jump, chance, count, variance = terms
     for t in range(len(jump)):
         variance += count[t] * jump[t] ** 2 * chance[t] * (1 - chance[t])
-    return float(max(slope, 0.0) ** 2 / variance)
+    return max(slope, 0.0) ** 2 / variance
 
 
 @kernel
-def _gap(beta: float, level: float, equation: Equation) -> float:
-    """0 at the estimate, or where the p-value is `level`."""
-    surplus, terms = under(beta, equation)
-    if level == ESTIMATE:
-        return surplus - beta / equation.ranks.unit / PRIOR_SD**2
-    return math.sqrt(-math.log(two_sided_p(surplus, terms))) - math.sqrt(-math.log(level))
+def _surprise(p: float) -> float:
+    """0 at `LEVEL`, and nearly linear in the score."""
+    return math.sqrt(-math.log(p)) - math.sqrt(-math.log(LEVEL))
 
 
 @kernel
-def _root(near: float, end: float, step: float, level: float, equation: Equation) -> float:
-    """Where `_gap` first changes sign on the way to `end`, or else `end`."""
-    at_near, precision = _gap(near, level, equation), 1e-3 * min(step, abs(end - near))
-    while True:
-        far = near + math.copysign(2 * step, end - near) if abs(end - near) > 2 * step else end
-        at_far = _gap(far, level, equation)
-        if at_near * at_far <= 0:
+def _root(
+    far: float, gap: float, end: float, step: float, error: float, level: float, equation: Equation
+) -> tuple[float, float]:
+    """The first root on the way from `far` to `end`, or else `end`; and the information there.
+
+    `gap` is the function's value at `far`. Secants lead to the root, by at most a growing `step`
+    until it is passed, and then in the Illinois form of false position.
+    """
+    near, near_gap, side = far, gap, math.copysign(1.0, end - far)
+    precision, move = PRECISION * min(error, abs(end - far)), side * min(step, abs(end - far))
+    for _ in range(60):
+        surplus, slope, terms = under(far + move, equation)
+        new_gap = surplus - (far + move) / equation.ranks.unit / PRIOR_SD**2
+        if level != ESTIMATE:
+            new_gap = _surprise(two_sided_p(surplus, terms))
+        passed_before = near_gap * gap < 0 < new_gap * gap
+        near, near_gap = (near, near_gap / 2) if passed_before else (far, gap)
+        far, gap, step = far + move, new_gap, 1.5 * step
+        move = gap * (near - far) / (gap - near_gap) if gap else 0.0
+        if near_gap * gap > 0:
+            move = side * min(side * move if side * move > 0 else step, step, side * (end - far))
+        if abs(move) <= precision:
             break
-        if far == end:
-            return end
-        near, at_near, step = far, at_far, step * 1.5
-    for _ in range(30):  # The Illinois form of false position.
-        guess = (near * at_far - far * at_near) / (at_far - at_near) if at_near else near
-        if abs(guess - far) < precision or not at_near:
-            break
-        at_guess = _gap(guess, level, equation)
-        near, at_near = (far, at_far) if at_guess * at_far < 0 else (near, at_near / 2)
-        far, at_far = guess, at_guess
-    return guess
+    return far + move, _information(slope, terms)

@@ -14,6 +14,7 @@ that a carrier adds equal to its mean, as it is under a fair prior.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from readtrend.arrays import Bools, Floats, Ints, ranges, stack, take
 from readtrend.genotypes.artefacts import NAMES
@@ -48,9 +49,10 @@ class Sites(NamedTuple):
     """That this batch has any."""
     converged: Bools
 
-    def artefact_names(self) -> list[str]:
+    def artefact_names(self) -> NDArray[np.object_]:
         """In words, where an artefact is likelier than not, and otherwise empty."""
-        return list(np.where(self.artefact_probability > 0.5, np.take(NAMES, self.artefact), ""))
+        likely = self.artefact_probability > 0.5
+        return np.array(["", *NAMES], object).take((self.artefact + 1) * likely)
 
 
 class Cells(NamedTuple):

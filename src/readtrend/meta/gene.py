@@ -40,13 +40,12 @@ class Samples(NamedTuple):
         facts = list(trait.values())
         binary, arms = facts[0].binary, np.array([(f.controls, f.cases) for f in facts], float)
         people, variance = arms.sum(axis=1), np.array([f.variance for f in facts])
-        unit, number = np.array([f.unit for f in facts]), np.arange(len(facts) + 1)
+        unit = np.array([f.unit for f in facts])
         ranks = Ranks(
-            batch=number[:-1],
+            batch=np.arange(len(facts)),
             residual=np.zeros(len(facts)),
-            start=number * len(SHIFTS),
-            ordered=np.outer(unit, SHIFTS).ravel(),
-            normal=-np.array([f.response[::-1] for f in facts], float).ravel(),
+            knots=np.outer(unit, SHIFTS),
+            normal=-np.array([f.response[::-1] for f in facts], float),
             unit=float(np.average(unit, weights=people)),
         )
         chance = arms[:, 1] / people if binary else np.full(len(facts), 0.5)
@@ -86,7 +85,7 @@ class Gene:
             return np.nan
         z, weight = np.zeros((2, len(studies)))
         for k, study in enumerate(studies.tolist()):
-            surplus, terms = under(beta, self._equation(study))
+            surplus, _, terms = under(beta, self._equation(study))
             z[k] = np.sign(surplus) * np.sqrt(chi_square(np.array(two_sided_p(surplus, terms))))
             weight[k] = terms.people @ (terms.jump**2 * terms.chance * (1 - terms.chance))
             weight[k] += terms.normal

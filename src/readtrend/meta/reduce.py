@@ -4,8 +4,6 @@ A score is a sum of two-point terms, one for each possible carrier. It is kept a
 like carriers, whose size and chance of being a case give the sum its variance and skew.
 """
 
-from itertools import pairwise
-
 import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array, triu
@@ -27,10 +25,11 @@ BITS = 12
 def trait_facts(name: str, label: str, null: NullModel) -> TraitFacts:
     controls, cases = map(round, null.strata.people.sum(axis=1))
     ranks, response = null.ranks, np.zeros(0 if null.binary else len(SHIFTS))
-    for first, end in pairwise([] if null.binary else ranks.start):
-        residual, normal = ranks.ordered[first:end], ranks.normal[first:end]
-        response += np.interp(residual + ranks.unit * SHIFTS[:, None], residual, normal).sum(axis=1)
-    response = (response / controls * (SHIFTS[: len(response)] != 0)).round(4)
+    for batch in range(0 if null.binary else len(ranks.knots)):
+        residual = ranks.residual[null.present & (ranks.batch == batch)]
+        shifted = residual + ranks.unit * SHIFTS[:, None]
+        response += np.interp(shifted, ranks.knots[batch], ranks.normal[batch]).sum(axis=1)
+    response = ((response - response[len(response) // 2 :][:1]) / controls).round(4)
     variance = float(null.variance.sum())
     return TraitFacts(
         name, label, null.binary, controls, cases, variance, ranks.unit, response.tolist()

@@ -71,11 +71,11 @@ class Published:
             set_tests(scores, sets, null, weights),
             pool(scores, sets, weights.cmat[sets.site]),
         )
-        plain, everybody = null._replace(inflation=1.0), Everybody.of(null)
+        plain = Everybody.of(null._replace(inflation=1.0))
         smaller = self.case if self.case.mean() < 0.5 else ~self.case
         for number in np.flatnonzero(sets.size).tolist():
             sites = sets.members(number)
-            each = joint(scores, sites, weights.skat, len(sites), plain, everybody)
+            each = joint(scores, sites, weights.skat, len(sites), plain)
             variances = np.linalg.eigvalsh(each.covariance)
             tests.skat_p[number] = chi_square_mixture_tail(
                 float(each.score @ each.score), variances

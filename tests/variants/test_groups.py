@@ -2,7 +2,7 @@ import pytest
 from study_files import configure, rows, select, vcf
 
 from readtrend.errors import InputError
-from readtrend.formats.groups import GroupFiles, read_mask_file, read_members
+from readtrend.formats.groups import read_mask_file, read_members
 
 DEPTHS = vcf(
     *(f"chr1 {pos} rs{pos} A C . . . AD 1,1 1,1 1,1" for pos in (5, 6, 7)),
@@ -76,7 +76,7 @@ def test_broken_group_files(tmp_path, groups, message):
     ],
 )
 def test_public_saige_files(shared_data, name, n_sets, n_variants, first):
-    members = read_members(GroupFiles(saige=shared_data / f"pheno-and-groups/saige/{name}.txt"))
+    members = read_members(shared_data / f"pheno-and-groups/saige/{name}.txt")
     assert (members["name"].nunique(), len(members)) == (n_sets, n_variants)
     assert rows(members.fillna(-1), "id label weight")[0] == first
 
@@ -84,9 +84,7 @@ def test_public_saige_files(shared_data, name, n_sets, n_variants, first):
 @pytest.mark.parametrize("annotations", ["annotations", "annotationsV2"])
 def test_public_regenie_files(shared_data, annotations):
     stem = shared_data / "pheno-and-groups/regenie/example_3chr"
-    members = read_members(
-        GroupFiles(None, stem.with_suffix(f".{annotations}"), stem.with_suffix(".setlist"))
-    )
+    members = read_members(None, stem.with_suffix(f".{annotations}"), stem.with_suffix(".setlist"))
     assert members["name"].value_counts().to_dict() == {"SET1": 40, "SET2": 31, "SET4": 2}
     assert list(members["label"][:3]) == ["missense", "missense", "pLof"]
     assert read_mask_file(stem.with_suffix(".masks"))["M2"] == ["pLof", "missense", "unknown1"]

@@ -20,7 +20,7 @@ import pysam
 
 from readtrend.errors import InputError
 from readtrend.formats.annotations import Layout
-from readtrend.formats.builds import build_in_comments, build_named_in, build_of
+from readtrend.formats.builds import VCF_STARTS, build_named_in, stated_build
 from readtrend.formats.contigs import match_contigs
 from readtrend.formats.intervals import MAX_POSITION
 from readtrend.formats.text import MEGABYTE, open_bytes, some
@@ -145,10 +145,9 @@ def open_annotation_file(path: Path) -> AnnotationFile:
     with _open(path) as stream:
         start = stream.read(4 * MEGABYTE)
     top, lines = start.decode("utf-8-sig", errors="replace"), start.splitlines(keepends=True)
-    if not top.startswith(("##fileformat=VCF", "BCF")):
+    if not top.startswith(VCF_STARTS):
         return _table(path, lines)
-    header = read_header(path)
-    placings = {build_of(header.lengths) or build_in_comments(top): (0, 1)}
+    header, placings = read_header(path), {stated_build(path): (0, 1)}
     layout = Layout.of_vcf(header)
     layout = replace(layout, fields={"ID": "", "FILTER": ""} | layout.fields)
     if top.startswith("BCF"):

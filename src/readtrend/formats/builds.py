@@ -2,8 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 
 from readtrend.formats.contigs import human_name
+from readtrend.formats.text import read_top
+from readtrend.formats.vcf import read_header
+
+VCF_STARTS = ("##fileformat=VCF", "BCF")
 
 _CHROMOSOMES = [*map(str, range(1, 23)), "X", "Y"]
 _LENGTHS = {
@@ -20,6 +25,9 @@ _BUILD_OF_CONTIG = {
     for name, length in zip(_CHROMOSOMES, lengths.split(), strict=True)
 } | {("X", 154259566): "CHM13"}
 _NAMES = {"GRCh37": "GRCh37|hg19|g1k_v37|hs37d5", "GRCh38": "GRCh38|hg38", "CHM13": "CHM13"}
+_LENGTH_IN_GFF = re.compile(
+    r"^(?:##sequence-region\s+(\S+)\s+1\s+|(\S+)\t\S+\t(?:chromosome|region)\t1\t)(\d+)", re.M
+)
 
 PSEUDOAUTOSOMAL = {
     "GRCh37": [(60_000, 2_699_520), (154_931_043, 155_260_560)],
@@ -35,11 +43,15 @@ def build_of(lengths: Mapping[str, int]) -> str:
     return next(filter(None, builds), "")
 
 
-def build_in_comments(top: str) -> str:
-    """The build that a file's first lines name. What a VCF says of its fields does not count."""
-    is_vcf = top.startswith(("##fileformat=VCF", "BCF"))
-    start = "##(?:reference|assembly|contig|VEP)=" if is_vcf else "(?:#|track)"
-    return build_named_in("".join(re.findall(f"^{start}.*", top, re.M)))
+def stated_build(path: Path) -> str:
+    """By the contig lengths in a file's first lines, or else by the name that they give."""
+    if (top := read_top(path)).startswith(VCF_STARTS):
+        # What a VCF says of its fields does not count.
+        lengths, start = read_header(path).lengths, "##(?:reference|assembly|contig|VEP)="
+    else:
+        lengths = {one or other: int(size) for one, other, size in _LENGTH_IN_GFF.findall(top)}
+        start = "(?:#|track)"
+    return build_of(lengths) or build_named_in("".join(re.findall(f"^{start}.*", top, re.M)))
 
 
 def build_named_in(header: str) -> str:

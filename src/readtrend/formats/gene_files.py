@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, get_type_hints
 
 import pandas as pd
 
 from readtrend.errors import InputError
-from readtrend.formats.builds import build_in_comments, build_of
+from readtrend.formats.builds import VCF_STARTS
 from readtrend.formats.gff import read_gff
 from readtrend.formats.intervals import MAX_POSITION
 from readtrend.formats.rows import FORMULA_ERROR, read_rows
@@ -41,32 +40,20 @@ class Exon(NamedTuple):
 EXON_COLUMNS = get_type_hints(Exon)
 _GFF_LINE = re.compile(r"^[^#\t][^\t]*\t[^\t]*\t[^\t]+\t\d+\t\d+\t[^\t]*\t[-+.?]\t[.012]\t", re.M)
 _DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Dec)|(Mar|Sep|Oct|Dec)-\d\d|\d{4}-\d\d-\d\d 00:00:00")
-_STATED_LENGTH = re.compile(
-    r"^(?:##sequence-region\s+(\S+)\s+1\s+|(\S+)\t\S+\t(?:chromosome|region)\t1\t)(\d+)", re.M
-)
 
 
-@dataclass(frozen=True)
-class GeneFile:
-    exons: pd.DataFrame
-    build: str
-    """The genome build that the file says it is for, or ""."""
-
-
-def read_gene_file(path: Path) -> GeneFile:
+def read_gene_file(path: Path) -> pd.DataFrame:
+    """A row for each `Exon`."""
     top = read_top(path)
     if top.startswith(("@HD", "@SQ")):
         raise InputError(
             f"{path} is a Picard interval list. Convert it to BED (IntervalListToBed), "
             "with gene names in column 4."
         )
-    if top.startswith(("##fileformat=VCF", ">")):
+    if top.startswith((*VCF_STARTS, ">")):
         raise InputError(f"{path} is a VCF or FASTA file. `genes` takes BED, GTF, GFF3 or refFlat.")
     exons = read_gff(path) if _GFF_LINE.search(top) else _read_columns(path)
-    exons = exons.replace({"name": {"": UNNAMED}})
-    lengths = {one or other: int(size) for one, other, size in _STATED_LENGTH.findall(top)}
-    build = build_of(lengths) or build_in_comments(top)
-    return GeneFile(exons[list(EXON_COLUMNS)].astype(EXON_COLUMNS), build)
+    return exons[list(EXON_COLUMNS)].replace({"name": {"": UNNAMED}}).astype(EXON_COLUMNS)
 
 
 def read_regions(path: Path) -> pd.DataFrame:

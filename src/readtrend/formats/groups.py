@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 
@@ -21,18 +20,12 @@ MEMBER_COLUMNS = {"name": "str", "id": "str", "label": "str", "weight": "float64
 _SAIGE_KINDS = ("var", "anno", "weight")
 
 
-class GroupFiles(NamedTuple):
-    """SAIGE's one file, or either or both of regenie's."""
-
-    saige: Path | None = None
-    annotations: Path | None = None
-    set_list: Path | None = None
-
-
-def read_members(groups: GroupFiles) -> pd.DataFrame:
-    """A row for each variant of each set. There are none without group files."""
-    source = groups.saige or groups.annotations or groups.set_list
-    rows = _saige(groups.saige) if groups.saige else _regenie(groups)
+def read_members(
+    saige: Path | None = None, annotations: Path | None = None, set_list: Path | None = None
+) -> pd.DataFrame:
+    """A row for each variant of each set, from SAIGE's file or either or both of regenie's."""
+    source = saige or annotations or set_list
+    rows = _saige(saige) if saige else _regenie(annotations, set_list)
     members = typed_table(rows, MEMBER_COLUMNS)
     if source and members.empty:
         raise InputError(f"{source} lists no variants.")
@@ -60,25 +53,25 @@ def read_mask_file(path: Path) -> dict[str, list[str]]:
     return masks
 
 
-def _regenie(groups: GroupFiles) -> list[Member]:
-    labelled = list(_annotations(groups.annotations)) if groups.annotations else []
-    if not groups.set_list:
+def _regenie(annotations: Path | None, set_list: Path | None) -> list[Member]:
+    labelled = list(_annotations(annotations)) if annotations else []
+    if not set_list:
         return labelled
     by_variant = defaultdict(list)
     for member in labelled:
         by_variant[member[:2]].append(member)
     members, default = [], "NULL" if labelled else ""  # as regenie's masks name the unannotated
-    for line, cells in _words(groups.set_list):
+    for line, cells in _words(set_list):
         if len(cells) != 4 or not cells[2].isdecimal():
             raise InputError(
-                f"{groups.set_list}, line {line}: expected a set's name, chromosome, position "
+                f"{set_list}, line {line}: expected a set's name, chromosome, position "
                 "and comma-separated variants, with no header."
             )
         for variant in _items(cells[3]):
             members += by_variant.get((cells[0], variant), [(cells[0], variant, default, math.nan)])
     if labelled and by_variant.keys().isdisjoint(member[:2] for member in members):
         raise InputError(
-            f"{groups.annotations} annotates no variant of the sets in {groups.set_list}. "
+            f"{annotations} annotates no variant of the sets in {set_list}. "
             "Use the same set names and variant ids in both."
         )
     return members

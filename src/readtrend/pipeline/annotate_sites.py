@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from readtrend.files import write_table
+from readtrend.files import load_table, write_table
 from readtrend.matrices.file import MatrixFile
 from readtrend.pipeline.annotation_sources import OWN_VCF, Sources
 from readtrend.pipeline.config.schema import Config
@@ -49,7 +49,7 @@ def annotate_sites(
     output: Path,
 ) -> None:
     """Write a shard's sites with their consequences, the fields that masks use, and the masks."""
-    sources, table = Sources(config, GeneModel.read(genes_dir)), pd.read_parquet(sites)
+    sources, table = Sources(config, GeneModel.read(genes_dir)), load_table(sites)
     with MatrixFile(matrices) as file:
         n_people = file.shape[1]
         together = companions(table, file.phase(), file.reads, n_people)
@@ -99,5 +99,5 @@ def annotate_table(
     described = describe(
         sites, model, entries, sources.annotators, sources.fields, config.reference, together
     )
-    grouped, labelled = config.groups.given, bool(sources.model.labels)
+    grouped, labelled = bool(config.groups.given), bool(sources.model.labels)
     return annotate(sites, described, model, masks, grouped, labelled).assign(**flags)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from readtrend.arrays import Bools
-from readtrend.files import write_table
+from readtrend.files import load_table, write_table
 from readtrend.meta.reduce import score_figures, site_figures, site_tables, trait_facts
 from readtrend.meta.summary import OF_TRAIT, About, write_summary
 from readtrend.pipeline.config.schema import Config
@@ -80,7 +80,7 @@ def export_summary(config: Config, files: SummaryFiles, output: Path) -> None:
     sexes = np.bincount(stored.read_model.male[stored.read_model.group], minlength=2)
     has_sites, digest = np.zeros(len(model.true_genes), bool), 0
     for path in files.sites:
-        sites = pd.read_parquet(path, columns=["gene", "chromosomes", "digest"])
+        sites = load_table(path, ["gene", "chromosomes", "digest"])
         has_sites[sites["gene"][sites["chromosomes"] > 0]] = True
         digest += int(sites["digest"].to_numpy().sum())
     fitted = (TraitModel(config, trait, files.people, files.read_model) for trait in files.traits)
@@ -101,7 +101,7 @@ def export_summary(config: Config, files: SummaryFiles, output: Path) -> None:
     for number, trait in enumerate(about.traits):
         own = slice(number * n_shards, (number + 1) * n_shards)
         paths |= {f"{trait.name}/{table}": getattr(files, table)[own] for table in OF_TRAIT}
-    parts = {name: map(pd.read_parquet, each) for name, each in paths.items()}
+    parts = {name: map(load_table, each) for name, each in paths.items()}
     write_summary(about, {"genes": [_genes(model, files.coverage, has_sites)], **parts}, output)
 
 
@@ -115,7 +115,7 @@ def _numbered(sites: pd.DataFrame, genes_dir: Path) -> pd.DataFrame:
 def _genes(model: GeneModel, coverage: Sequence[Path], has_sites: Bools) -> pd.DataFrame:
     """A gene that was not read must not pass for one in which nobody has a variant."""
     genes = model.true_genes.reset_index(drop=True)
-    covered = pd.concat(map(pd.read_parquet, coverage)).set_index("gene").max(axis="columns")
+    covered = pd.concat(map(load_table, coverage)).set_index("gene").max(axis="columns")
     # A VCF tells nothing of the depth between its sites.
     presumed = genes["chrom"].isin(genes["chrom"][has_sites]).astype(float)
     read = has_sites | (genes["gene"].map(covered).fillna(presumed) > 0)

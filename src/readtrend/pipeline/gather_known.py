@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from readtrend.errors import InputError
+from readtrend.files import load_table
 from readtrend.formats.text import some
 from readtrend.genotypes.evidence import Evidence
 from readtrend.pipeline.stored import StoredEvidence, load, save
@@ -19,7 +19,7 @@ def gather_known(genes: Path, sites: list[Path], evidence: list[Path], known_out
     wanted = GeneModel.read(genes).conditions.reset_index(drop=True)
     numbers, parts = [], []
     for table, file in zip(sites, evidence, strict=True):
-        here = pd.read_parquet(table, columns=KEY).reset_index(names="row")
+        here = load_table(table, KEY).reset_index(names="row")
         here = here.merge(wanted[KEY].reset_index(names="number"))
         if len(here):
             rows, of_shard = load(StoredEvidence, file)

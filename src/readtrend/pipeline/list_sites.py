@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pysam
 
-from readtrend.files import atomic
+from readtrend.files import atomic, load_table
 from readtrend.variants.alleles import ALLELE
 from readtrend.variants.gene_model import GeneModel
 
@@ -29,6 +29,6 @@ def list_sites(genes_dir: Path, sites: Sequence[Path], output: Path) -> None:
 
 def usable_alleles(sites: Sequence[Path]) -> pd.DataFrame:
     """Those of all shards, each once."""
-    tables = (pd.read_parquet(path, columns=[*ALLELE, "excluded"]) for path in sites)
+    tables = (load_table(path, [*ALLELE, "excluded"]) for path in sites)
     usable = (table.loc[table["excluded"] == "", list(ALLELE)] for table in tables)
     return pd.concat(usable).drop_duplicates()

@@ -1,7 +1,7 @@
 """The table of a shard's sites with their annotations and masks, as later stages read it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from readtrend.files import atomic
+from readtrend.files import atomic, load_table
 
 
 class MaskFacts(NamedTuple):
@@ -38,8 +38,10 @@ def read_masks(path: Path) -> dict[str, MaskFacts]:
     return {name: MaskFacts(**mask) for name, mask in facts.items()}
 
 
-def read_annotated(path: Path) -> tuple[pd.DataFrame, dict[str, MaskFacts]]:
-    return pd.read_parquet(path), read_masks(path)
+def read_annotated(
+    path: Path, columns: Sequence[str] | None = None
+) -> tuple[pd.DataFrame, dict[str, MaskFacts]]:
+    return load_table(path, columns), read_masks(path)
 
 
 def count_sites(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """The variants of `condition_on`, which the tests of nearby genes are adjusted for."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import pandas as pd
 
@@ -11,36 +10,36 @@ from readtrend.formats.frames import typed_table
 from readtrend.formats.intervals import IntervalIndex, spans
 from readtrend.formats.reference import open_genome
 from readtrend.variants.alleles import ALLELE, normalise, parse_allele
+from readtrend.variants.assembly import Assembly
 
 
 def locate_conditions(
-    names: Sequence[str], contigs: Sequence[str], reference: Path | None
+    names: Sequence[str], assembly: Assembly, bases: pd.DataFrame
 ) -> pd.DataFrame:
-    """Each `variant` as it is written, with its normalised allele."""
+    """Each `variant` as it is written, its normalised allele, and the `name` of its gene.
+
+    One that lies in none of the genes' `bases` stands for a gene of its own name.
+    """
     rows = []
-    with open_genome(reference) as genome:
+    with open_genome(assembly.reference) as genome:
         for name in names:
             allele = parse_allele(name)
             if not allele or allele[2] == allele[3]:
                 raise InputError(f"condition_on: write '{name:.80}' as chrom:pos:ref:alt.")
             contig, pos, ref, alt = allele
-            if not (chrom := match_contigs([contig], contigs).get(contig)):
+            if not (chrom := match_contigs([contig], assembly.contigs).get(contig)):
                 raise InputError(f"condition_on: the study has no contig {contig}, for {name}.")
             fetch = genome.fetcher(chrom)
             if fetch and (found := fetch(pos - 1, pos - 1 + len(ref))) != ref:
                 raise InputError(
-                    f"condition_on: {reference} has {found or 'no base'} at {name}. "
+                    f"condition_on: {assembly.reference} has {found or 'no base'} at {name}. "
                     "Give its base as ref, and the position in its genome build."
                 )
             rows.append((name, chrom, *normalise(pos, ref, alt, fetch)))
     table = typed_table(rows, {"variant": "str"} | ALLELE)
-    return table.drop_duplicates(list(ALLELE), ignore_index=True)
-
-
-def with_genes(conditions: pd.DataFrame, bases: pd.DataFrame) -> pd.DataFrame:
-    """Add the `name` of a gene for each. One in no gene is `alone`: a gene of its own name."""
-    names = pd.Series(index=conditions.index, dtype="str")
-    if len(conditions):
-        rows, touched = IntervalIndex(bases).overlaps(spans(conditions))
-        names = names.fillna(bases["name"].take(touched).groupby(rows).min())
-    return conditions.assign(name=names.fillna(conditions["variant"]), alone=names.isna())
+    table = spans(table.drop_duplicates(list(ALLELE), ignore_index=True))
+    table["name"] = table["variant"]
+    if names:
+        inside, touched = IntervalIndex(bases).overlaps(table)
+        table.update(bases["name"].take(touched).groupby(inside).min())
+    return table

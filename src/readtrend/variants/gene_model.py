@@ -1,12 +1,14 @@
 """The genes to test, and the bases that belong to each."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
-from readtrend.files import atomic, write_table
+from readtrend.files import atomic, load_table, write_table
 from readtrend.formats.frames import among, typed_table
 from readtrend.formats.intervals import merge_intervals
 
@@ -14,25 +16,31 @@ CODING = [
     *("gene", "transcript", "transcript_id", "canonical", "begins"),
     *("chrom", "strand", "phase", "start", "end"),
 ]
-_BY_GENE = ["genes", "regions", "coding", "members", "conditions"]
-_TABLES = [*_BY_GENE, "unwanted"]
+_TABLES = ["genes", "regions", "coding", "members", "conditions", "unwanted"]
 _FACTS = ["lengths", "build", "annotation"]
+
+
+def _table(name: str) -> "cached_property[pd.DataFrame]":
+    return cached_property(lambda model: model.load(name))
 
 
 @dataclass(frozen=True)
 class GeneModel:
-    genes: pd.DataFrame
+    genes = _table("genes")
     """In genome order: gene (unique), name, gene_id, aliases, chrom, start, end, excluded."""
-    regions: pd.DataFrame
+    regions = _table("regions")
     """The bases of the genes that are not excluded: gene, chrom, start, end."""
-    coding: pd.DataFrame
+    coding = _table("coding")
     """The coding parts of their transcripts, from left to right, in the columns of `CODING`."""
-    members: pd.DataFrame
+    members = _table("members")
     """The variants in group files: gene, id, label, weight, chrom, pos (0 if unknown), ref, alt."""
-    conditions: pd.DataFrame
+    conditions = _table("conditions")
     """The variants that tests are adjusted for: gene, name, chrom, pos, ref, alt."""
-    unwanted: pd.DataFrame
+    unwanted = _table("unwanted")
     """Sites to leave out: chrom, start, end, and ref and alt where just one allele is meant."""
+
+    load: Callable[[str], pd.DataFrame]
+    """Gives a table when it is first used. Most jobs need one or two."""
     lengths: dict[str, int]
     """Of the contigs, where known."""
     build: str
@@ -43,8 +51,12 @@ class GeneModel:
     def shard(self, rows: range) -> "GeneModel":
         """The model of some consecutive genes."""
         names = self.genes["gene"].iloc[rows.start : rows.stop]
-        tables = {name: getattr(self, name) for name in _BY_GENE}
-        return replace(self, **{name: t[among(t["gene"], names)] for name, t in tables.items()})
+
+        def load(name: str) -> pd.DataFrame:
+            table: pd.DataFrame = getattr(self, name)
+            return table[among(table["gene"], names)] if "gene" in table else table
+
+        return replace(self, load=load)
 
     @property
     def true_genes(self) -> pd.DataFrame:
@@ -65,9 +77,7 @@ class GeneModel:
     @classmethod
     def read(cls, directory: Path) -> "GeneModel":
         facts = json.loads((directory / "genome.json").read_text())
-        return cls(
-            **facts | {name: pd.read_parquet(directory / f"{name}.parquet") for name in _TABLES}
-        )
+        return cls(lambda name: load_table(directory / f"{name}.parquet"), **facts)
 
     def write_targets(self, path: Path) -> None:
         """Write all genes' bases as a three-column BED file, sorted and merged."""

@@ -8,7 +8,6 @@ import pandas as pd
 
 from readtrend.errors import InputError
 from readtrend.formats.frames import typed_table
-from readtrend.formats.groups import GroupFiles, read_members
 from readtrend.formats.reference import open_genome
 from readtrend.formats.text import some
 from readtrend.formats.vcf import read_records
@@ -23,10 +22,9 @@ from readtrend.variants.alleles import (
 
 
 def locate_members(
-    groups: GroupFiles, vcfs: Sequence[Path], reference: Path | None
+    members: pd.DataFrame, vcfs: Sequence[Path], reference: Path | None
 ) -> pd.DataFrame:
     """The members of every set with their normalised alleles. `pos` is 0 for those not found."""
-    members = read_members(groups)
     ids = members["id"].unique().tolist()
     in_vcf = _look_up(vcfs, set(ids)) if vcfs and ids else {}
     with open_genome(reference) as genome:
@@ -47,9 +45,10 @@ def locate_members(
 
 def match_members(sites: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame:
     """For each `row` of the sites that is a `member` (its place among them): label and weight."""
-    key = ["gene", *ALLELE]
     members = members.assign(member=range(len(members)))
-    alleles = sites[key].reset_index(names="row")
+    if members.empty:  # as in most studies, which are spared the merges
+        return members.assign(row=members["member"])
+    alleles = sites[["gene", *ALLELE]].reset_index(names="row")
     exact = members.merge(alleles)
     # PLINK's ids may give the two bases in either order.
     single = (members["ref"].str.len() == 1) & (members["alt"].str.len() == 1)

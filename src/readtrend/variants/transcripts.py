@@ -111,7 +111,7 @@ def introns(coding: pd.DataFrame) -> pd.DataFrame:
 
 
 def refuse_broken_transcripts(
-    source: Path, reference: Path, coding: pd.DataFrame, *, human: bool
+    source: Path, reference: Path, coding: pd.DataFrame, human: bool
 ) -> None:
     """On the wrong genome build, reading frames are full of stop codons."""
     names = coding["gene"].unique()

@@ -1,13 +1,17 @@
 """The commented config and its reference, both written from the config's definition."""
 
+import ast
+import inspect
 import textwrap
 from collections.abc import Iterator
+from itertools import pairwise
 
 import yaml
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from readtrend.pipeline.config.schema import SECTIONS, Config
+from readtrend.pipeline.config.section import Section
 
 _MASK_EXAMPLES = """\
 #   rare: {max_maf: 0.01}
@@ -31,19 +35,16 @@ them. An unknown or repeated key is an error. [Inputs](../docs/inputs.md) descri
 def config_template() -> str:
     """A config to fill in. The optional keys are commented out, and show their defaults."""
     lines = ["# Paths are relative to this file. Remove the # before a key to set it."]
-    for name, field in Config.model_fields.items():
-        lines += [
-            "",
-            *textwrap.wrap(_meaning(field), 98, initial_indent="## ", subsequent_indent="## "),
-        ]
+    for name, field, meaning in _keys(Config):
+        lines += ["", *textwrap.wrap(meaning, 98, initial_indent="## ", subsequent_indent="## ")]
         if field.examples or name == "outdir":
             lines.append(f"{name}: {(field.examples or [field.default])[0]}")
         elif name == "masks":
             lines += ["# masks:", _MASK_EXAMPLES]
         elif name in SECTIONS:
             lines.append(f"# {name}:")
-            for key, inner in SECTIONS[name].model_fields.items():
-                lines.append(f"#   {key}: {_default(inner)}".ljust(28) + f"  # {_meaning(inner)}")
+            for key, inner, about in _keys(SECTIONS[name]):
+                lines.append(f"#   {key}: {_default(inner)}".ljust(28) + f"  # {about}")
         else:
             lines.append(f"# {name}: {_default(field)}".rstrip())
     return "\n".join(lines) + "\n"
@@ -60,22 +61,25 @@ def sheet_template() -> str:
 
 def config_reference() -> str:
     """A Markdown page with a row for every key."""
-    rows = (f"| `{key}` | {_default(field)} | {_meaning(field)} |" for key, field in _all_fields())
+    rows = []
+    for name, field, meaning in _keys(Config):
+        rows.append(f"| `{name}` | {_default(field)} | {meaning} |")
+        prefix = "masks.NAME" if name == "masks" else name
+        for key, inner, about in _keys(SECTIONS.get(name, Section)):
+            rows.append(f"| `{prefix}.{key}` | {_default(inner)} | {about} |")
     return _INTRODUCTION + "\n".join(rows)
 
 
-def _all_fields() -> Iterator[tuple[str, FieldInfo]]:
-    for name, field in Config.model_fields.items():
-        yield name, field
-        if name in SECTIONS:
-            prefix = "masks.NAME" if name == "masks" else name
-            yield from (
-                (f"{prefix}.{k}", inner) for k, inner in SECTIONS[name].model_fields.items()
-            )
-
-
-def _meaning(field: FieldInfo) -> str:
-    return " ".join(str(field.description).split())
+def _keys(section: type[Section]) -> Iterator[tuple[str, FieldInfo, str]]:
+    """Each with its docstring. pydantic would parse the source for these at every start."""
+    source = "".join(inspect.getsource(each) for each in section.mro() if issubclass(each, Section))
+    meanings: dict[str, str] = {}
+    for node in ast.parse(source).body:
+        for pair in pairwise(ast.iter_child_nodes(node)):
+            match pair:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    meanings.setdefault(name, " ".join(text.split()))
+    return ((name, field, meanings[name]) for name, field in section.model_fields.items())
 
 
 def _default(field: FieldInfo) -> str:

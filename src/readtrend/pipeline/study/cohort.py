@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from readtrend.files import load_table
 from readtrend.formats import codings
 from readtrend.formats.ids import read_ids, refuse_mangled
 from readtrend.formats.problems import Problems
@@ -25,7 +26,7 @@ def read_alignments(config: Config) -> dict[str, list[str]]:
 
 def analysed(path: Path) -> pd.DataFrame:
     """The people who are not excluded, in the column order of every matrix."""
-    cohort = pd.read_parquet(path)
+    cohort = load_table(path)
     return cohort[cohort["excluded"] == ""].reset_index(drop=True)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import pandas as pd
 
 from readtrend.errors import InputError
-from readtrend.files import write_table
+from readtrend.files import load_table, write_table
 from readtrend.formats import codings
 from readtrend.formats.problems import Problems
 from readtrend.formats.tables import header_key
@@ -45,7 +45,7 @@ class Trait:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        table = pd.read_parquet(path)
+        table = load_table(path)
         about, table.attrs = table.attrs, {}
         return cls(about["name"], about["label"], about["binary"], table)
 

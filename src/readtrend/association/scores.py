@@ -93,12 +93,11 @@ def score_sites(signal: Signal, null: NullModel) -> Scores:
     """Score every site against a trait."""
     weight, slope, expected = _site_residuals(signal, null)
     listed = slice(None) if null.present.all() else null.present[signal.person]
-    site, person, value, position, reported, called = (column[listed] for column in signal[:6])
+    site, person = signal.site[listed], signal.person[listed].astype(np.int64)
     start = np.searchsorted(site, np.arange(len(expected) + 1, dtype=site.dtype))
-    person = person.astype(np.int64)
-    observed, cells = _score_cells(
-        start, person, value, position, reported, called, weight, slope, null
-    )
+    value, position = signal.value[listed], signal.position[listed]
+    counted = signal.reported[listed], signal.called[listed]
+    observed, cells = _score_cells(start, person, value, position, *counted, weight, slope, null)
     return Scores(observed - expected, signal.unlisted @ null.strata.people.T, start, person, cells)
 
 

@@ -51,7 +51,7 @@ def squares_p(scores: Joint) -> float:
 
 @kernel
 def _by_moments(q: float, covariance: Floats, scores: Joint) -> float:
-    """Wilson and Hilferty's tail; or 0, if the terms' lumps change Q's variance by over a quarter."""
+    """Wilson and Hilferty's tail; or 0, if lumps change Q's variance by over a quarter."""
     mean = variance = third = lumps = 0.0
     squared = covariance @ covariance
     for c in range(len(covariance)):

@@ -30,5 +30,6 @@ def weigh_variants(config: Config, files: TraitFiles, variants_out: Path) -> Non
             threshold=ps4.threshold,
         )
         evidence.append(weighed.set_axis(rows))
-    table = pd.concat(evidence).convert_dtypes(convert_integer=False)
+    table = pd.concat(evidence)
+    table = table.astype(dict.fromkeys(table.select_dtypes(int), "Int64"))
     write_table(table.reindex(shard.sites.index), variants_out)

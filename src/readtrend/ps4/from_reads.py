@@ -1,5 +1,6 @@
 """PS4 evidence from uncertain genotypes, for the variants of a sequencing study."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,12 +8,13 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import bdtrc, xlogy
 
-from readtrend.arrays import Bools, Floats, Ints, sum_by, take
+from readtrend.arrays import Bools, Floats, Ints, take
 from readtrend.association.null_model import NullModel
+from readtrend.compiled import kernel
 from readtrend.genotypes.evidence import Cells, Evidence
 from readtrend.ps4.counts import Counts
 from readtrend.ps4.likelihood import Hypotheses, Threshold
-from readtrend.ps4.rules import judge, strength
+from readtrend.ps4.rules import Verdict, judge, strength
 
 # The posterior probabilities from which a person counts as a carrier.
 POSSIBLE, LIKELY, CERTAIN = 0.1, 0.5, 0.9
@@ -32,6 +34,10 @@ class Tally(NamedTuple):
     minor_reads: Floats
     """Of the likely carriers, as is `depth`."""
     depth: Floats
+    carriers: Floats
+    """Their probabilities, which also weigh the sum of their `log_ratio`."""
+    log_ratio: Floats
+    """Of (1 + o target) / (1 + o null), where o is a person's odds of being a case."""
 
 
 def weigh_variants(
@@ -45,29 +51,27 @@ def weigh_variants(
     threshold: Threshold = "paper",
 ) -> pd.DataFrame:
     """A row of ps4_ columns for each site. `batch` holds a code for each person."""
-    cells = evidence.cells
-    # Without reads, a high posterior is only the prior of a common variant.
-    telling = (cells.carrier >= POSSIBLE) & (cells.depth > 0) & null.present[cells.person]
-    cells = take(cells, np.flatnonzero(telling))
-    tally = _tally(cells, evidence.sites.sensitivity[:, 0, 1], null, batch)
-    people, possible, likely, certain, minor_reads, depth = np.sum(tally, axis=-1)
+    target = np.broadcast_to(target_or, len(evidence.sites.sensitivity)).astype(float)
+    raised = np.maximum(target, 1.001 * null_or)
+    tally = _tally(evidence, null, batch, raised, float(null_or))
+    totals = Tally(*(each.sum(axis=-1) for each in tally))
+    people, possible, likely, certain, minor_reads, depth, *_ = totals
     covered = (np.rint(people) > 0).all(axis=0)
 
     # The arm that has more people unlike the carriers counts for fewer.
-    tilt = _tilt(cells, null, np.broadcast_to(target_or, len(covered)), null_or)
+    tilt = _tilt(totals, null, raised, null_or)
     alike = np.minimum([1 / tilt, tilt], 1)
     controls, cases = np.rint(possible + (people - possible) * alike)
 
     # Three readings of each site: the likeliest, the least pathogenic and the most.
-    *table, target, no_effect, level = np.broadcast_arrays(
+    table = np.broadcast_arrays(
         np.array([likely[1], certain[1], possible[1]]),
         np.maximum(cases, 1),
         np.array([likely[0], possible[0], certain[0]]),
         np.maximum(controls, 1),
-        *(np.asarray(setting, float) for setting in (target_or, null_or, confidence)),
+        target,
     )
-    hypotheses = Hypotheses(target, no_effect, level, threshold)
-    points, judged, (withheld, _, _) = judge(Counts(*table), hypotheses)
+    points, judged, (withheld, _, _) = _judge_once(table, null_or, confidence, threshold)
     cautious = np.maximum(judged.min(axis=0), 0) + np.minimum(judged.max(axis=0), 0)
 
     # Pathogenic evidence rests on the cases' carriers, and benign evidence on the controls'.
@@ -84,8 +88,11 @@ def weigh_variants(
         (unbalanced, "the carriers show the variant in too few of their reads"),
         (one_batch, "the carriers are concentrated in one batch"),
     ]
-    reason = np.select([holds for holds, _ in reasons], [text for _, text in reasons], "")
+    reason = np.select(
+        [holds for holds, _ in reasons], [np.array(t, object) for _, t in reasons], ""
+    )
     applied = np.where(reason == "", cautious, 0.0)
+    kind, distinct = pd.factorize(applied)
     points = np.where(covered, points, np.nan)
     return pd.DataFrame(
         {
@@ -97,53 +104,73 @@ def weigh_variants(
             "ps4_points_low": points.min(axis=0),
             "ps4_points_high": points.max(axis=0),
             "ps4_evidence_points": applied,
-            "ps4_strength": strength(applied),
-            "ps4_reason": reason,
+            "ps4_strength": pd.array(strength(distinct), "str")[kind],
+            "ps4_reason": pd.array(reason, "str"),
         }
     )
 
 
-def _tally(cells: Cells, sensitivity: Floats, null: NullModel, batch: Ints) -> Tally:
-    """`sensitivity`, sites by strata, is the chance that a carrier would be recognised."""
-    (n_sites, n_strata), n_batches = sensitivity.shape, int(batch.max()) + 1
-    group, n_groups = null.arm * n_batches + batch, 2 * n_batches
-    members = csr_array((null.present * 1.0, (null.stratum, group)), shape=(n_strata, n_groups))
-    place = cells.site.astype(np.intp) * n_groups + group[cells.person]
-    sensitivity, likely = sensitivity.clip(0, 1), cells.carrier >= LIKELY
-
-    def by_arm_and_batch(values: Floats) -> Floats:
-        return values.reshape(n_sites, 2, n_batches).swapaxes(0, 1)
-
-    def total(weights: Floats | Ints | Bools) -> Floats:
-        return by_arm_and_batch(sum_by(place, weights.astype(float), n_sites * n_groups))
-
-    return Tally(
-        # A person counts by their chance of showing a carrier, and in full once they have.
-        people=by_arm_and_batch(sensitivity @ members)
-        + total(1.0 - sensitivity[cells.site, null.stratum[cells.person]]),
-        possible=total(np.ones_like(likely)),
-        likely=total(likely),
-        certain=total(cells.carrier >= CERTAIN),
-        minor_reads=total(likely * cells.minor),
-        depth=total(likely * cells.depth),
-    )
+def _tally(
+    evidence: Evidence, null: NullModel, batch: Ints, target_or: Floats, null_or: float
+) -> Tally:
+    """A person counts by their chance of showing a carrier, and in full once they have."""
+    sensitivity, n_batches = evidence.sites.sensitivity[:, 0, 1].clip(0, 1), int(batch.max()) + 1
+    group, shape = null.arm * n_batches + batch, (sensitivity.shape[1], 2 * n_batches)
+    sums = np.zeros((len(sensitivity), 2 * n_batches, len(Tally._fields)))
+    sums[..., 0] = sensitivity @ csr_array((null.present * 1.0, (null.stratum, group)), shape)
+    _add_carriers(evidence.cells, sensitivity, null, group, target_or, null_or, sums)
+    return Tally(*sums.reshape(-1, 2, n_batches, len(Tally._fields)).transpose(3, 1, 0, 2))
 
 
-def _tilt(cells: Cells, null: NullModel, target_or: Floats, null_or: float) -> Floats:
+@kernel
+def _add_carriers(
+    cells: Cells,
+    sensitivity: Floats,
+    null: NullModel,
+    group: Ints,
+    target_or: Floats,
+    null_or: float,
+    sums: Floats,
+) -> None:
+    for cell, (site, i, carrier) in enumerate(zip(cells.site, cells.person, cells.carrier)):  # noqa: B905
+        # Without reads, a high posterior is only the prior of a common variant.
+        if carrier >= POSSIBLE and cells.depth[cell] > 0 and null.variance[i] > 0:
+            likely, odds = 1.0 * (carrier >= LIKELY), null.risk[i] / (1 - null.risk[i])
+            log_ratio = np.log((1 + odds * target_or[site]) / (1 + odds * null_or))
+            counts = (
+                1.0 - sensitivity[site, null.stratum[i]],
+                1.0,
+                likely,
+                1.0 * (carrier >= CERTAIN),
+            )
+            reads = likely * cells.minor[cell], likely * cells.depth[cell]
+            for field, value in enumerate((*counts, *reads, 1.0 * carrier, carrier * log_ratio)):
+                sums[site, group[i], field] += value
+
+
+def _tilt(totals: Tally, null: NullModel, target_or: Floats, null_or: float) -> Floats:
     """The odds of being a case for people like a site's carriers, over those for everybody.
 
     Given who the carriers are, the likelihood ratio of the two hypotheses depends on their odds o
     only through the product of (1 + o target) / (1 + o null). One odds for all gives the same.
     """
     overall = null.arm.sum() / (null.present.sum() - null.arm.sum())
-    target = np.maximum(target_or, 1.001 * null_or)
-    odds = null.risk[cells.person] / (1 - null.risk[cells.person])
-    terms = np.log((1 + odds * target[cells.site]) / (1 + odds * null_or))
-    carriers = sum_by(cells.site, cells.carrier, len(target))
-    term = np.exp(
-        sum_by(cells.site, cells.carrier * terms, len(target)) / carriers.clip(POSSIBLE / 2)
-    )
-    return np.where(carriers > 0, (term - 1) / (target - term * null_or) / overall, 1)
+    carriers = totals.carriers.sum(axis=0)
+    term = np.exp(totals.log_ratio.sum(axis=0) / carriers.clip(POSSIBLE / 2))
+    return np.where(carriers > 0, (term - 1) / (target_or - term * null_or) / overall, 1)
+
+
+def _judge_once(
+    table: Sequence[Floats], null_or: float, confidence: float | None, threshold: Threshold
+) -> Verdict:
+    """Judge counts and their target odds ratio, which most rare variants share with others."""
+    rows = pd.DataFrame(dict(enumerate(column.ravel() for column in table)))
+    kind = rows.groupby(list(rows), sort=False).ngroup().to_numpy()
+    *counts, target = rows.to_numpy()[~pd.Index(kind).duplicated()].T
+    no_effect, level = (np.full(len(target), setting, float) for setting in (null_or, confidence))
+    hypotheses = Hypotheses(target, no_effect, level, threshold)
+    points, judged, reason = judge(Counts(*counts), hypotheses)
+    return take(Verdict(points, judged, reason.astype(object)), kind.reshape(table[0].shape))
 
 
 def _from_one_batch(carriers: Floats, people: Floats) -> Bools:

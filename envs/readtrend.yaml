@@ -10,7 +10,7 @@ dependencies:
   - numpy>=2.1
   - openpyxl>=3.1
   - psutil>=5.9
-  - pyarrow>=21
+  - pyarrow>=22
   - pydantic>=2.8
   - pyyaml>=6
   - scipy>=1.14

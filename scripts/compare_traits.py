@@ -8,4 +8,4 @@ from readtrend.workflow.job import running
 with running(snakemake) as job:
     traits = zip(job.params.pages, job.input.facts, job.input.ranked, strict=True)
     summaries = {page: partial(Summary.read, *files) for page, *files in traits}
-    write_comparison(summaries, PeopleFiles.of(job.input).read(None), job.output.page)
+    write_comparison(summaries, job.call(PeopleFiles).read(None), job.output.page)

@@ -4,5 +4,5 @@ from readtrend.pipeline.study.traits import Trait
 from readtrend.workflow.job import running
 
 with running(snakemake) as job:
-    people = PeopleFiles.of(job.input).read(job.input.trait and Trait.read(job.input.trait))
+    people = job.call(PeopleFiles).read(job.input.trait and Trait.read(job.input.trait))
     write_people(people, job.output.quality, job.output.relatives, job.output.ledger)

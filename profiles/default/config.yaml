@@ -2,6 +2,7 @@
 cores: all
 # Recipes decide what is redone, and tell Snakemake by this one trigger.
 rerun-triggers: [mtime]
+max-checksum-file-size: 0
 rerun-incomplete: true
 # The workflow locks its own output folder, with a lock that a killed run gives up.
 nolock: true

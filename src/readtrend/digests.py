@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from readtrend.files import atomic
+from readtrend.files import write_text
 
 LARGEST_HASHED_AGAIN = 2**20
 FOLDER_STAMP = ".snakemake_timestamp"
@@ -39,10 +39,9 @@ def content(path: Path, memo: Path | None = None) -> str:
 
 def write_json(path: Path, value: dict[str, object]) -> None:
     """Write a record with its own digest, but leave an equal file alone."""
-    text = json.dumps(value | {"digest": digest(value)}, indent=1).encode()
-    if not path.is_file() or path.read_bytes() != text:
-        with atomic(path) as partial:
-            partial.write_bytes(text)
+    text = json.dumps(value | {"digest": digest(value)}, indent=1)
+    if not path.is_file() or path.read_bytes() != text.encode():
+        write_text(text, path)
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -24,9 +24,14 @@ def atomic(path: Path) -> Iterator[Path]:
         yield partial
         partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        shutil.rmtree(partial) if partial.is_dir() else partial.unlink(missing_ok=True)
         with suppress(OSError):
             folder.rmdir()
+
+
+def write_text(text: str, path: Path) -> None:
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8")
 
 
 def ensure_cache_home() -> Path:

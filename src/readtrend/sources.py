@@ -1,13 +1,14 @@
 """Digests of readtrend's own code, by which results and compiled kernels are known to be stale."""
 
 import hashlib
+import os
 import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
-IMPORT = re.compile(r"^ *from readtrend([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+IMPORT = re.compile(rb"from readtrend([\w.]*) import (\([^)]*\)|.*)")
 PLUMBING = ("compiled", "digests", "errors", "files", "ownership", "workflow")
 """Modules that never shape a result, so that a change to them is no reason to redo one."""
 
@@ -26,8 +27,8 @@ def imported_sources(source: Path) -> frozenset[Path]:
 @cache
 def files_under(folder: Path) -> frozenset[Path]:
     """Modules, templates and the like."""
-    entries = [entry for entry in folder.iterdir() if entry.name != "__pycache__"]
-    return frozenset().union(*(files_under(e) if e.is_dir() else [e] for e in entries))
+    entries = [entry for entry in os.scandir(folder) if entry.name != "__pycache__"]
+    return frozenset().union(*(files_under(Path(e)) if e.is_dir() else [Path(e)] for e in entries))
 
 
 def files_digest(files: Iterable[Path]) -> str:
@@ -42,10 +43,15 @@ def _file_digest(file: Path) -> bytes:
 
 @cache
 def _direct_imports(source: Path) -> set[Path]:
-    candidates = [
-        ".".join([module, name]).strip(".").split(".")
-        for module, names in IMPORT.findall(source.read_text(encoding="utf-8"))
-        for name in ("", *re.findall(r"\w+", names))
-    ]
-    files = (PACKAGE / f"{'/'.join(parts)}.py" for parts in candidates if parts[0] not in PLUMBING)
-    return {file for file in files if file.is_file()}
+    found: set[Path] = set()
+    for module, names in IMPORT.findall(source.read_bytes()):
+        inner = (_module(module + b"." + name) for name in re.findall(rb"\w+", names))
+        found.update([file] if (file := _module(module)) else filter(None, inner))
+    return found
+
+
+@cache
+def _module(name: bytes) -> Path | None:
+    parts = name.decode().strip(".").split(".")
+    file = PACKAGE / f"{'/'.join(parts)}.py"
+    return file if parts[0] not in PLUMBING and file.is_file() else None

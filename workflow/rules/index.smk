@@ -1,7 +1,7 @@
 rule index_sites:
     """Read the VCF once, and sort its sites into genes."""
     input:
-        genes=FILES.genes,
+        genes_dir=FILES.genes,
     output:
         listed=WORK / "listed.parquet",
     log:

@@ -6,7 +6,7 @@ rule estimate_read_model:
         sites=every_shard(rules.select_sites.output.sites),
         matrices=every_shard(rules.assemble_matrices.output.matrices),
     output:
-        read_model=WORK / "read_model.npz",
+        model=directory(WORK / "read_model"),
         quality=WORK / "quality.parquet",
     log:
         LOGS / "estimate_read_model.log",

@@ -5,11 +5,11 @@ rule compute_posteriors:
     """Work out genotype posteriors, and keep the sparse evidence that every trait is tested on."""
     input:
         cohort=FILES.cohort,
-        read_model=rules.estimate_read_model.output.read_model,
+        read_model=rules.estimate_read_model.output.model,
         sites=rules.select_sites.output.sites,
         matrices=rules.assemble_matrices.output.matrices,
     output:
-        evidence=SHARD / "evidence.npz",
+        evidence=directory(SHARD / "evidence"),
         vcf=SHARD / "posteriors.zip" if PLAN.config["export_vcf"] else [],
     log:
         LOGS / "compute_posteriors" / "{shard}.log",
@@ -30,7 +30,7 @@ rule gather_known:
         sites=every_shard(rules.select_sites.output.sites),
         evidence=every_shard(rules.compute_posteriors.output.evidence),
     output:
-        known=WORK / "known.npz",
+        known=directory(WORK / "known"),
     log:
         LOGS / "gather_known.log",
     conda:
@@ -45,7 +45,7 @@ rule gather_known:
 OF_TRAIT = dict(
     trait=FILES.trait,
     people=rules.find_people.output.people,
-    read_model=rules.estimate_read_model.output.read_model,
+    read_model=rules.estimate_read_model.output.model,
     genes=FILES.genes,
     known=rules.gather_known.output.known if PLAN.config["condition_on"] else [],
 )

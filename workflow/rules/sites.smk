@@ -27,7 +27,7 @@ rule select_sites:
 rule list_sites:
     """Write the study's alleles as a VCF, for VEP and other annotators."""
     input:
-        genes=FILES.genes,
+        genes_dir=FILES.genes,
         sites=every_shard(rules.select_sites.output.sites),
     output:
         vcf=OUT / "sites.vcf.gz",
@@ -46,7 +46,7 @@ rule list_sites:
 rule look_up_annotations:
     """Read one annotation file at the sites of all shards."""
     input:
-        genes=FILES.genes,
+        genes_dir=FILES.genes,
         sites=every_shard(rules.select_sites.output.sites),
     output:
         entries=WORK / "annotations" / "{number}.parquet",
@@ -68,7 +68,7 @@ rule look_up_annotations:
 rule annotate_sites:
     """Give a shard's sites their consequences and annotations, and sort them into masks."""
     input:
-        genes=FILES.genes,
+        genes_dir=FILES.genes,
         sites=rules.select_sites.output.sites,
         matrices=SHARD / "matrices.arrow",
         listed=LISTED,

@@ -1,8 +1,8 @@
 rule export_statistics:
     """Write the single variants of status in the GWAS Catalog's format."""
     input:
-        genes=FILES.genes,
-        trait=of_status(FILES.trait),
+        genes_dir=FILES.genes,
+        trait_file=of_status(FILES.trait),
         people=rules.find_people.output.people,
         variants=every_shard(of_status(rules.fit_ltt.output.variants)),
     output:
@@ -20,8 +20,8 @@ rule export_statistics:
 
 use rule export_statistics as export_trait_statistics with:
     input:
-        genes=FILES.genes,
-        trait=FILES.trait,
+        genes_dir=FILES.genes,
+        trait_file=FILES.trait,
         people=rules.find_people.output.people,
         variants=every_shard(rules.fit_ltt.output.variants),
     output:

@@ -1,7 +1,7 @@
 rule summarise_sites:
     """List a shard's alleles, with their frequencies and masks, for the summary."""
     input:
-        genes=FILES.genes,
+        genes_dir=FILES.genes,
         sites=rules.annotate_sites.output.sites,
         evidence=rules.compute_posteriors.output.evidence,
     output:
@@ -42,7 +42,7 @@ rule export_summary:
     input:
         genes=FILES.genes,
         people=rules.find_people.output.people,
-        read_model=rules.estimate_read_model.output.read_model,
+        read_model=rules.estimate_read_model.output.model,
         traits=expand(FILES.trait, trait=PLAN.traits),
         annotated=every_shard(rules.annotate_sites.output.sites),
         coverage=every_shard(rules.assemble_matrices.output.coverage),

@@ -1,19 +1,23 @@
 """The stage that turns the shards' results into the tables that users read."""
 
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
-from readtrend.files import atomic, write_table
-from readtrend.formats.tsv import blank_as_missing, tsv_writer, write_tsv
+from readtrend.files import load_table, write_table, write_text
+from readtrend.formats.tsv import tsv_writer, write_tsv
 from readtrend.results.close_look import CARRIER_COLUMNS
+from readtrend.results.genes import GENE_COLUMNS, SET_COLUMNS
 from readtrend.results.igv import igv_script, sitters
 from readtrend.results.inputs import Inputs
 from readtrend.results.ledger import Ledger
 from readtrend.results.people import RELATIVE_COLUMNS, People
 from readtrend.results.results import Results
 from readtrend.results.variants import variant_table
+
+_write, _writer = partial(write_tsv, blank="NA"), partial(tsv_writer, blank="NA")
 
 
 class Outputs(NamedTuple):
@@ -32,17 +36,17 @@ class Outputs(NamedTuple):
 def aggregate(inputs: Inputs, outputs: Outputs) -> None:
     """Write one trait's tables, and the summary for its report."""
     results = Results(inputs)
-    with tsv_writer(outputs.variants) as variants, tsv_writer(outputs.ledger) as ledger:
-        ledger(blank_as_missing(results.fates.of_people(inputs.people.everybody)))
-        ledger(blank_as_missing(results.fates.of_genes(results.ranked)))
+    with _writer(outputs.variants) as variants, _writer(outputs.ledger) as ledger:
+        ledger(results.fates.of_people(inputs.people.everybody))
+        ledger(results.fates.of_genes(results.ranked))
         for sites in results.sites():
-            variants(blank_as_missing(variant_table(sites)))
-            ledger(blank_as_missing(results.fates.of_sites(sites)))
-    _write(results.genes(), outputs.genes)
+            variants(variant_table(sites))
+            ledger(results.fates.of_sites(sites))
+    _write(results.ranked[GENE_COLUMNS], outputs.genes)
     carriers = results.carriers()
     _write(carriers[CARRIER_COLUMNS], outputs.carriers)
     if outputs.gene_sets:
-        _write(results.gene_sets(), outputs.gene_sets)
+        _write(results.sets[SET_COLUMNS], outputs.gene_sets)
     results.summary().write(outputs.facts, outputs.ranked)
     write_table(sitters(carriers), outputs.sitters)
 
@@ -55,10 +59,9 @@ def write_igv_script(
         sample: [path for path in paths if not path.endswith(".counts")]
         for sample, paths in alignments.items()
     }
-    carriers = pd.concat(map(pd.read_parquet, of_traits), ignore_index=True)
+    carriers = pd.concat(map(load_table, of_traits), ignore_index=True)
     script = igv_script(carriers, viewable, str(reference), output.absolute().with_suffix(""))
-    with atomic(output) as partial:
-        partial.write_text(script, encoding="utf-8")
+    write_text(script, output)
 
 
 def write_people(people: People, quality: Path, relatives: Path, ledger: Path | None) -> None:
@@ -67,7 +70,3 @@ def write_people(people: People, quality: Path, relatives: Path, ledger: Path | 
     _write(people.relatives[RELATIVE_COLUMNS], relatives)
     if ledger:
         _write(Ledger().of_people(people.everybody), ledger)
-
-
-def _write(table: pd.DataFrame, path: Path) -> None:
-    write_tsv(blank_as_missing(table), path)

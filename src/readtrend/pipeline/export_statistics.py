@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from readtrend.files import load_table
 from readtrend.pipeline.study.traits import Trait
 from readtrend.results.gwas_ssf import COLUMNS, Description, write_gwas_ssf
 from readtrend.variants.gene_model import GeneModel
@@ -17,12 +18,12 @@ def export_statistics(
     data_out: Path,
     metadata_out: Path,
 ) -> None:
-    trait, found = Trait.read(trait_file), pd.read_parquet(people)
+    trait, found = Trait.read(trait_file), load_table(people)
     values = trait.people["value"][found["excluded"] == ""].dropna()
     own = [name.partition(":")[2] for name in trait.people.filter(regex="^covariate:").columns]
     ancestry = [f"ancestry {name}" for name in found.filter(regex=r"^pc\d+$").columns]
     cases = int(values.sum()) if trait.binary else None
     build = GeneModel.read(genes_dir).build
     about = Description(trait.label, len(values), cases, own + ancestry, build)
-    tested = (pd.read_parquet(path, columns=COLUMNS).dropna(subset="ltt_p") for path in variants)
+    tested = (load_table(path, COLUMNS) for path in variants)
     write_gwas_ssf(pd.concat(tested, ignore_index=True), about, data_out, metadata_out)

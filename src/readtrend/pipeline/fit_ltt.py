@@ -13,6 +13,10 @@ from readtrend.results.flags import join_flags
 from readtrend.results.hard_calls import hard_call_p
 from readtrend.variants.gene_model import GeneModel
 
+SITE_FACTS = [
+    *("chrom", "pos", "id", "ref", "alt", "gene", "consequence", "class", "transcript"),
+    *("protein_change", "copies", "field:.*", "found:.*"),
+]
 SITE_FIGURES = [
     *("frequency", "control_carriers", "case_carriers", "control_depth", "case_depth"),
     *("control_error", "case_error", "ltt_stat", "ltt_p"),
@@ -71,7 +75,7 @@ def _variant_table(shard: TraitShard) -> pd.DataFrame:
     entered = pd.DataFrame(shard.members)
     reason = sites["barred"].replace("", "too common for any mask")
     reason = reason.mask(entered.any(axis="columns"), "").mask(minor == "", NEEDS_SEX)
-    return sites[["chrom", "pos", "id", "ref", "alt", "gene", "consequence"]].assign(
+    return sites.filter(regex=f"^({'|'.join(SITE_FACTS)})$").assign(
         minor_allele=minor,
         masks=join_flags(entered, ", "),
         excluded=sites["excluded"].where(sites["excluded"] != "", reason),

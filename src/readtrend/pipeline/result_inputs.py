@@ -1,6 +1,6 @@
 """Read what the stages left for one trait, as the result tables want it."""
 
-from collections.abc import Iterable
+from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from readtrend.files import load_table
 from readtrend.matrices.coverage import covered_share
 from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.inspect import inspect_gene, inspect_site
@@ -19,75 +20,56 @@ from readtrend.pipeline.trait_shard import TraitFiles, TraitShard
 from readtrend.results.detail import GeneDetail
 from readtrend.results.genes import with_interval
 from readtrend.results.inputs import Inputs
-from readtrend.variants.annotated import read_masks
 from readtrend.variants.gene_model import GeneModel
 
-ANNOTATIONS = "class", "transcript", "protein_change", "copies", "field:", "found:"
 
+class ResultFiles(NamedTuple):
+    """What the stages found for a trait. The lists go by shard."""
 
-class ShardFiles(NamedTuple):
-    """One shard's results. Its tables of sites have the same rows."""
-
-    sites: Path
-    matrices: Path
-    evidence: Path
-    coverage: Path
-    ltt_genes: Path
-    ltt_variants: Path
-    skat_cmat: Path
-    ps4: Path | None = None
+    coverage: list[Path]
+    ltt_genes: list[Path]
+    ltt_variants: list[Path]
+    skat_cmat: list[Path]
+    ps4: list[Path] | None
+    gene_sets: Path | None
 
 
 def read_inputs(
-    config: Config,
-    of_trait: TraitFiles,
-    of_people: PeopleFiles,
-    shards: list[ShardFiles],
-    gene_sets: Path | None,
+    config: Config, of_trait: TraitFiles, of_people: PeopleFiles, found: ResultFiles
 ) -> Inputs:
-    trait, model = Trait.read(of_trait.trait), GeneModel.read(of_trait.genes)
-    people, stored = of_people.read(trait), StoredShards(config, of_trait, shards, trait)
-    strand = model.coding.drop_duplicates("gene").set_index("gene")["strand"]
-    sets = pd.read_parquet(gene_sets) if gene_sets else pd.DataFrame()
+    shards, model = StoredShards(config, of_trait.by_shard(), found), GeneModel.read(of_trait.genes)
+    first = shards.open(0)
+    trait, strand = (
+        first.model.trait,
+        model.coding.drop_duplicates("gene").set_index("gene")["strand"],
+    )
+    people = of_people.read(trait)
+    sets = load_table(found.gene_sets) if found.gene_sets else pd.DataFrame()
     return Inputs(
         trait={"name": trait.name, "label": trait.label, "binary": trait.binary},
         people=people,
-        genes=with_interval(_read_genes(shards, people.analysed), trait.binary),
+        genes=with_interval(_read_genes(found, people.analysed), trait.binary),
         gene_sets=with_interval(sets, trait.binary),
-        shards=stored,
-        masks={name: mask._asdict() for name, mask in read_masks(shards[0].sites).items()},
+        shards=shards,
+        masks={name: mask._asdict() for name, mask in first.masks.items()},
         exons=model.regions.assign(strand=model.regions["gene"].map(strand).fillna("")),
-        settings=_describe(config, trait) | {"combined": stored.open(0).model.method.combined},
+        settings=_describe(config, trait) | {"combined": first.model.method.combined},
     )
 
 
 class StoredShards:
     """The shards of a run's work folder. One at a time is open for a close look."""
 
-    def __init__(
-        self, config: Config, of_trait: TraitFiles, shards: list[ShardFiles], trait: Trait
-    ) -> None:
-        self.config, self.of_trait, self.shards, self.trait = config, of_trait, shards, trait
-        self._open: dict[int, TraitShard] = {}
+    def __init__(self, config: Config, shards: list[TraitFiles], found: ResultFiles) -> None:
+        self.found = found
+        self.open = lru_cache(1)(lambda shard: TraitShard(config, shards[shard]))
 
     def __len__(self) -> int:
-        return len(self.shards)
+        return len(self.found.ltt_variants)
 
     def variants(self, shards: range) -> pd.DataFrame:
-        files = [self.shards[shard] for shard in shards]
-        wanted = [
-            name for name in pq.read_schema(files[0].sites).names if name.startswith(ANNOTATIONS)
-        ]
-        parts = [
-            _read_together(own.ltt_variants for own in files),
-            _read_together((own.sites for own in files), wanted),
-            *([_read_together(own.ps4 for own in files if own.ps4)] if files[0].ps4 else []),
-        ]
-        rows = [pq.read_metadata(own.sites).num_rows for own in files]
-        sites = pd.concat(parts, axis="columns").assign(
-            shard=np.repeat(shards, rows), row=np.concatenate([np.arange(n) for n in rows])
-        )
-        return with_interval(sites, self.trait.binary)
+        sites = _read_together(shards, self.found.ltt_variants, self.found.ps4)
+        return with_interval(sites, binary=bool(self.found.ps4))
 
     def gene(self, shard: int, gene: str, mask: str) -> GeneDetail:
         return inspect_gene(self.open(shard), gene, mask)
@@ -95,27 +77,16 @@ class StoredShards:
     def site(self, shard: int, row: int) -> GeneDetail:
         return inspect_site(self.open(shard), row)
 
-    def open(self, shard: int) -> TraitShard:
-        if shard not in self._open:
-            sites, matrices, evidence, *_ = self.shards[shard]
-            files = self.of_trait._replace(sites=sites, matrices=matrices, evidence=evidence)
-            self._open = {shard: TraitShard(self.config, files)}
-        return self._open[shard]
 
-
-def _read_genes(shards: list[ShardFiles], people: pd.DataFrame) -> pd.DataFrame:
-    coverage = _read_together(files.coverage for files in shards)
+def _read_genes(found: ResultFiles, people: pd.DataFrame) -> pd.DataFrame:
+    shards = range(len(found.coverage))
+    coverage = _read_together(shards, found.coverage)
     covered = {
         f"{arm}_covered".lstrip("_"): covered_share(coverage, batch)
         for arm, batch in [("", people["batch"]), *people.groupby("status")["batch"]]
     }
-    rows = [pq.read_metadata(files.ltt_genes).num_rows for files in shards]
-    return (
-        _read_together(files.ltt_genes for files in shards)
-        .assign(shard=np.repeat(np.arange(len(shards)), rows))
-        .merge(_read_together(files.skat_cmat for files in shards), on=["gene", "mask"], how="left")
-        .merge(coverage[["gene"]].assign(**covered), on="gene", how="left")
-    )
+    genes = _read_together(shards, found.ltt_genes, found.skat_cmat)
+    return genes.merge(coverage[["gene"]].assign(**covered), on="gene", how="left")
 
 
 def _describe(config: Config, trait: Trait) -> dict[str, Any]:
@@ -132,9 +103,15 @@ def _describe(config: Config, trait: Trait) -> dict[str, Any]:
     }
 
 
-def _read_together(paths: Iterable[Path], columns: list[str] | None = None) -> pd.DataFrame:
-    """One table from several, though an empty one may lack the others' types."""
-    tables = [pq.ParquetFile(path).read(columns) for path in paths]
+def _read_together(shards: range, *kinds: list[Path] | None) -> pd.DataFrame:
+    """Each shard's tables side by side, as they have the same rows, with `shard` and `row`."""
+    tables = []
+    for shard in shards:
+        parts = [pq.ParquetFile(files[shard]).read(use_threads=False) for files in kinds if files]
+        columns = {name: part[name] for part in parts for name in part.column_names}
+        row = np.arange(len(parts[0]))
+        tables.append(pa.table(columns | {"shard": np.full_like(row, shard), "row": row}))
+    # An empty table may lack the others' types.
     joined = pa.concat_tables([t for t in tables if len(t)] or tables, promote_options="permissive")
-    frame: pd.DataFrame = joined.to_pandas(ignore_metadata=True)
+    frame: pd.DataFrame = joined.to_pandas(use_threads=False, split_blocks=True)
     return frame

@@ -6,7 +6,7 @@ import pandas as pd
 
 from readtrend.association.analysis import with_tests
 from readtrend.association.skat import SetTests
-from readtrend.files import write_table
+from readtrend.files import load_table, write_table
 from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.trait_shard import TraitFiles, TraitShard
 
@@ -21,7 +21,7 @@ def run_skat_cmat(config: Config, files: TraitFiles, trends: Path, genes_out: Pa
         for mask in shard.masks:
             found = shard.analysis(part, mask).weighted(shard.sets(part, mask), weights[part.rows])
             tests.append(pd.DataFrame({"gene": part.genes, "mask": mask, **found._asdict()}))
-    genes = pd.read_parquet(trends, columns=[*KEY, "ltt_p"]).merge(pd.concat(tests), how="left")
+    genes = load_table(trends, [*KEY, "ltt_p"]).merge(pd.concat(tests), how="left")
     each = SetTests(*genes[list(SetTests._fields)].to_numpy(float).T)
     combined = with_tests(genes["ltt_p"].to_numpy(), each, shard.model.method.combined)
     write_table(genes[KEY].assign(**combined), genes_out)

@@ -1,6 +1,6 @@
-"""The read model and the evidence in a run's work folder, as NumPy archives."""
+"""The read model and the evidence in a run's work folder, as folders of NumPy arrays."""
 
-from collections.abc import Iterator
+import shutil
 from pathlib import Path
 from typing import Any, NamedTuple, get_type_hints
 
@@ -42,32 +42,30 @@ class StoredEvidence(NamedTuple):
     evidence: Evidence
 
 
-def save(arrays: tuple[Any, ...], path: Path) -> None:
+def save(arrays: tuple[Any, ...], folder: Path) -> None:
     """Write a named tuple of arrays, or of further such tuples."""
 
-    def leaves(node: Any, prefix: str) -> Iterator[tuple[str, Any]]:
-        for name, value in node._asdict().items():
-            if isinstance(value, tuple):
-                yield from leaves(value, f"{prefix}{name}.")
-            else:
-                yield prefix + name, value
+    def write(node: Any, place: Path) -> None:
+        if not isinstance(node, tuple):
+            return np.save(place, node)
+        place.mkdir()
+        for name, inner in zip(get_type_hints(type(node)), node, strict=True):
+            write(inner, place / name)
 
-    with atomic(path) as partial, partial.open("wb") as file:
-        np.savez(file, **dict(leaves(arrays, "")))
+    shutil.rmtree(folder, ignore_errors=True)
+    with atomic(folder) as partial:
+        write(arrays, partial)
 
 
-def load(kind: type[Table], path: Path) -> Table:
-    """Read what `save` wrote."""
+def load(kind: type[Table], folder: Path) -> Table:
+    """Map what `save` wrote into memory, so that a stage reads only the parts that it uses."""
 
-    def built(node: Any, name: str) -> Any:
-        if name in archive:
-            return archive[name][()]
-        fields = get_type_hints(node).items()
-        return node(*(built(inner, f"{name}.{field}".lstrip(".")) for field, inner in fields))
+    def read(inner: Any, place: Path) -> Any:
+        return (
+            load(inner, place) if place.is_dir() else np.asarray(np.load(f"{place}.npy", "c"))[()]
+        )
 
-    with np.load(path) as archive:
-        loaded: Table = built(kind, "")
-    return loaded
+    return kind(*(read(inner, folder / name) for name, inner in get_type_hints(kind).items()))
 
 
 def site_traits(sites: pd.DataFrame) -> SiteTraits:

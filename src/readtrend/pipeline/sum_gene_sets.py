@@ -19,14 +19,13 @@ from readtrend.variants.gene_sets import read_gene_sets
 SETS_AT_ONCE = 100
 
 
-def sum_gene_sets(config: Config, shards: list[TraitFiles], sets_out: Path) -> None:
+def sum_gene_sets(config: Config, files: TraitFiles, sets_out: Path) -> None:
     """Write a row for each set and mask."""
     assert config.gene_sets
-    members = read_gene_sets(config.gene_sets, GeneModel.read(shards[0].genes))
+    members = read_gene_sets(config.gene_sets, GeneModel.read(files.genes))
     names: list[str] = []
     by_mask = defaultdict(list)
-    for files in shards:
-        shard = TraitShard(config, files)
+    for shard in (TraitShard(config, own) for own in files.by_shard()):
         for part in shard.parts(shard.sites["gene"].isin(members["gene"]).to_numpy()):
             names += list(part.genes)
             for mask in shard.masks:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from readtrend.association.conditioning import REACH, imputed_dosage
 from readtrend.association.inbreeding import goes_with_inbreeding
 from readtrend.association.null_model import NullModel, fit_null_model
 from readtrend.association.scores import Sets
+from readtrend.files import load_table
 from readtrend.genotypes.evidence import Evidence
 from readtrend.matrices.file import MatrixFile
 from readtrend.pipeline.config.schema import Config
@@ -36,15 +37,10 @@ class TraitFiles(NamedTuple):
     known: Path | None
     """The evidence of the variants of `condition_on`."""
 
-    @classmethod
-    def of(cls, inputs: Any) -> Self:
-        return cls(*(getattr(inputs, name) for name in cls._fields))
-
-    @classmethod
-    def of_every_shard(cls, inputs: Any) -> list[Self]:
-        """From a rule that lists the files of all shards."""
-        shards = zip(inputs.sites, inputs.matrices, inputs.evidence, strict=True)
-        return [cls.of(inputs)._replace(sites=s, matrices=m, evidence=e) for s, m, e in shards]
+    def by_shard(self) -> list[Self]:
+        """For a rule that lists the files of all shards."""
+        shards = zip(*cast(Any, (self.sites, self.matrices, self.evidence)), strict=True)
+        return [self._replace(sites=s, matrices=m, evidence=e) for s, m, e in shards]
 
 
 class TraitModel:
@@ -53,7 +49,7 @@ class TraitModel:
     def __init__(self, config: Config, trait: Path, people: Path, read_model: Path) -> None:
         self.stored, self.trait = load(StoredModel, read_model), Trait.read(trait)
         self.method, self._seed = self.stored.method(config), config.seed
-        found = pd.read_parquet(people).drop(columns=["sample", "excluded"])
+        found = load_table(people).drop(columns=["sample", "excluded"])
         self.people = self.trait.people.join(found).iloc[self.stored.columns]
         self.null = self.adjusted_for([])
 

@@ -1,6 +1,5 @@
 """Render a report as one HTML file that needs no network, and its figures as files."""
 
-from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -10,10 +9,9 @@ from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUn
 from markupsafe import Markup
 
 from readtrend.arrays import MARKS
-from readtrend.files import atomic, ensure_cache_home
+from readtrend.files import ensure_cache_home, write_text
 from readtrend.report import figures, gene_figures
 from readtrend.report.formats import FILTERS, TEST_NAMES, address, contradicting, known
-from readtrend.report.svg import Figure
 from readtrend.report.table import gene_table
 from readtrend.results.calibration import ENOUGH_CARRIERS
 from readtrend.results.flags import PAGE_EXPLANATIONS
@@ -35,7 +33,9 @@ def write_report(summary: Summary, page: Path, figure_folder: Path, traits_page:
         if tests["combined_p"]["genes"]
     }
     along = [views[rank]["along"] for rank in found["significant"] if rank in views]
-    write_figures([manhattan, ancestry, *qq.values(), *along], figure_folder)
+    figure_folder.mkdir(parents=True, exist_ok=True)
+    for figure in filter(None, [manhattan, ancestry, *qq.values(), *along]):
+        write_text(figure.svg(), figure_folder / figure.file_name)
     write_page(
         "report.html",
         page,
@@ -53,17 +53,9 @@ def write_report(summary: Summary, page: Path, figure_folder: Path, traits_page:
     )
 
 
-def write_figures(drawn: Iterable[Figure | None], folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for figure in filter(None, drawn):
-        with atomic(folder / figure.file_name) as partial:
-            partial.write_text(figure.svg(), encoding="utf-8")
-
-
 def write_page(template: str, output: Path, **data: Any) -> None:
     """Fill in a template, which may extend page.html and use the macros of parts.html."""
-    with atomic(output) as partial:
-        partial.write_text(_environment().get_template(template).render(data), encoding="utf-8")
+    write_text(_environment().get_template(template).render(data), output)
 
 
 @cache

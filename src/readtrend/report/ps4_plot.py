@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import betaincinv, expit, xlog1py, xlogy
 
 from readtrend.arrays import Floats
-from readtrend.files import atomic
+from readtrend.files import write_text
 from readtrend.ps4.counts import Counts
 from readtrend.ps4.likelihood import Hypotheses, thresholds
 from readtrend.ps4.rules import judge, strength
@@ -19,8 +19,7 @@ def write_plot(counts: Counts, hypotheses: Hypotheses, output: Path) -> None:
     text = str(_figure(counts, hypotheses).svg())
     if output.suffix.lower() != ".svg":
         text = f'<!doctype html><meta charset="utf-8"><title>PS4 evidence</title>{text}'
-    with atomic(output) as partial:
-        partial.write_text(text, encoding="utf-8")
+    write_text(text, output)
 
 
 def _curve(a: float, b: float, edges: list[float]) -> tuple[Floats, Floats]:

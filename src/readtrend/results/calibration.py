@@ -38,12 +38,10 @@ class Calibration(TypedDict):
 
 def calibrate(genes: pd.DataFrame) -> dict[str, dict[str, Calibration]]:
     """Assess every mask and every test that was run, the hard calls included."""
-    tests = ["combined_p", *genes.filter([*TESTS, "hard_call_p"]).dropna(axis=1, how="all")]
+    tests = ["combined_p", *(test for test in [*TESTS, "hard_call_p"] if genes[test].count())]
     checks = genes["mask"].nunique() * len(set(tests) & set(OWN_TESTS)) * len(TOLERATED_RATE) * 2
     return {
-        str(mask): {
-            test: _assess(rows.dropna(subset=test), test, FALSE_ALARM / checks) for test in tests
-        }
+        str(mask): {test: _assess(rows, test, FALSE_ALARM / checks) for test in tests}
         for mask, rows in genes.groupby("mask")
     }
 
@@ -57,8 +55,9 @@ def verdict(masks: dict[str, dict[str, Calibration]]) -> str:
 
 
 def _assess(rows: pd.DataFrame, test: str, false_alarm: float) -> Calibration:
-    p = rows[test].to_numpy()
-    informative = p[rows["carriers"] >= ENOUGH_CARRIERS]
+    p = rows[test].to_numpy(float)
+    enough = rows["carriers"].to_numpy() >= ENOUGH_CARRIERS
+    p, informative = p[~np.isnan(p)], p[~np.isnan(p) & enough]
     middle = (len(p) + 1) / 2
     medians = betaincinv(middle, middle, [0.975, 0.025])
     return Calibration(
@@ -66,7 +65,7 @@ def _assess(rows: pd.DataFrame, test: str, false_alarm: float) -> Calibration:
         inflation=_lambda(p),
         inflation_with_enough_carriers=_lambda(informative),
         inflation_by_chance=[_lambda_at(median) for median in medians],
-        share_below_5_percent=float((rows[test] < 0.05).mean()),
+        share_below_5_percent=float(np.mean(p < 0.05)) if len(p) else np.nan,
         inflated=min(_chance_of_excess(p), _chance_of_excess(informative)) < false_alarm,
     )
 

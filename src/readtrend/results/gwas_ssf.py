@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import yaml
 from xopen import xopen
 
 from readtrend.association.tails import SMALLEST_P
-from readtrend.files import atomic
+from readtrend.files import atomic, write_text
 from readtrend.formats.contigs import plain_name
 from readtrend.formats.tsv import write_tsv
 from readtrend.results.variants import ALLELE
@@ -42,14 +44,14 @@ def write_gwas_ssf(variants: pd.DataFrame, about: Description, data: Path, metad
     usable = tested[np.isfinite(tested[["chrom", *FIGURES]].to_numpy(float)).all(axis=1)]
     with atomic(data) as partial, xopen(partial, "wt", threads=0, format="gz") as stream:
         write_tsv(_table(usable.astype({"chrom": int}).sort_values(ALLELE)), stream)
-    with atomic(metadata) as partial:
-        fields = _metadata(about, data, len(tested) - len(usable))
-        partial.write_text(yaml.safe_dump(fields, sort_keys=False))
+    fields = _metadata(about, data, len(tested) - len(usable))
+    write_text(yaml.safe_dump(fields, sort_keys=False), metadata)
 
 
 def _table(sites: pd.DataFrame) -> pd.DataFrame:
     chrom, pos, ref, alt = (sites[column].astype(str) for column in ALLELE)
     of_alt = sites["minor_allele"] == "alt"
+    rsid = pc.extract_regex(pa.array(sites["id"], pa.string()), r"(?:^|;)(?P<id>rs\d+)(?:;|$)")
     columns = {
         "chromosome": sites["chrom"],
         "base_pair_location": sites["pos"],
@@ -60,7 +62,7 @@ def _table(sites: pd.DataFrame) -> pd.DataFrame:
         "effect_allele_frequency": sites["frequency"].where(of_alt, 1 - sites["frequency"]),
         "p_value": sites["ltt_p"].clip(lower=SMALLEST_P),  # The Catalog takes no 0.
         "variant_id": chrom + "_" + pos + "_" + ref + "_" + alt,
-        "rsid": sites["id"].str.extract(r"(?:^|;)(rs\d+)(?:;|$)", expand=False).fillna("#NA"),
+        "rsid": pd.array(pc.struct_field(rsid, "id").fill_null("#NA"), "str"),
         "ref_allele": of_alt.map({True: "OA", False: "EA"}),
         "n": sites["n"].round().astype(int),
     }

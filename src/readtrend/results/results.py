@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from readtrend.association.trend import EXOME_WIDE_P
-from readtrend.files import atomic, write_table
+from readtrend.files import load_table, write_table, write_text
 from readtrend.results import calibration, flags
 from readtrend.results.close_look import (
     CARRIER_COLUMNS,
@@ -36,13 +36,12 @@ class Summary(NamedTuple):
     """The facts refer to its rows by their rank."""
 
     def write(self, facts: Path, genes: Path) -> None:
-        with atomic(facts) as partial:
-            partial.write_text(json.dumps(self.facts, default=np.generic.item))
+        write_text(json.dumps(self.facts, default=np.generic.item), facts)
         write_table(self.genes, genes)
 
     @classmethod
     def read(cls, facts: Path, genes: Path) -> "Summary":
-        return cls(json.loads(facts.read_bytes()), pd.read_parquet(genes))
+        return cls(json.loads(facts.read_bytes()), load_table(genes))
 
 
 class Results:
@@ -64,12 +63,6 @@ class Results:
         # One locus of linked variants must not take every place.
         turn = significant.groupby("gene").cumcount().sort_values(kind="stable")
         self.variant_looks = self._look_at(significant.loc[turn.index[:SIGNIFICANT]])
-
-    def genes(self) -> pd.DataFrame:
-        return self.ranked[GENE_COLUMNS]
-
-    def gene_sets(self) -> pd.DataFrame:
-        return self.sets[SET_COLUMNS]
 
     def carriers(self) -> pd.DataFrame:
         looks = [*self.gene_looks.values(), *self.variant_looks.values()]

@@ -68,7 +68,7 @@ class Census:
         self.strong: list[pd.DataFrame] = []
 
     def count(self, sites: pd.DataFrame) -> pd.DataFrame:
-        counted = sites[sites["minor_allele"] != ""]
+        counted = sites.filter(regex=f"^(masks$|class$|{FOUND})")[sites["minor_allele"] != ""]
         self.counted += len(counted)
         self.tested += sites["ltt_p"].count()
         self.by_masks.update(counted.value_counts(["masks", "class"]).to_dict())  # type: ignore[arg-type]

@@ -1,13 +1,15 @@
 """What every script in scripts/ shares: paths, the plan, the log and plain errors."""
 
 import gc
+import inspect
 import os
 import resource
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from readtrend.digests import content, read_json, write_json
@@ -21,22 +23,11 @@ if TYPE_CHECKING:
     from readtrend.pipeline.config.schema import Config
 
 
-class Paths:
-    """A rule's named files as paths: one, a list, or None where the rule names none."""
-
-    def __init__(self, files: Any) -> None:
-        self._files = files
-
-    def __getattr__(self, name: str) -> Any:
-        named = getattr(self._files, name)
-        return Path(named) if isinstance(named, str) else [Path(file) for file in named] or None
-
-
 class Job:
     """Snakemake's `snakemake` object, in the terms that the stages use."""
 
     def __init__(self, snakemake: Any) -> None:
-        self.input, self.output = Paths(snakemake.input), Paths(snakemake.output)
+        self.input, self.output = _paths(snakemake.input), _paths(snakemake.output)
         self.params, self.wildcards = snakemake.params, snakemake.wildcards
         self.files = RunFiles(Path(snakemake.params.outdir))
 
@@ -58,6 +49,31 @@ class Job:
     def shard(self) -> range:
         return self.plan.rows(self.wildcards.shard)
 
+    def call(self, stage: Callable[..., Any], **given: object) -> Any:
+        """Call a stage with what the names of its parameters ask for.
+
+        That is an input, the output NAME for NAME_out, or the first for `output`; `config` or
+        `shard`; or a named tuple, which is filled in the same way.
+        """
+        outputs = {f"{name}_out": path for name, path in vars(self.output).items()}
+        known = vars(self.input) | outputs | {"output": next(iter(outputs.values()))} | given
+
+        def argument(name: str, kind: Any) -> object:
+            if name in known:
+                return known[name]
+            return self.call(kind) if hasattr(kind, "_fields") else getattr(self, name)
+
+        wanted = inspect.signature(stage).parameters.values()
+        return stage(*(argument(each.name, each.annotation) for each in wanted))
+
+
+def _paths(files: Any) -> SimpleNamespace:
+    """A rule's named files as paths: one, a list, or None where the rule names none."""
+    named = {
+        n: Path(f) if isinstance(f, str) else [*map(Path, f)] or None for n, f in files.items()
+    }
+    return SimpleNamespace(**named)
+
 
 @contextmanager
 def running(snakemake: Any) -> Iterator[Job]:
@@ -76,10 +92,11 @@ def running(snakemake: Any) -> Iterator[Job]:
         with OwnFiles(job.files.outdir).writing([*filter(job.files.is_result, outputs)]):
             yield job
         if recipe:
-            receipt = {"key": recipe["key"], "outputs": [*map(content, outputs)]}
-            write_json(job.files.receipt(outputs[0]), receipt)
+            made = [None if job.files.is_result(path) else content(path) for path in outputs]
+            write_json(job.files.receipt(outputs[0]), {"key": recipe["key"], "outputs": made})
     seconds = sum(os.times()[:4]) - seconds_before
     print(f"Finished: {seconds:.2f} CPU seconds, {peak_megabytes()} MB at most", flush=True)
+    gc.collect()  # In a worker, garbage that is frozen would keep its files open.
     gc.freeze()
 
 

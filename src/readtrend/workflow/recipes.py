@@ -20,11 +20,12 @@ from typing import Any, NamedTuple
 from snakemake.io import ancient, apply_wildcards, unpack
 
 from readtrend.digests import FOLDER_STAMP, content, digest, read_json, write_json
+from readtrend.ownership import OwnFiles
 from readtrend.workflow.fingerprints import fingerprint, stage_digest
 from readtrend.workflow.folders import RunFiles
 from readtrend.workflow.location import SCRIPTS
 from readtrend.workflow.plan import Plan
-from readtrend.workflow.results import note_outdated, refuse_overwriting
+from readtrend.workflow.results import note_outdated
 
 CLOCK_STEP = 2 * 10**9
 """Nanoseconds that any file system can tell apart."""
@@ -85,7 +86,9 @@ class Recipes:
                 if not _never_stale(rule):
                     rule.set_input(unpack(partial(self._further_inputs, rule)))
         if self.workflow.is_main_process:
-            refuse_overwriting(self.files, results, self.plan.inputs)
+            # Snakemake deletes a job's outputs before it starts, so this comes before any job.
+            outside = filter(self.files.is_result, results)
+            OwnFiles(self.files.outdir).refuse_others(outside, self.plan.inputs)
             for path in self.files.plan, *self.files.frozen.rglob("*"):
                 _redate(path, latest=0)
             # Snakemake lists a folder once, so the recipes must be there before it looks.

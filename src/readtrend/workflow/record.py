@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from readtrend.files import atomic
+from readtrend.files import write_text
 from readtrend.workflow.plan import Plan
 
 
@@ -22,7 +22,5 @@ def record_run(plan: Plan, config_out: Path, run_out: Path) -> None:
         "code": plan.code,
         "inputs": plan.fingerprints | plan.counting.fingerprints,
     }
-    with atomic(config_out) as partial:
-        partial.write_text(yaml.safe_dump(plan.config, sort_keys=False))
-    with atomic(run_out) as partial:
-        partial.write_text(json.dumps(run, indent=1) + "\n")
+    write_text(yaml.safe_dump(plan.config, sort_keys=False), config_out)
+    write_text(json.dumps(run, indent=1) + "\n", run_out)

@@ -10,11 +10,6 @@ from readtrend.ownership import OwnFiles
 from readtrend.workflow.folders import RunFiles
 
 
-def refuse_overwriting(files: RunFiles, outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """Snakemake deletes a job's outputs before it starts, so this must come before any job."""
-    OwnFiles(files.outdir).refuse_others(filter(files.is_result, outputs), inputs)
-
-
 def note_outdated(files: RunFiles, inputs: Iterable[Path], current: Collection[Path]) -> None:
     """List the results that are not `current`. They stay until a job starts: a dry run is safe."""
     own = OwnFiles(files.outdir)

@@ -13,7 +13,7 @@ from snakemake.cli import args_to_api, parse_args, parse_config
 from snakemake.exceptions import print_exception
 from snakemake.logging import logger
 
-from readtrend.files import atomic, ensure_cache_home
+from readtrend.files import ensure_cache_home, write_text
 from readtrend.workflow.claim import claim
 from readtrend.workflow.exits import INTERRUPTED
 from readtrend.workflow.folders import RunFiles
@@ -39,8 +39,7 @@ def run_workflow(config_file: Path, options: Sequence[str]) -> int:
 
     # Cluster jobs read this copy, so the user's file may be edited while they wait.
     resolved = files.work / "config.json"
-    with atomic(resolved) as partial:
-        partial.write_text(config.model_dump_json(indent=1))
+    write_text(config.model_dump_json(indent=1), resolved)
     args.configfile, args.config, args.directory = [resolved], None, files.outdir
 
     wants_detail = args.dryrun or args.verbose or args.printshellcmds or args.quiet is not None
@@ -53,7 +52,7 @@ def run_workflow(config_file: Path, options: Sequence[str]) -> int:
     with warm_jobs() as workers:
         _note_interrupts(progress)
         # Planning imports much of what the jobs do, so it too is left to a worker.
-        planned = planned or not workers.call(current_plan, config, not only_looks)
+        planned = planned or workers.call(current_plan, config, not only_looks)
         status = _snakemake(args, parser) if planned else 1
 
     if progress.interrupted:

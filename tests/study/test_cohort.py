@@ -264,6 +264,7 @@ def test_lists_of_people_to_exclude(tmp_path, listed, excluded):
     ("listed", "message"),
     [
         ("4\n2\n", r"zeros: 4 \(04\)"),
+        ("2\nx.y\n", r"punctuation .* x.y \(x y\)"),
         ("1 2\n", "one id on each line"),
         ("1\n2, 3\n", "one id on each line"),
         ("s1\n", "none of its ids"),

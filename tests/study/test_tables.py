@@ -25,6 +25,8 @@ def read(tmp_path, content):
         CLEAN.replace("\n", "\r").encode("utf-16"),
         CLEAN.replace("\t", "   "),
         gzip.compress(CLEAN.encode(), mtime=0),
+        CLEAN.replace("\t", " ").replace("id n", "id\tn"),
+        "\ufeff" + CLEAN.replace("NA", "\ufeffid\tn\nNA"),
         "My study, by id\n\n" + CLEAN.replace("\n", "\t\t\n\t\t\n"),
         '# saved today\n"#ID", " N "\n"007", 1.5\n# checked\nNA,20\nZoë,3',
     ],
@@ -33,6 +35,13 @@ def test_saved_forms_give_one_table(tmp_path, content):
     table = read(tmp_path, content)
     assert table.cells[table.find("id")].tolist() == ["007", "NA", "Zoë"]
     assert table.numbers(table.find("n")).tolist() == [1.5, 20, 3]
+
+
+@pytest.mark.parametrize("separator", "\t,;")
+def test_a_space_in_a_columns_name_is_no_separator(tmp_path, separator):
+    (tmp_path / "table").write_text("sample|n|family id \nA|1|x y z\n".replace("|", separator))
+    table = read_table(tmp_path / "table", ["sample", "id", "n"])
+    assert table.cells.to_dict("records") == [{"sample": "A", "n": "1", "family id": "x y z"}]
 
 
 def test_workbook_keeps_ids_as_they_are_shown(tmp_path):
@@ -50,13 +59,15 @@ def test_workbook_keeps_ids_as_they_are_shown(tmp_path):
 def test_rows_in_a_second_worksheet_are_not_dropped(tmp_path):
     book, path = openpyxl.Workbook(), tmp_path / "book.xlsx"
     for sheet, sample in (book.active, "A"), (book.create_sheet("later"), "B"):
-        sheet.append(["id", "n"])
+        sheet.append(["id", "n"] if sample == "A" else ["ID", "N", "note"])
         sheet.append([sample, 1])
     book.save(path)
     with pytest.raises(InputError, match="in sheet Sheet, sheet later"):
         read_table(path, ["id"])
     with pytest.raises(InputError, match="in one worksheet"):
         read_ids(path, ["A", "B"])
+    with pytest.raises(InputError, match="in one worksheet"):
+        list(rows.read_rows(path, lambda cells: len(cells) > 1))
 
 
 @pytest.mark.parametrize(

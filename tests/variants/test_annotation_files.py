@@ -195,6 +195,31 @@ def test_alleles_match_however_they_are_written(tmp_path, content):
 
 
 @pytest.mark.parametrize(
+    ("table", "field"),
+    [
+        ("chr pos ref alt x\n1 3 CA C 2\n1 8 T G,A 3,1\n", "x"),
+        ("chr start end pos ref alt x\n1 2 4 3 CA C 2\n1 7 8 8 T A 1\n", "x"),
+        ("Chr Start Ref Alt x x\n1 4 A - 9 2\n1 8 T A 9 1\n", "x_6"),
+    ],
+)
+def test_each_allele_gets_its_own_value_from_a_table_without_a_reference(tmp_path, table, field):
+    assert values(tmp_path, table, field, SITES[:2]) == [(2,), (1,)]
+
+
+def test_a_whole_number_matches_with_a_decimal_point(tmp_path):
+    table, masks = "chr,pos,ref,alt,x\n1,8,T,A,1.0\n1,8,T,G,1.05\n", {"m": {"where": {"x": 1}}}
+    sites = select(study(tmp_path, table, "", SITES[1:3], masks=masks))
+    assert list(sites["mask:m"].notna()) == [True, False]
+
+
+def test_a_frequency_that_annotation_left_empty_is_refused(tmp_path):
+    records = (f"1 {pos} . A C . . . AD 5,5 9,0 9,0" for pos in range(1, 1001))
+    depths = vcf(*records, header=['##INFO=<ID=POP,Number=A,Type=Float,Description="">'])
+    with pytest.raises(InputError, match="POP has no value in the VCF's first records"):
+        check(configure(tmp_path, allele_depths=depths, masks={"m": {"frequency": "POP"}}))
+
+
+@pytest.mark.parametrize(
     ("header", "build", "score"),
     [
         ("chr,hg19_pos,grch38_pos", GRCH37, 1),
@@ -263,8 +288,9 @@ def test_impossible_positions_are_refused(tmp_path, pos):
     assert check(study(tmp_path, f"{TABLE}1\t0\tT\tC\t1\n", "score", reference=REFERENCE))
 
 
-def test_a_frequency_that_is_no_number_does_not_pass_for_a_rare_one(tmp_path):
-    table = "chrom\tpos\tref\talt\tAF\n1\t8\tT\tA\t30%\n1\t8\tT\tG\t0\n1\t9\tC\tG\t-\n"
+@pytest.mark.parametrize("value", ["30%", "#VALUE!"])
+def test_a_frequency_that_is_no_number_does_not_pass_for_a_rare_one(tmp_path, value):
+    table = f"chrom\tpos\tref\talt\tAF\n1\t8\tT\tA\t{value}\n1\t8\tT\tG\t0\n1\t9\tC\tG\t-\n"
     config = study(tmp_path, table, "", SITES[1:4], masks={"m": {"frequency": "AF"}})
     assert list(select(config)["barred"]) == ["has no value of AF that is a number", "", ""]
 

@@ -40,6 +40,7 @@ def genes_of(tmp_path, genes, **settings):
     "content",
     [
         REFFLAT,
+        REFFLAT.replace("100\t400", "NA\t400"),
         "#geneName\tname\n" + REFFLAT,
         "585\t" + REFFLAT[2:].strip() + "\t0\tG\tcmpl\tcmpl\t1,0,\n",
         GTF,
@@ -104,6 +105,8 @@ def test_one_name_on_two_contigs_and_genes_left_out(tmp_path):
         ("1\t5\t9\t1-Sep\n", "Has a spreadsheet changed it"),
         ("1\t5\t9\n", "no gene name in column 4"),
         ("1\t5\t9\t+\tA\n", "no gene name in column 4"),
+        ("1\tNA\tNA\tA\n1\t5\t9\tB\n", "line 1: 'NA' is not a position"),
+        ("Chr,Start,End,Exon,Gene\n1,5,9,1,A\n1,20,30,1,B\n", "the genes are not in column 4"),
         ("1\t5\t900\tA\n", "A would lie beyond the end of a contig"),
         ("7\t5\t9\tA\n", "No contig of"),
         (GTF[:-60], "Is the file whole"),

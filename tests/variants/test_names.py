@@ -125,6 +125,7 @@ def test_conditions_are_normalised_and_have_reads_even_outside_genes(tmp_path):
         ({"condition_on": ["1:5:G:C"]}, "has A at 1:5:G:C"),
         ({"exclude_sites": "7\t1\t2\n"}, "No contig of"),
         ({"exclude_sites": "1\t5\t5\n"}, "line 1: .* BED starts count from 0"),
+        ({"exclude_sites": "@HD\tVN:1.0\n1\t5\t6\t+\tx\n"}, "Picard interval list"),
         ({"gene_sets": "S\tna\tH\n"}, "names none of the study's genes"),
         ({"gene_sets": "S\tna\tG\t2-Sep\n"}, "line 1: '2-Sep' .* spreadsheet"),
         ({"gene_sets": "S\tna\tG\nS\tna\tH\n"}, "line 2: there is another set named S"),

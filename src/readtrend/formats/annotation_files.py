@@ -39,7 +39,7 @@ _NAMES = {
     "alt": r"(alt|alternate|alternative)([_ ]?allele)?(_vcf)?",
     "gene": r"gene[_ ]?(name|symbol)?|symbol",
 }
-_VCF_COLUMNS = {"ID": 2, "ref": 3, "alt": 4, "FILTER": 6, "info": 7}
+_VCF_COLUMNS = {"field:ID": 2, "ref": 3, "alt": 4, "field:FILTER": 6, "info": 7}
 _OTHER_BUILD = {"GRCh37": "GRCh38", "GRCh38": "GRCh37"}
 
 
@@ -52,7 +52,7 @@ class AnnotationFile:
     placings: dict[str, Placing]
     """By genome build, which is "" where the file does not say."""
     columns: dict[str, int]
-    """Where ref, alt, any gene, and a VCF's info or a table's "field:NAME" are."""
+    """Where ref, alt, any gene or info, and each "field:NAME" with a column of its own are."""
     width: int
     header_bytes: int = 0
     """Further lines that start with # are skipped too."""
@@ -73,8 +73,8 @@ class AnnotationFile:
                 yield self._parse(chunk, places)
         except pa.ArrowInvalid as error:
             raise InputError(
-                f"{self.path}: {error!s:.200}. Every row needs the columns of the header, and "
-                "its position in plain digits."
+                f"{self.path}: {error!s:.200}. Every row needs the columns of the header, in "
+                "UTF-8, and its position in plain digits."
             ) from None
         except (OSError, ValueError) as error:
             raise InputError(
@@ -172,8 +172,14 @@ def _table(path: Path, written: list[bytes]) -> AnnotationFile:
             genome = dict(zip(names, first_row.split(separator), strict=False)).get("genome", "")
             stated = build_named_in(genome) or build_named_in("".join(lines[:number]))
             columns = {role: found[role][0] for role in ["ref", "alt", "gene"] if found[role]}
-            columns |= {f"field:{name}": names.index(name) for name in names}
-            layout = Layout(dict.fromkeys(filter(None, names), ""))
+            # ANNOVAR writes the AF of each of its databases under that one name.
+            fields = {
+                name if names.count(name) == 1 else f"{name}_{n + 1}": n
+                for n, name in enumerate(names)
+                if name
+            }
+            columns |= {f"field:{name}": n for name, n in fields.items()}
+            layout = Layout(dict.fromkeys(fields, ""))
             placings = _placings(names, found["chrom"], found["pos"], stated)
             quoted = separator != "\t" or '"' in line + first_row
             shape = len(names), sum(map(len, written[: number + 1])), separator, quoted
@@ -189,6 +195,7 @@ def _placings(
 ) -> dict[str, Placing]:
     """REVEL and dbNSFP give positions in two builds. dbNSFP names only the second."""
     chrom_of = {build_named_in(names[n]): n for n in reversed(chroms)}
+    positions = sorted(positions, key=lambda n: "start" in names[n].lower())  # It may count from 0.
     pos_of = {build_named_in(names[n]): n for n in reversed(positions)}
     unnamed = stated or (_OTHER_BUILD.get(max(pos_of), "") if len(pos_of) == 2 else "")
     return {

@@ -39,17 +39,19 @@ class Exon(NamedTuple):
 
 EXON_COLUMNS = get_type_hints(Exon)
 _GFF_LINE = re.compile(r"^[^#\t][^\t]*\t[^\t]*\t[^\t]+\t\d+\t\d+\t[^\t]*\t[-+.?]\t[.012]\t", re.M)
+_GENES_FURTHER_RIGHT = re.compile(
+    r'(?im)^"?chr\w*"?([\t,;])[^\t,;\n]*start[^\t,;\n]*\1[^\t,;\n]*\1'
+    r"(?![^\t,;\n]*(gene|symbol|name)).*\1\W?(gene|symbol)"
+)
+_POSITION_OR_NA = re.compile(r"\d|(#N/A|NA|NaN)$", re.IGNORECASE)
 _DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Dec)|(Mar|Sep|Oct|Dec)-\d\d|\d{4}-\d\d-\d\d 00:00:00")
 
 
 def read_gene_file(path: Path) -> pd.DataFrame:
     """A row for each `Exon`."""
     top = read_top(path)
-    if top.startswith(("@HD", "@SQ")):
-        raise InputError(
-            f"{path} is a Picard interval list. Convert it to BED (IntervalListToBed), "
-            "with gene names in column 4."
-        )
+    if _GENES_FURTHER_RIGHT.search(top):
+        raise InputError(f"{path}: by its header, the genes are not in column 4. Move them there.")
     if top.startswith((*VCF_STARTS, ">")):
         raise InputError(f"{path} is a VCF or FASTA file. `genes` takes BED, GTF, GFF3 or refFlat.")
     exons = read_gff(path) if _GFF_LINE.search(top) else _read_columns(path)
@@ -73,7 +75,12 @@ def gene_name(cell: str) -> str:
 def _parse(path: Path, read_line: Callable[[int, list[str]], list[Exon]]) -> list[Exon]:
     exons: list[Exon] = []
     for line, cells in read_rows(path, lambda cells: _is_refflat(cells) or _is_bed(cells)):
-        is_title = not exons and not any(cell[:1].isdecimal() for cell in cells[1:3])
+        if cells[0] in ("@HD", "@SQ"):
+            raise InputError(
+                f"{path} is a Picard interval list. Convert it to BED (IntervalListToBed), "
+                "with any gene names in column 4."
+            )
+        is_title = not exons and not any(map(_POSITION_OR_NA.match, cells[1:3]))
         if cells[0].split(" ")[0] in ("track", "browser") or (is_title and not _is_refflat(cells)):
             continue
         try:
@@ -100,7 +107,7 @@ def _is_bed(cells: list[str]) -> bool:
 
 def _is_refflat(cells: list[str]) -> bool:
     cells = _with_bin(cells)
-    return len(cells) >= 11 and cells[3] in ("+", "-") and cells[4].isdecimal()
+    return len(cells) >= 11 and cells[3] in ("+", "-")
 
 
 def _with_bin(cells: list[str]) -> list[str]:

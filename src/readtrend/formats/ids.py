@@ -1,5 +1,6 @@
 """People's ids: lists of them, and what spreadsheets do to them."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def refuse_unusable(table: Table, column: str) -> None:
 
 
 def refuse_mangled(ids: Iterable[str], path: Path, known: Iterable[str], source: Path) -> None:
-    """Spreadsheets turn 007 into 7. Such people should not just drop out."""
+    """Spreadsheets turn 007 into 7, and R A-1 into A.1. Such people should not just drop out."""
     ids, known = set(ids), set(known)
     unmatched = {_plain(name): name for name in known - ids}
     pairs = [
@@ -40,8 +41,8 @@ def refuse_mangled(ids: Iterable[str], path: Path, known: Iterable[str], source:
     ]
     if pairs:
         raise InputError(
-            f"{path}: these ids differ from those in {source} only in case or leading zeros: "
-            f"{some(pairs)}. Spell them alike."
+            f"{path}: these ids differ from those in {source} only in case, punctuation or "
+            f"leading zeros: {some(pairs)}. Spell them alike."
         )
     if ids and ids.isdisjoint(known):
         raise InputError(
@@ -95,4 +96,4 @@ def _column(rows: list[Row], place: int) -> set[str]:
 
 
 def _plain(name: str) -> str:
-    return name.casefold().lstrip("0")
+    return re.sub(r"[^\w#]+", "_", name.casefold()).strip("_").lstrip("0")

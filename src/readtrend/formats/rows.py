@@ -28,9 +28,10 @@ Layout = Callable[[], Iterator[Row]]
 
 def read_rows(path: Path, is_data: Callable[[list[str]], bool]) -> Iterator[Row]:
     """The rows of a file with no header, split at the separator that yields one that `is_data`."""
-    layouts = layouts_of(path).values()
-    fitting = (way for way in layouts if any(is_data(cells) for _, cells in top_rows(way)))
-    for line, cells in next(fitting, next(iter(layouts)))():
+    layouts = layouts_of(path)
+    fitting = [name for name in layouts if any(is_data(c) for _, c in top_rows(layouts[name]))]
+    refuse_several_worksheets(path, fitting)
+    for line, cells in layouts[[*fitting, *layouts][0]]():
         while cells and not cells[-1]:
             cells.pop()
         if cells and (not cells[0].startswith(("#", "```")) or FORMULA_ERROR.fullmatch(cells[0])):

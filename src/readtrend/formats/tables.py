@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from readtrend.errors import InputError
-from readtrend.formats.rows import Row, layouts_of, refuse_several_worksheets, top_rows
+from readtrend.formats.rows import Layout, Row, layouts_of, refuse_several_worksheets, top_rows
 from readtrend.formats.text import some
 
 MISSING = frozenset(["", ".", "-", "?", "na", "n/a", "#n/a", "nan", "null", "missing", "unknown"])
@@ -90,23 +90,36 @@ def read_table(
     The header is the line that holds most of the names in `expect`; what is above it is skipped.
     For a format that may have no header line, give its first columns as `header`.
     """
-    layouts = layouts_of(path)
-    wanted = {header_key(name) for name in expect}
-    candidates = [
-        (len(wanted.intersection(map(header_key, cells))), name, line, cells)
-        for name, layout in layouts.items()
-        for line, cells in top_rows(layout)
-    ]
-    if not any(score for score, *_ in candidates):
-        if header and " " in layouts:
-            rows = [(line, cells[: len(header)]) for line, cells in layouts[" "]()]
-            width = max(len(cells) for _, cells in rows)
-            return _table(path, list(header[:width]), rows, " ", max_rows)
-        raise InputError(f"{path}: found no header. Add a line of column names: {some(expect, 8)}.")
-    _, name, header_line, cells = max(candidates, key=itemgetter(0))
-    refuse_several_worksheets(path, (name for _, name, _, other in candidates if other == cells))
-    below = (row for row in layouts[name]() if row[0] > header_line)
-    return _table(path, cells, below, name, max_rows)
+    layouts, wanted = layouts_of(path), {header_key(name) for name in expect}
+    found = {name: _find_header(layout, name, wanted) for name, layout in layouts.items()}
+    name = max(found, key=lambda name: (found[name].fits, len(found[name].names)))
+    if (best := found[name]).names:
+        refuse_several_worksheets(path, (each for each in found if found[each].names == best.names))
+        below = (row for row in layouts[name]() if row[0] > best.line)
+        return _table(path, best.cells, below, name, max_rows)
+    if header and " " in layouts:
+        rows = [(line, cells[: len(header)]) for line, cells in layouts[" "]()]
+        width = max(len(cells) for _, cells in rows)
+        return _table(path, list(header[:width]), rows, " ", max_rows)
+    raise InputError(f"{path}: found no header. Add a line of column names: {some(expect, 8)}.")
+
+
+class _Header(NamedTuple):
+    line: int
+    cells: list[str]
+    names: set[str]
+    """Those that are wanted."""
+    fits: bool
+    """Whether the rows do. Split at spaces, `family id` holds a wanted name, but they do not."""
+
+
+def _find_header(layout: Layout, separator: str, wanted: set[str]) -> _Header:
+    rows = list(top_rows(layout)) or [(0, [])]
+    line, header = max(rows, key=lambda row: len(wanted.intersection(map(header_key, row[1]))))
+    names = wanted.intersection(map(header_key, header))
+    widths = {len(cells) for below, cells in rows if below > line and not _is_remark(cells)}
+    fits = widths == {len(header)} if separator == " " else max(widths, default=0) > 1
+    return _Header(line, header, names, fits and bool(names))
 
 
 def _table(
@@ -122,7 +135,8 @@ def _table(
         if any(cells[width:]) or (separator == " " and len(cells) < width):
             raise InputError(
                 f"{path}, line {line}: {len(cells)} cells under {width} column names. Write NA "
-                "in empty cells, and put quotes around a cell that holds the separator."
+                "in empty cells, put quotes around a cell that holds the separator, and leave out "
+                "R's row names."
             )
         kept[line] = cells[:width] + [""] * (width - len(cells))
     if not kept:

@@ -61,7 +61,7 @@ def read_text(path: Path, max_megabytes: int) -> str:
     text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup
     if text is None or "\0" in text:
         raise InputError(f"{path} is not a text file: it holds NUL bytes. Save it as UTF-8 text.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")  # of joined files
 
 
 def some(items: Iterable[object], shown: int = 5) -> str:

@@ -50,8 +50,9 @@ class Described:
         return ~self._any(self._texts(label) != text)
 
     def unreadable(self, label: str) -> Bools:
-        """The sites whose value has digits, but is no number: 30%, say."""
-        return self._any(self._texts(label).str.contains(r"\d")) & np.isnan(self.numbers(label))
+        """The sites whose value was meant for a number, but is none: 30% or #VALUE!, say."""
+        meant = self._texts(label).str.contains(r"\d|^#.*[!?]$|^[Ii]nf$")
+        return self._any(meant) & np.isnan(self.numbers(label))
 
     def where(self, wanted: Collection[tuple[str, Collection[str]]]) -> tuple[Bools, pd.Series]:
         """The sites with an entry that has all these values, and their worst terms in such entries.

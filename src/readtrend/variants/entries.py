@@ -52,6 +52,7 @@ def read_entries(
     """At least one row under each record's index: `ABOUT`, and the fields as text or "".
 
     `records` has a row for each allele, with `RECORD`, and a `group` that holds its neighbours.
+    Those of a table have the fields' own columns, and perhaps a `gene`, in place of `info`.
     """
     keys = [field.name for field in fields if field.nested]
     table = pd.DataFrame(index=records.index)
@@ -60,7 +61,9 @@ def read_entries(
         table.index = records.index[table.index]
     for field in fields:
         if not field.nested:
-            table[field.column] = _info_field(records, field.name, layout.fields[field.name])
+            table[field.column] = _values(records, field, layout.fields[field.name])
+    if "gene" in records:
+        table["symbol"] = records["gene"].str.replace(";.*", "", regex=True)
     return table.reindex(columns=[*ABOUT, *(field.column for field in fields)], fill_value="")
 
 
@@ -79,7 +82,8 @@ def annotation_field(vcfs: Sequence[Path], genes: pd.DataFrame, regions: pd.Data
     return layout.nested if entries.empty or among(named, gene_names(genes)["name"]).any() else ""
 
 
-def _info_field(records: pd.DataFrame, name: str, definition: str) -> "pd.Series[str]":
+def _values(records: pd.DataFrame, field: Field, definition: str) -> "pd.Series[str]":
+    """Each allele's own value in a column or an INFO field."""
     lead, per_allele = int("Number=R" in definition), bool(re.search("Number=[AR]", definition))
 
     def own(text: str, alts: str, allele: int) -> str:
@@ -88,9 +92,8 @@ def _info_field(records: pd.DataFrame, name: str, definition: str) -> "pd.Series
             return values[lead + allele - 1]
         return UNCLEAR if per_allele and text.strip(".,") else text
 
-    if name in records:  # ID and FILTER
-        return records[name]
-    values = info_values(records["info"], name)
+    is_column = field.column in records
+    values = records[field.column] if is_column else info_values(records["info"], field.name)
     listed = values.str.contains(",", regex=False) | records["vcf_alts"].str.contains(",")
     values = _where(listed, values, own, records["vcf_alts"], records["allele"])
     return _unescaped(values)

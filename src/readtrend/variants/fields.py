@@ -75,5 +75,7 @@ def has_word(texts: "pd.Series[str]", words: Collection[str]) -> Bools:
     wanted = wanted.union(*(alike for alike in _SYNONYMS if wanted & alike - {""}))
     choices = "|".join(re.escape(word.replace(" ", "_")) for word in sorted(wanted - {""}))
     texts = texts.str.lower().str.replace(" ", "_")
-    listed = texts.str.contains(f"(?:^|[&,;|/])(?:{choices})(?:$|[&,;|/(])") & bool(choices)
+    listed = texts.str.contains(f"(?:^|[&,;|/])(?:{choices})(?:\\.0+)?(?:$|[&,;|/(])") & bool(
+        choices
+    )
     return listed.mask(texts == "", "" in wanted).to_numpy(bool)

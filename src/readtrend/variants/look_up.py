@@ -1,6 +1,6 @@
 """Take from an annotation file what it says of a study's alleles."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +14,10 @@ from readtrend.formats.annotation_files import AnnotationFile, Placing, Window
 from readtrend.formats.contigs import match_contigs
 from readtrend.formats.frames import typed_table
 from readtrend.formats.intervals import MAX_POSITION, merge_intervals
-from readtrend.formats.reference import Fetch, Genome, open_genome
+from readtrend.formats.reference import Genome, open_genome
 from readtrend.formats.text import MEGABYTE
 from readtrend.variants.alleles import ALLELE, is_sequence, normalise
-from readtrend.variants.entries import ABOUT, Field, read_entries
+from readtrend.variants.entries import Field, read_entries
 
 MAX_WRONG_REF_SHARE = 0.25
 """On another build, three in four reference bases differ."""
@@ -27,6 +27,7 @@ _GAP = 4000
 """Sites that are closer are read in one go, since an index finds only every 16,384th base."""
 _FIRST_ROWS = 2000
 _BYTES_AT_ONCE = 50 * MEGABYTE
+_DECIMAL_COMMA = r"^(-?\d+),(\d+([eE].*)?)$"
 
 
 def look_up(
@@ -46,13 +47,13 @@ def look_up(
         for placing in _placings(file, build):
             found, compared = [], []
             for rows in _rows_near(file, placing, _columns(file, fields), sites):
-                records = _records(rows, genome)
+                records = _records(rows, genome, sites.anchors)
                 compared.append(records[["chrom", "vcf_pos", "vcf_ref", "ours"]])
                 wanted = sites.among(records)
                 # Neighbours that the study lacks can still tell whose entries are whose.
                 is_indel = records["ref"].str.len() != records["alt"].str.len()
                 records = records[records.index.isin(wanted) | is_indel]
-                entries = _entries(file, records, fields, by_transcript)
+                entries = read_entries(records, file.layout, fields, by_transcript)
                 found.append(records[list(ALLELE)].loc[wanted].join(entries))
             results.append((pd.concat(found).drop_duplicates(), pd.concat(compared)))
     # In a study of an unknown build, those positions are taken that fit its alleles best.
@@ -71,12 +72,12 @@ def first_entries(
     if not (batch := next(batches, None)):
         raise InputError(f"{file.path} has no rows. Copy it again.")
     with open_genome(reference) as genome:
-        rows = _records(batch.slice(0, _FIRST_ROWS).drop_null().to_pandas(), genome)
+        rows = _records(batch.slice(0, _FIRST_ROWS).drop_null().to_pandas(), genome, {})
         places = zip(rows["chrom"], rows["vcf_pos"].tolist(), strict=True)
         ours = [fetch(pos - 1, pos) if (fetch := genome.fetcher(c)) else "" for c, pos in places]
     if len(placings) == 1:
         _refuse_wrong_ref(file, rows.assign(ours=pd.array(ours, dtype="str")), str(reference))
-    return _entries(file, rows, fields, by_transcript=False)
+    return read_entries(rows, file.layout, fields, by_transcript=False)
 
 
 class _Sites:
@@ -90,6 +91,9 @@ class _Sites:
         places = self._places(self.alleles)
         is_indel = self.alleles["ref"].str.len() != self.alleles["alt"].str.len()
         self.places, self.indels = (np.append(each, 2**62) for each in (places, places[is_indel]))
+        indels = self.alleles[is_indel]
+        self.anchors = {(chrom, pos): ref[0] for chrom, pos, ref, _ in indels.to_numpy()}
+        """The first base of each indel, which a study without a reference knows no other way."""
 
     def windows(self) -> list[Window]:
         pos = self.alleles["pos"]
@@ -163,48 +167,38 @@ def _placings(file: AnnotationFile, build: str) -> list[Placing]:
 
 
 def _columns(file: AnnotationFile, fields: Collection[Field]) -> list[str]:
-    if file.kind != "table":
-        return list(file.columns)
-    return [*{"ref", "alt", "gene"} & set(file.columns), *(field.column for field in fields)]
+    wanted = ["ref", "alt", "gene", "info", *(field.column for field in fields)]
+    return [name for name in wanted if name in file.columns]
 
 
-def _records(rows: pd.DataFrame, genome: Genome) -> pd.DataFrame:
+def _records(
+    rows: pd.DataFrame, genome: Genome, anchors: Mapping[tuple[str, int], str]
+) -> pd.DataFrame:
     """A row for each alternate allele, both as it is written and normalised."""
+
+    def normalised(chrom: str, pos: int, ref: str, alt: str) -> tuple[int, str, str]:
+        fetch = genome.fetcher(chrom)
+        if "-" in (ref, alt) and pos > 1:  # ANNOVAR's indels have no base before them
+            pos -= alt == "-"
+            anchor = fetch(pos - 1, pos) if fetch else anchors.get((chrom, pos), "N")
+            ref, alt = anchor + ref.strip("-"), anchor + alt.strip("-")
+        is_plain = is_sequence(ref) and is_sequence(alt)
+        return normalise(pos, ref, alt, fetch) if is_plain else (pos, ref, alt)
+
     ref, alts = (rows[name].str.strip().str.upper() for name in ("ref", "alt"))
     rows = rows.assign(vcf_pos=rows["pos"], vcf_ref=ref, vcf_alts=alts, ref=ref, alt=alts, allele=1)
-    if alts.str.contains(",").any():
+    several = alts.str.contains(",")
+    for column in rows.filter(regex="^field:"):
+        cells = rows[column].str.strip().replace("NA", "")
+        rows[column] = cells.where(several, cells.str.replace(_DECIMAL_COMMA, r"\1.\2", regex=True))
+    if several.any():
         rows = rows.assign(alt=alts.str.split(",")).explode("alt").astype({"alt": "str"})
         rows = rows.assign(allele=rows.groupby(level=0).cumcount() + 1).reset_index(drop=True)
-    rows = rows.assign(group=rows["chrom"])
     longer = rows[list(ALLELE)][~(rows["ref"] + rows["alt"]).str.fullmatch("[ACGT]{2}")]
-    alleles = zip(*(longer[name].tolist() for name in ALLELE), strict=True)
-    normal = [_normalised(pos, ref, alt, genome.fetcher(chrom)) for chrom, pos, ref, alt in alleles]
+    normal = map(normalised, *(longer[name].tolist() for name in ALLELE))
     for name, values in zip(["pos", "ref", "alt"], zip(*normal, strict=True), strict=False):
         rows.loc[longer.index, name] = list(values)
-    return rows
-
-
-def _normalised(pos: int, ref: str, alt: str, fetch: Fetch | None) -> tuple[int, str, str]:
-    if fetch and "-" in (ref, alt) and pos > 1:  # ANNOVAR's indels have no base before them
-        pos -= alt == "-"
-        ref, alt = (fetch(pos - 1, pos) + bases.strip("-") for bases in (ref, alt))
-    if is_sequence(ref) and is_sequence(alt):
-        return normalise(pos, ref, alt, fetch)
-    return pos, ref, alt
-
-
-def _entries(
-    file: AnnotationFile, records: pd.DataFrame, fields: Collection[Field], by_transcript: bool
-) -> pd.DataFrame:
-    if file.kind != "table":
-        return read_entries(records, file.layout, fields, by_transcript)
-    entries = records.reindex(columns=ABOUT, fill_value="")
-    if "gene" in records:
-        entries["symbol"] = records["gene"].str.replace(";.*", "", regex=True)
-    for field in fields:
-        cells = records[field.column].str.strip().replace([".", "NA"], "")
-        entries[field.column] = cells.str.replace(r"^(-?\d+),(\d+([eE].*)?)$", r"\1.\2", regex=True)
-    return entries
+    return rows.assign(group=rows["chrom"])
 
 
 def _refuse_wrong_ref(file: AnnotationFile, rows: pd.DataFrame, against: str) -> None:

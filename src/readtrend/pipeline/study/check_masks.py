@@ -21,6 +21,9 @@ from readtrend.variants.look_up import first_entries
 from readtrend.variants.masks import Between, Condition, Consequences, Mask, Rare
 from readtrend.variants.terms import CLASSES, FROM_GENE_MODEL, TERMS, class_of
 
+_MANY_ALLELES = 1000
+"""A population has some of so many."""
+
 
 def check_masks(config: Config, genes: GeneModel, n_people: int | None) -> list[str]:
     """Lines that describe them, or an InputError. `n_people` is None if it is not known."""
@@ -94,6 +97,12 @@ def _faults(
         case Between(label) | Rare(label) if label and samples:
             field = sources.fields[label]
             texts = samples[field.source][field.column]
+            is_own_frequency = isinstance(condition, Rare) and field.source == OWN_VCF
+            if is_own_frequency and len(texts) >= _MANY_ALLELES and (texts == "").all():
+                yield (
+                    f"would take every allele for rare: {label} has no value in the VCF's first "
+                    "records. Annotate it again, with a file that spells the contigs as it does."
+                )
             texts = texts[texts.str.contains(r"\w") & ~texts.isin([UNCLEAR, "NA"])]
             if len(texts) and np.isnan(highest_numbers(texts)).all():
                 yield (

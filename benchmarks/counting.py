@@ -41,7 +41,7 @@ from readtrend.counts.bgzf import inflate
 start_numba()
 gc.freeze()
 if sys.argv[-1].endswith(".bam"):
-    sum(map(len, inflate(open(sys.argv[-1], "rb", buffering=64))))
+    sum(map(len, inflate(open(sys.argv[-1], "rb", buffering=1 << 17))))
 else:
     import pysam
     pysam.view("-u", "-o", "/dev/null", *sys.argv[1:], catch_stdout=False)

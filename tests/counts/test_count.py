@@ -99,6 +99,18 @@ def test_counts_depend_on_neither_chunks_nor_blocks(messy, tmp_path, monkeypatch
     assert stored_bases(count([bam], reference, targets, tmp_path, "small")) == stored_bases(usual)
 
 
+def test_an_amplicon_is_counted_past_what_a_word_or_a_chunk_holds(tmp_path):
+    contigs = {"c": random_bases(300, np.random.default_rng(1))}
+    reads = [
+        (pair, flag, "c", start, "100M", contigs["c"][start : start + 100], mate)
+        for flag, start, mate in [(99, 50, 110), (147, 110, 50)]
+        for pair in range(3000)
+    ]
+    bam = write_bam(tmp_path / "a.bam", contigs, reads)
+    store = count([bam], write_fasta(tmp_path / "g.fa", contigs), [("c", 0, 300)], tmp_path)
+    assert stored_bases(store) == {("c", position, "depth"): 3000 for position in range(51, 211)}
+
+
 def test_files_of_one_person_add_up(messy, tmp_path):
     bam, reference, targets = messy
     once = stored_bases(count([bam], reference, targets, tmp_path))

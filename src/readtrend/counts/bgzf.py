@@ -2,18 +2,13 @@
 
 from collections.abc import Iterator
 from io import BufferedReader
-from itertools import islice
 
 import deflate
-
-Chunks = Iterator[list[bytearray]]
-"""Consecutive pieces of a stream of records, a few at a time."""
 
 BLOCK_HEADER = bytes.fromhex("1f8b08040000000000ff060042430200")
 """How a block starts. Its size, less one, follows in two bytes."""
 END_MARKER = BLOCK_HEADER + b"\x1b\0\3" + bytes(9)
 MAX_BLOCK = 1 << 16
-_CHUNK_BLOCKS = 16
 
 
 def inflate(stream: BufferedReader, up_to_marker: bool = False) -> Iterator[bytearray]:
@@ -39,10 +34,9 @@ def inflate_from(stream: BufferedReader, virtual_offset: int) -> Iterator[bytear
     """The content from a place that an index names."""
     block, skip = divmod(virtual_offset, MAX_BLOCK)
     stream.seek(block)
-    for content in inflate(stream):
-        del content[:skip]
-        skip = 0
-        yield content
+    blocks = inflate(stream)
+    yield next(blocks, bytearray())[skip:]
+    yield from blocks
 
 
 def after_header(blocks: Iterator[bytearray]) -> Iterator[bytearray]:
@@ -63,11 +57,3 @@ def after_header(blocks: Iterator[bytearray]) -> Iterator[bytearray]:
         take(take(4) + 4)
     yield pending
     yield from blocks
-
-
-def in_chunks(blocks: Iterator[bytearray]) -> Chunks:
-    """Group blocks. The groups start small, since the reader may soon have enough."""
-    taken = 0
-    while chunk := [*islice(blocks, min(1 + taken // 8, _CHUNK_BLOCKS))]:
-        taken += len(chunk)
-        yield chunk

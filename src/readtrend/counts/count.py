@@ -92,8 +92,8 @@ class _Source:
             return
         try:
             with closing(self._read(name, stretch)) as runs:
-                for zones, chunks in runs:
-                    tally.add(self._numbers[name], zones, chunks)
+                for zones, blocks in runs:
+                    tally.add(self._numbers[name], zones, blocks)
         except ValueError as error:
             raise InputError(
                 f"{self._file.path} cannot be read on {name}: {error}. Check that it was aligned "

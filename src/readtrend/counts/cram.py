@@ -13,7 +13,7 @@ from typing import BinaryIO, cast
 
 from readtrend.counts.alignment import Alignment
 from readtrend.counts.bam import Reader, Runs
-from readtrend.counts.bgzf import after_header, in_chunks, inflate
+from readtrend.counts.bgzf import after_header, inflate
 from readtrend.counts.layout import Stretch
 from readtrend.counts.records import NOT_PRIMARY
 from readtrend.formats.contigs import match_contigs
@@ -65,7 +65,7 @@ def samtools_reader(file: Alignment, reference: Path) -> Iterator[Reader]:
                     os.write(requests.fileno(), b"\n")
                 blocks = inflate(output, up_to_marker=True)
                 try:
-                    yield slice(None), in_chunks(after_header(blocks))
+                    yield slice(None), after_header(blocks)
                 finally:
                     with suppress(ValueError):
                         sum(map(len, blocks))

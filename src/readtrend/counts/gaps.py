@@ -8,17 +8,7 @@ from readtrend.counts.indels import inserted_bases, left_align, window
 from readtrend.counts.layout import BIN
 from readtrend.counts.marks import COUNTERS
 from readtrend.counts.pileup import ALLELE, OFFSET, TALLIED
-from readtrend.counts.records import (
-    ALONE,
-    END,
-    FRAGMENT,
-    KINDS,
-    MATE,
-    READ_MARKS,
-    SKIP,
-    START,
-    ZONE,
-)
+from readtrend.counts.records import ALONE, SKIP, Row, Rows
 from readtrend.counts.spelling import GAPS, as_one_gap, gaps_as_written
 
 # Mates that share fewer bases can hardly both span an indel's window, and are two fragments to it.
@@ -27,7 +17,7 @@ _MIN_SHARED = 2 * BIN
 
 @kernel
 def count_indels(
-    data: Ints, reads: Ints, zones: Ints, bases: Ints, edges: Ints
+    data: Ints, reads: Rows, zones: Rows, bases: Ints, edges: Ints
 ) -> tuple[Ints, Ints]:
     """Tally each fragment's first and last whole bin.
 
@@ -36,70 +26,69 @@ def count_indels(
     sightings = np.empty((len(data) // 4, TALLIED + 1), dtype=np.int64)
     fragments = np.empty((len(reads), 3), dtype=np.int32)
     n_sightings = n_earlier = n_fragments = 0
-    for first in range(len(reads)):
-        second = reads[first, MATE]
-        if second < ALONE:
+    for first in reads:
+        if first.mate < ALONE:
             continue
-        joined = (
-            second >= 0
-            and reads[first, END] - reads[second, START] >= _MIN_SHARED
-            and not (reads[first, KINDS] | reads[second, KINDS]) >> SKIP & 1
-        )
-        for row in (first, second):
-            if row < 0 or reads[row, KINDS] >> SKIP & 1:
+        second = reads[np.uint64(first.mate)] if first.mate >= 0 else first
+        joined = first.mate >= 0 and first.end - second.start >= _MIN_SHARED
+        joined &= not (first.kinds | second.kinds) >> SKIP & 1
+        for is_second in range(1 + (first.mate >= 0)):
+            read = second if is_second else first
+            if read.kinds >> SKIP & 1:
                 continue
-            start, end, word = reads[row, START], reads[row, END], reads[row, READ_MARKS]
+            start, end, word = read.start, read.end, read.word
             if joined:
-                start, end = reads[first, START], max(reads[first, END], reads[second, END])
-                word = reads[first if reads[row, FRAGMENT] & 1 else second, READ_MARKS]
-            if row == first or not joined:
+                start, end = first.start, max(first.end, second.end)
+                word = first.word if read.fragment & 1 else second.word
+            if not (joined and is_second):
                 n_earlier = n_sightings
-                _tally_extent(zones, reads[row, ZONE], start, end, word, edges)
-                for column, value in enumerate((reads[row, FRAGMENT], start, end)):
-                    fragments[n_fragments, column] = value
+                _tally_extent(zones, read.zone, start, end, word, edges)
+                for column, value in enumerate((read.fragment, start, end)):
+                    fragments[np.uint64(n_fragments), column] = value
                 n_fragments += 1
-            if reads[row, KINDS] & GAPS:
+            if read.kinds & GAPS:
                 own, n_own = sightings[n_earlier:], n_sightings - n_earlier
-                n_own = _sight(data, reads[row], zones, bases, (start, end, word), own, n_own)
+                n_own = _sight(data, read, zones, bases, (start, end, word), own, n_own)
                 n_sightings = n_earlier + n_own
     return sightings[:n_sightings].copy(), fragments[:n_fragments]
 
 
 @kernel
-def _tally_extent(zones: Ints, zone: int, start: int, end: int, word: int, edges: Ints) -> None:
-    while zone < zones.shape[1] and zones[0, zone] < end:
-        first = np.uint64(max(start, zones[0, zone]) + zones[2, zone] + BIN - 1) // np.uint64(BIN)
-        after = np.uint64(min(end, zones[1, zone]) + zones[2, zone]) // np.uint64(BIN)
+def _tally_extent(zones: Rows, number: int, start: int, end: int, word: int, edges: Ints) -> None:
+    while number < len(zones) and zones[np.uint64(number)].start < end:
+        zone = zones[np.uint64(number)]
+        first = np.uint64((max(start, zone.start) + zone.shift + BIN - 1) // BIN)
+        after = np.uint64((min(end, zone.end) + zone.shift) // BIN)
         if first < after:
             for counter in range(COUNTERS):
                 edges[first, 0, counter] += word >> 8 * counter & 1
+            for counter in range(COUNTERS):  # A loop of its own is one vector.
                 edges[after, 1, counter] += word >> 8 * counter & 1
-        zone += 1
+        number += 1
 
 
 @kernel
 def _sight(
     data: Ints,
-    read: Ints,
-    zones: Ints,
+    read: Row,
+    zones: Rows,
     bases: Ints,
     fragment: tuple[int, int, int],
     sightings: Ints,
     n_sightings: int,
 ) -> int:
     """Add a read's indels to its fragment's sightings, unless its mate showed them already."""
-    (start, end, word), zone = fragment, read[ZONE]
+    (start, end, word), number, zone = fragment, read.zone, zones[read.zone]
     gaps = gaps_as_written(data, read)
-    if zones[0, zone] <= read[START] and read[END] <= zones[1, zone]:
-        around = bases[zones[0, zone] + zones[2, zone] : zones[1, zone] + zones[2, zone]]
-        gaps = as_one_gap(data, read, gaps, around, zones[0, zone])
+    if zone.start <= read.start and read.end <= zone.end:
+        around = bases[zone.start + zone.shift : zone.end + zone.shift]
+        gaps = as_one_gap(data, read, gaps, around, zone.start)
     for anchor, allele in gaps:
-        while zone < zones.shape[1] - 1 and zones[1, zone] <= anchor:
-            zone += 1
-        if allele == 0 or not zones[0, zone] <= anchor < zones[1, zone] - 1 + min(allele, 0):
+        while number < len(zones) - 1 and zone.end <= anchor:
+            number, zone = number + 1, zones[number + 1]
+        if allele == 0 or not zone.start <= anchor < zone.end - 1 + min(allele, 0):
             continue
-        shift = zones[2, zone]
-        zone_start, zone_end = zones[0, zone] + shift, zones[1, zone] + shift
+        shift, zone_start, zone_end = zone.shift, zone.start + zone.shift, zone.end + zone.shift
         anchor, allele = left_align(bases, zone_start, anchor + shift, allele)
         first, last = window(bases, zone_start, zone_end, anchor, allele)
         left, right = first * BIN - (start + shift), end + shift - (last + 1) * BIN
@@ -107,7 +96,7 @@ def _sight(
         gained = allele if allele < 0 else inserted_bases(allele)
         counted = word * (min(left + gained // 2, right + (gained + 1) // 2) >= 0)
         tallied = word * (min(left, right) >= 0)
-        for column, value in enumerate((anchor, allele, read[FRAGMENT], counted, tallied)):
+        for column, value in enumerate((anchor, allele, read.fragment, counted, tallied)):
             sightings[n_sightings, column] = value
         new = True
         for seen in range(n_sightings):

@@ -6,9 +6,8 @@ marks. The first counts reads, the next six follow `MARKS`, and the last counts 
 
 import numpy as np
 
-from readtrend.arrays import Ints
 from readtrend.compiled import kernel
-from readtrend.counts.records import PAIRED, REVERSE, SECOND_OF_PAIR, flag_of
+from readtrend.counts.records import PAIRED, REVERSE, SECOND_OF_PAIR, Row
 
 COUNTERS = 8
 READ, ON_REVERSE, F2R1, AT_END, LOW_BASE, LOW_MAPPING, MISMATCHED, REJECTED = (
@@ -26,12 +25,12 @@ MANY_MISMATCHES = 2
 
 
 @kernel
-def read_word(data: Ints, record: int) -> int:
+def read_word(read: Row) -> int:
     """A read, with those of its marks that its flag and mapping quality give."""
-    flag = flag_of(data, record)
+    flag: int = read.flag
     reverse = flag & REVERSE != 0
     f2r1 = (flag & PAIRED != 0) & (reverse != (flag & SECOND_OF_PAIR != 0))
-    low_mapping: int = data[record + 13] < GOOD_MAPPING_QUALITY
+    low_mapping: int = read.mapping_quality < GOOD_MAPPING_QUALITY
     return READ + reverse * ON_REVERSE + f2r1 * F2R1 + low_mapping * LOW_MAPPING
 
 

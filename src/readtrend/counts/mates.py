@@ -6,116 +6,85 @@ from readtrend.arrays import Ints
 from readtrend.compiled import kernel
 from readtrend.counts.records import (
     ALIGNED,
-    CIGAR,
-    CIGAR_END,
     DELETION,
-    END,
-    FRAGMENT,
-    MATE,
-    MATE_UNMAPPED,
     NAME,
-    PAIRED,
-    PROPER_PAIR,
-    QUALITY,
-    RECORD,
-    SEQUENCE,
     SKIP,
-    START,
     TAKEN,
     USES_READ,
     USES_REFERENCE,
     WAITING,
-    code_at,
-    flag_of,
-    int32_at,
+    Row,
+    Rows,
+    agreeing,
     operation_at,
 )
 
 
 @kernel
-def pair_mates(data: Ints, reads: Ints, reached: int) -> None:
+def pair_mates(data: Ints, reads: Rows, reached: int) -> None:
     """Point each read to its overlapping mate, or mark it as waiting if that is yet to come."""
     mask = 1
     while mask < 2 * len(reads):
         mask = 2 * mask + 1
     slots = np.empty(mask + 1, dtype=np.int32)
     slots.fill(-1)
-    for row in _may_overlap(data, reads):
-        slot, name = reads[row, FRAGMENT] & mask, reads[row, FRAGMENT]
+    for row, read in enumerate(reads):
+        if not read.may_overlap:
+            continue
+        slot = read.fragment & mask
         while slots[slot] >= 0:
-            first = slots[slot]
-            is_free = reads[first, FRAGMENT] == name and reads[first, MATE] < 0
-            if is_free and _same_name(data, reads[first, RECORD], reads[row, RECORD]):
+            first = reads[slots[slot]]
+            is_free = first.fragment == read.fragment and first.mate < 0
+            if is_free and _same_name(data, first.record, read.record):
+                first.mate, read.mate = row, TAKEN
                 break
             slot = slot + 1 & mask
-        mate_start = int32_at(data, reads[row, RECORD] + 28)
-        if slots[slot] >= 0:
-            reads[slots[slot], MATE] = row
-            reads[row, MATE] = TAKEN
-        elif mate_start >= reads[row, START] or mate_start < 0:
-            slots[slot] = row
-            if reads[row, END] > reached:
-                reads[row, MATE] = WAITING
-
-
-@kernel
-def _may_overlap(data: Ints, reads: Ints) -> Ints:
-    """The rows of those reads. Half are, at random, so no branch asks."""
-    rows, n_rows = np.empty(len(reads), dtype=np.int64), 0
-    for row in range(len(reads)):
-        record = reads[row, RECORD]
-        flag = flag_of(data, record)
-        mate_contig, mate_start = int32_at(data, record + 24), int32_at(data, record + 28)
-        paired = (flag & (PAIRED | PROPER_PAIR) != 0) & (flag & MATE_UNMAPPED == 0)
-        here = (mate_contig < 0) | (mate_contig == int32_at(data, record + 4))
-        near = abs(int32_at(data, record + 32)) < 2 * int32_at(data, record + 20)
-        rows[n_rows] = row
-        n_rows += paired & here & (near | (mate_start < reads[row, END]))
-    return rows[:n_rows]
+        else:
+            if not 0 <= read.mate_start < read.start:
+                slots[slot] = row
+                read.mate = WAITING if read.end > reached else read.mate
 
 
 @kernel
 def _same_name(data: Ints, one: int, other: int) -> bool:
-    differing = 0
-    for i in range(NAME, NAME + min(data[one + 12], data[other + 12])):
-        differing |= data[np.uint64(one + i)] ^ data[np.uint64(other + i)]
-    return not differing
+    n = 2 * min(data[one + 12], data[other + 12])
+    return bool(agreeing(data, 2 * (one + NAME), data, 2 * (other + NAME), n) == n)
 
 
 @kernel
-def reconcile_mates(data: Ints, reads: Ints) -> None:
+def reconcile_mates(data: Ints, reads: Rows) -> None:
     """Where mates overlap, leave a quality with only one of them, as htslib does.
 
     Agreement adds the two qualities. Otherwise the better base stays, at 80% of its quality.
     """
-    for first in range(len(reads)):
-        second = reads[first, MATE]
-        if second < 0:
+    for first in reads:
+        if first.mate < 0:
             continue
-        favours_first = _favours_first(data, reads[first, RECORD])
-        favoured, other = (first, second) if favours_first else (second, first)
-        sequence_a, sequence_b = reads[favoured, SEQUENCE], reads[other, SEQUENCE]
-        last = min(reads[first, END], reads[second, END])
-        position = reads[second, START]
+        second = reads[first.mate]
+        position, last = second.start, min(first.end, second.end)
+        one, other = (first, second) if _favours_first(data, first.record) else (second, first)
         while position < last:
-            kind_a, a, end_a = _locate(data, reads, favoured, position)
-            kind_b, b, end_b = _locate(data, reads, other, position)
-            n = min(end_a, end_b) - position
-            position += n
-            quality_a, quality_b = reads[favoured, QUALITY] + a, reads[other, QUALITY] + b
-            for i in range(n):
-                at_a, at_b = np.uint64(quality_a + i), np.uint64(quality_b + i)
-                if kind_a == kind_b == ALIGNED:
-                    if code_at(data, sequence_a, a + i) == code_at(data, sequence_b, b + i):
-                        data[at_a], data[at_b] = min(data[at_a] + data[at_b], 200), 0
-                    elif data[at_a] >= data[at_b]:
-                        data[at_a], data[at_b] = data[at_a] * 4 // 5, 0
-                    else:
-                        data[at_a], data[at_b] = 0, data[at_b] * 4 // 5
-                elif kind_a == ALIGNED and kind_b == DELETION:
-                    data[at_a] = data[at_a] * 4 // 5
-                elif kind_a == DELETION and kind_b == ALIGNED:
-                    data[at_b] = 0
+            kind_a, a, end_a = _locate(data, one, position)
+            kind_b, b, end_b = _locate(data, other, position)
+            n, same = min(end_a, end_b) - position, 0
+            if kind_a == kind_b == ALIGNED:
+                same = agreeing(data, 2 * one.sequence + a, data, 2 * other.sequence + b, n)
+            a, b = one.quality + a, other.quality + b
+            for i in range(same):
+                at_a, at_b = np.uint64(a + i), np.uint64(b + i)
+                data[at_a], data[at_b] = min(np.int16(data[at_a] + data[at_b]), np.int16(200)), 0
+            position += max(same, 1)
+            if same:
+                continue
+            if kind_a == kind_b == ALIGNED:
+                is_better = data[a] >= data[b]
+                data[a], data[b] = data[a] * is_better * 4 // 5, data[b] * (not is_better) * 4 // 5
+            elif kind_a == ALIGNED and kind_b == DELETION:
+                data[a] = data[a] * 4 // 5
+            elif kind_a == DELETION and kind_b == ALIGNED:
+                data[b] = 0
+            else:
+                position += n - 1
 
 
 @kernel
@@ -133,10 +102,10 @@ def _favours_first(data: Ints, record: int) -> bool:
 
 
 @kernel
-def _locate(data: Ints, reads: Ints, row: int, position: int) -> tuple[int, int, int]:
+def _locate(data: Ints, read: Row, position: int) -> tuple[int, int, int]:
     """What a read has at a position (ALIGNED, DELETION or SKIP), at which base, and until where."""
-    end, used = reads[row, START], 0
-    for place in range(reads[row, CIGAR], reads[row, CIGAR_END], 4):
+    end, used = read.start, 0
+    for place in range(read.cigar, read.cigar_end, 4):
         kind, length = operation_at(data, place)
         end += length * (USES_REFERENCE >> kind & 1)
         used += length * (USES_READ >> kind & 1)

@@ -37,12 +37,14 @@ def link_cells(
         showing[np.searchsorted(showing, keys)] == keys,
     )
 
-    one = np.flatnonzero(name[:-1] == name[1:])
-    one, other = np.repeat(one, NEIGHBOURS), (one[:, None] + 1 + np.arange(NEIGHBOURS)).ravel()
-    one, other = one[other < len(keys)], other[other < len(keys)]
-    telling = (name[one] == name[other]) & (shows[one] | shows[other])
-    telling &= positions[place[other]] - positions[place[one]] <= PHASE_REACH
-    one, other = one[telling], other[telling]
+    one, found = np.arange(len(keys)), []
+    for step in range(1, NEIGHBOURS + 1):
+        one = one[one + step < len(keys)]
+        one = one[name[one] == name[one + step]]
+        is_near = positions[place[one + step]] - positions[place[one]] <= PHASE_REACH
+        telling = one[is_near & (shows[one] | shows[one + step])]
+        found.append([telling, telling + step])
+    one, other = np.hstack(found)
     pairs, pair = np.unique(place[one] << 32 | place[other], return_inverse=True)
     both = shows[one] & shows[other]
     together, apart = (np.bincount(pair[rows], minlength=len(pairs)) for rows in (both, ~both))

@@ -14,25 +14,14 @@ from readtrend.counts.marks import (
 )
 from readtrend.counts.records import (
     ALIGNED,
-    CIGAR,
-    CIGAR_END,
-    FIRST,
-    FRAGMENT,
-    KINDS,
-    LAST,
-    MATE,
-    QUALITY,
-    READ_MARKS,
-    RECORD,
-    SEQUENCE,
     SOFT_CLIP,
-    START,
     USES_READ,
     USES_REFERENCE,
     WAITING,
-    ZONE,
+    Rows,
+    agreeing,
     code_at,
-    int64_at,
+    fields,
     operation_at,
 )
 from readtrend.counts.reference import BASE_OF_CODE, SAME_AS_REFERENCE, UNKNOWN
@@ -41,128 +30,102 @@ from readtrend.counts.reference import BASE_OF_CODE, SAME_AS_REFERENCE, UNKNOWN
 # Two are words: what it adds to the allele's reads, and what it added to the tally of all reads.
 OFFSET, ALLELE, SEEN_IN, COUNTED, TALLIED = range(5)
 
-SPARE = 8
+VECTOR = 8
 """Bytes and words are taken eight at a time, so both need as many to spare after their end."""
-_EACH_HALF = 0x1111111111111111
-_LEADING = np.append(0, np.cumsum(15 << 4 * (np.arange(16) ^ 1)))
-"""The bits of the first so many bases in eight bytes, where the high half of each comes first."""
+_ROOM = 128
+"""The reads that a word can take while it is not half full."""
+_RUN = fields("row index offset length", "i4")
+"""A read's consecutive bases in a zone, from its base `index` on."""
+_MISMATCH = fields("row index offset is_flaw", "i4")
 
 
 @kernel
-def aligned_runs(data: Ints, reads: Ints, zones: Ints) -> Ints:
-    """Each run of a read's bases in a zone: the read's row, first base, offset and length."""
-    runs = np.empty((len(data) // 2, 4), dtype=np.int32)
-    n_runs = 0
-    for row in range(len(reads)):
-        if reads[row, MATE] == WAITING:
+def compare_reads(
+    data: Ints, reads: Rows, zones: Rows, packed: Ints, min_quality: int
+) -> tuple[Rows, Rows]:
+    """The runs of the reads, and their bases that are not the reference's. Marks the reads."""
+    runs, mismatches = np.empty(len(data) // 2, _RUN), np.empty(len(data), _MISMATCH)
+    n_runs = n_mismatches = 0
+    for row, read in enumerate(reads):
+        if read.mate == WAITING:
             continue
-        position, used, zone = reads[row, START], 0, reads[row, ZONE]
-        for place in range(reads[row, CIGAR], reads[row, CIGAR_END], 4):
+        position, used, number = read.start, 0, read.zone
+        flaws = MANY_MISMATCHES * (read.kinds >> SOFT_CLIP & 1)
+        for place in range(read.cigar, read.cigar_end, 4):
             kind, length = operation_at(data, place)
-            while ALIGNED >> kind & 1 and zone < zones.shape[1]:
-                start, end = max(position, zones[0, zone]), min(position + length, zones[1, zone])
-                run = row, used + start - position, start + zones[2, zone], end - start
-                for column, value in enumerate(run):
-                    runs[n_runs, column] = value
-                n_runs += start < end
-                if zones[1, zone] > position + length:
+            while ALIGNED >> kind & 1 and number < len(zones):
+                zone, run = zones[np.uint64(number)], runs[np.uint64(n_runs)]
+                start, end = max(position, zone.start), min(position + length, zone.end)
+                index, offset, n = used + start - position, start + zone.shift, end - start
+                run.row, run.index, run.offset, run.length = row, index, offset, n
+                n_runs += n > 0
+                own = 2 * read.sequence + index
+                i = agreeing(data, own, packed, offset, n)
+                while i < n:
+                    found = mismatches[np.uint64(n_mismatches)]
+                    found.row, found.index, found.offset = row, index + i, offset + i
+                    found.is_flaw = data[np.uint64(read.quality + index + i)] >= min_quality
+                    differs = code_at(data, read.sequence, index + i) != SAME_AS_REFERENCE
+                    n_mismatches += differs
+                    flaws += differs & found.is_flaw
+                    i += 1 + agreeing(data, own + i + 1, packed, offset + i + 1, n - i - 1)
+                if zone.end > position + length:
                     break
-                zone += 1
+                number += 1
             position += length * (USES_REFERENCE >> kind & 1)
             used += length * (USES_READ >> kind & 1)
-    return runs[:n_runs]
-
-
-@kernel
-def find_mismatches(data: Ints, reads: Ints, runs: Ints, packed: Ints) -> Ints:
-    """The row, base and offset of each base that is not the reference's, 16 bases at a time."""
-    found = np.empty((len(data), 3), dtype=np.int32)
-    n_found = 0
-    for run in range(len(runs)):
-        row, first, end = runs[run, 0], runs[run, 1], runs[run, 1] + runs[run, 3]
-        sequence, shift, wanted = reads[row, SEQUENCE], runs[run, 2] - first, ~_LEADING[first & 1]
-        theirs = (shift + 2 >> 1) + (shift & 1) * (len(packed) >> 1)
-        for index in range(first & ~1, end, 16):
-            codes = int64_at(data, sequence + (index >> 1))
-            differing = codes ^ int64_at(packed, theirs + (index >> 1))
-            differing &= wanted & _LEADING[np.uint64(min(end - index, 16))]
-            wanted = -1
-            while differing:
-                below = (differing & -differing) - 1
-                half = (below >> 3 & _EACH_HALF) * _EACH_HALF >> 60 & 15
-                base = index + (half ^ 1)
-                found[n_found, 0], found[n_found, 1], found[n_found, 2] = row, base, base + shift
-                n_found += codes >> 4 * half & 15 != SAME_AS_REFERENCE
-                differing &= ~(15 << 4 * half)
-    return found[:n_found]
-
-
-@kernel
-def mark_reads(data: Ints, reads: Ints, mismatches: Ints, min_quality: int) -> Ints:
-    """Give each read its word, and say of each mismatch whether its read is marked without it."""
-    flaws = np.zeros(len(reads), dtype=np.int64)
-    without = np.zeros(len(mismatches), dtype=np.int64)
-    for i in range(len(mismatches)):
-        row, index = mismatches[i, 0], mismatches[i, 1]
-        if data[reads[row, QUALITY] + index] >= min_quality:
-            flaws[row] += 1
-            without[i] = -1
-    for row in range(len(reads)):
-        flaws[row] += MANY_MISMATCHES * (reads[row, KINDS] >> SOFT_CLIP & 1)
-        reads[row, READ_MARKS] = read_word(data, reads[row, RECORD])
-        reads[row, READ_MARKS] += MISMATCHED * (flaws[row] >= MANY_MISMATCHES)
-    for i in range(len(mismatches)):
-        without[i] = without[i] + flaws[mismatches[i, 0]] >= MANY_MISMATCHES
-    return without
+        read.flaws = flaws
+        read.word = read_word(read) + MISMATCHED * (flaws >= MANY_MISMATCHES)
+    return runs[:n_runs], mismatches[:n_mismatches]
 
 
 @kernel
 def sight_substitutions(
-    data: Ints, reads: Ints, mismatches: Ints, marked: Ints, bases: Ints, min_quality: int
+    data: Ints, reads: Rows, mismatches: Rows, bases: Ints, min_quality: int
 ) -> Ints:
     """The sightings among the mismatches. Those that are not A, C, G or T lose their quality."""
     sightings = np.empty((len(mismatches), TALLIED + 1), dtype=np.int64)
     n_sightings = 0
-    for i in range(len(mismatches)):
-        row, index, offset = mismatches[i, 0], mismatches[i, 1], np.int64(mismatches[i, 2])
-        allele = BASE_OF_CODE[code_at(data, reads[row, SEQUENCE], index)]
-        quality = reads[row, QUALITY] + index
+    for found in mismatches:
+        read = reads[found.row]
+        allele = BASE_OF_CODE[code_at(data, read.sequence, found.index)]
+        quality = read.quality + found.index
         if allele < 0:
             data[quality] = 0
-        elif bases[offset] != UNKNOWN:
-            first, last = reads[row, FIRST], reads[row, LAST]
-            word = base_word(reads[row, READ_MARKS], index, first, last, data[quality], min_quality)
+        elif bases[found.offset] != UNKNOWN:
+            word = base_word(
+                read.word, found.index, read.first, read.last, data[quality], min_quality
+            )
             word *= word & READ
-            own = word if marked[i] else word & ~MISMATCHED
-            for column, value in enumerate((offset, allele, reads[row, FRAGMENT], own, word)):
-                sightings[n_sightings, column] = value
+            # No mismatch marks its own read.
+            own = word if read.flaws - found.is_flaw >= MANY_MISMATCHES else word & ~MISMATCHED
+            sightings[n_sightings] = np.int64(found.offset), allele, read.fragment, own, word
             n_sightings += 1
     return sightings[:n_sightings]
 
 
 @kernel
-def tally_bases(data: Ints, reads: Ints, runs: Ints, min_quality: int, words: Ints) -> Ints:
+def tally_bases(data: Ints, reads: Rows, runs: Rows, min_quality: int, words: Ints) -> Ints:
     """Add every base to the word of its offset.
 
     Words are emptied before they can overflow, and returned as rows of offset and word.
     """
     carried, n_carried = np.empty((len(data), 2), dtype=np.int64), 0
-    for run in range(len(runs)):
-        row, index, offset, length = (
-            runs[run, 0],
-            runs[run, 1],
-            runs[run, 2],
-            np.int64(runs[run, 3]),
-        )
-        read, quality = reads[row, READ_MARKS], reads[row, QUALITY] + index
-        first, last = reads[row, FIRST] - index, reads[row, LAST] - index
-        fullest = 0
-        for i in range(length + 7 & ~7):  # Whole vectors are quicker than a few single bases.
-            at, own = np.uint64(offset + i), data[np.uint64(quality + i)]
-            words[at] += base_word(read, i, first, last, own, min_quality) * (i < length)
-            fullest |= words[at]
-        if fullest & HALF_FULL:
-            for place in range(offset, offset + length):
+    for batch in range(0, len(runs), _ROOM):
+        low, high = len(words), 0
+        for run in runs[batch : batch + _ROOM]:
+            # Whole, aligned vectors are quicker than a few single bases.
+            read, early, length = reads[np.uint64(run.row)], run.offset % VECTOR, run.length
+            index, offset = run.index - early, run.offset - early
+            word, quality = read.word, read.quality + index
+            first, last = read.first - index, read.last - index
+            for i in range(early + length + VECTOR - 1 & -VECTOR):
+                own = data[np.uint64(quality + i)]
+                added = base_word(word, i, first, last, own, min_quality)
+                words[np.uint64(offset + i)] += added * (np.uint64(i - early) < np.uint64(length))
+            low, high = min(low, offset), max(high, run.offset + length)
+        for place in range(np.uint64(low), np.uint64(high)):
+            if words[place] & HALF_FULL:
                 carried[n_carried, 0], carried[n_carried, 1] = place, words[place]
                 words[place] = 0
                 n_carried += 1

@@ -1,9 +1,12 @@
 """Pick the usable reads out of raw BAM records."""
 
+from typing import Any
+
 import numpy as np
 
 from readtrend.arrays import Ints
 from readtrend.compiled import kernel
+from readtrend.counts.header import Filters
 
 MATCH, INSERTION, DELETION, SKIP, SOFT_CLIP, HARD_CLIP, PAD, EQUAL, UNEQUAL = range(9)
 # Sets of CIGAR operations, one bit for each.
@@ -19,13 +22,27 @@ NOT_PRIMARY = 0x904
 FATES = "kept", "failed", "duplicate", "improper_pair", "mapping_quality"
 """What becomes of a read: it is kept, or dropped by the first of these filters that it fails."""
 
-# Columns of the table of reads. The first five are places in the raw bytes. FIRST and LAST bound
-# the read's bases that are not clipped, and KINDS is the set of its operations.
-RECORD, CIGAR, CIGAR_END, SEQUENCE, QUALITY, START, END, FIRST, LAST = range(9)
-KINDS, ZONE, FRAGMENT, MATE, READ_MARKS = range(9, 14)
-# Values of MATE, other than the row of the mate.
+Rows = Any
+"""An array with named `fields`, which kernels read as attributes."""
+Row = Any
+
+
+def fields(names: str, kind: str = "i8") -> np.dtype[np.void]:
+    return np.dtype([(name, kind) for name in names.split()], align=True)
+
+
+ZONE = fields("start end shift core_start core_end")
+"""`shift` turns a position in the zone into an offset. A read must reach the zone's core."""
+_READ = fields(
+    "record cigar cigar_end sequence quality "  # places in the raw bytes
+    "first last "  # the bounds of the bases that are not clipped
+    "kinds "  # the set of its operations
+    "start end zone flag mapping_quality fragment may_overlap mate_start mate flaws word"
+)
+# Values of `mate`, other than the row of the mate.
 ALONE, WAITING, TAKEN = -1, -2, -3
 
+BEYOND = 1 << 62
 NAME = 36
 """Where a record's name starts."""
 _LONG_CIGAR = int.from_bytes(b"CGBI", "little")
@@ -43,21 +60,33 @@ def int32_at(data: Ints, at: int) -> int:
 
 @kernel
 def int64_at(data: Ints, at: int) -> int:
+    """Big-endian, so that half-bytes keep their order."""
     value = 0
     for byte in range(8):
-        value |= data[np.uint64(at) + np.uint64(byte)] << 8 * byte
+        value |= data[np.uint64(at) + np.uint64(byte)] << 56 - 8 * byte
     return value
-
-
-@kernel
-def flag_of(data: Ints, record: int) -> int:
-    return int32_at(data, record + 16) >> 16
 
 
 @kernel
 def code_at(data: Ints, sequence: int, index: int) -> int:
     """One of a read's bases, as BAM codes it."""
     return data[np.uint64(sequence + (index >> 1))] >> (~index & 1) * 4 & 15  # type: ignore[no-any-return]
+
+
+@kernel
+def agreeing(one: Ints, a: int, other: Ints, b: int, most: int) -> int:
+    """How many half-bytes are the same in two arrays, from the `a`th and the `b`th on."""
+    same = 0
+    while same < most:  # 14 at a time: from an odd place, eight bytes hold only 15.
+        own = int64_at(one, (a >> 1) + (same >> 1)) << 4 * (a & 1)
+        theirs = int64_at(other, (b >> 1) + (same >> 1)) << 4 * (b & 1)
+        differing, bits = (own ^ theirs) >> 8 & (1 << 56) - 1, 0
+        if differing:
+            while differing:
+                differing, bits = differing >> 1, bits + 1
+            return min(same + (56 - bits >> 2), most)
+        same += 14
+    return most
 
 
 @kernel
@@ -69,19 +98,19 @@ def operation_at(data: Ints, place: int) -> tuple[int, int]:
 
 @kernel
 def select_reads(
-    data: Ints, contig: int, zones: Ints, filters: tuple[int, bool, bool], fates: Ints
-) -> tuple[Ints, int, int]:
+    data: Ints, contig: int, zones: Rows, filters: Filters, fates: Ints
+) -> tuple[Rows, int, int]:
     """Tabulate the usable reads near the targets, and add all that are near to their `fates`.
 
-    `zones` has five rows: each zone's start and end, what turns a position in it into an offset,
-    and the start and end of its core, which a read must reach.
-    Also returns the bytes consumed, and the position up to which all reads have been seen.
+    Also returns the bytes consumed, and the position up to which all reads have been seen: `BEYOND`
+    once they have passed the zones.
     """
-    reads = np.empty((len(data) // NAME, READ_MARKS + 1), dtype=np.int64)
-    n_reads = at = zone = reached = 0
+    reads = np.empty(len(data) // NAME, _READ)
+    n_reads = at = reached = 0
+    number, last_end = 0, zones[-1].end
     while at + NAME <= len(data):
         size = 4 + int32_at(data, at)
-        cigar = at + NAME + data[at + 12]
+        cigar = at + NAME + data[np.uint64(at + 12)]
         sequence = cigar_end = cigar + 4 * (int32_at(data, at + 16) & 0xFFFF)
         length = int32_at(data, at + 20)
         quality = sequence + (length + 1) // 2
@@ -91,12 +120,12 @@ def select_reads(
             break
         record, at = at, at + size
         start = int32_at(data, record + 8)
-        if int32_at(data, record + 4) != contig or start >= zones[1, -1]:
-            return reads[:n_reads], at, zones[1, -1]
+        if int32_at(data, record + 4) != contig or start >= last_end:
+            return reads[:n_reads], at, BEYOND
         if start < reached:
             raise ValueError("the reads are not sorted by position")
         reached = start
-        flag = flag_of(data, record)
+        flag, mapping_quality = int32_at(data, record + 16) >> 16, data[np.uint64(record + 13)]
         if flag & NOT_PRIMARY or length == 0:
             continue
         if cigar < cigar_end and operation_at(data, cigar) == (SOFT_CLIP, length):
@@ -111,38 +140,46 @@ def select_reads(
                 last = used
             elif last == 0:
                 first = used
-        while zones[1, zone] <= start:
-            zone += 1
+        while zones[np.uint64(number)].end <= start:
+            number += 1
+        zone = zones[np.uint64(number)]
         # A mate that overlaps the read may reach a core for both.
         fragment, low, high = int32_at(data, record + 32), start, end
-        if abs(fragment) < 2 * length:
+        is_short = abs(fragment) < 2 * length
+        if is_short:
             low, high = min(start, end + fragment), max(end, start + fragment)
-        core = min(zone + (zones[4, zone] <= low), zones.shape[1] - 1)
-        if end <= zones[0, zone] or end == start or high <= zones[3, core] or low >= zones[4, core]:
+        core = zones[np.uint64(min(number + (zone.core_end <= low), len(zones) - 1))]
+        if end <= zone.start or end == start or high <= core.core_start or low >= core.core_end:
             continue
-        fate = _fate(flag, data[record + 13], filters)
+        fate = _fate(flag, mapping_quality, filters)
         fates[fate] += 1
         if fate:
             continue
         if used != length:
             raise ValueError("a read's CIGAR and sequence differ in length")
-        row = record, cigar, cigar_end, sequence, quality, start, end, first, last, kinds, zone
-        for column, value in enumerate((*row, _hash_name(data, record), ALONE)):
-            reads[n_reads, column] = value
+        read = reads[np.uint64(n_reads)]
+        read.record, read.cigar, read.cigar_end = record, cigar, cigar_end
+        read.sequence, read.quality, read.first, read.last = sequence, quality, first, last
+        read.start, read.end, read.kinds, read.zone = start, end, kinds, number
+        read.flag, read.mapping_quality = flag, mapping_quality
+        read.fragment, read.mate = _hash_name(data, record), ALONE
+        mate_contig, read.mate_start = int32_at(data, record + 24), int32_at(data, record + 28)
+        has_mate = (flag & (PAIRED | PROPER_PAIR) != 0) & (flag & MATE_UNMAPPED == 0)
+        is_here = (mate_contig < 0) | (mate_contig == contig)
+        read.may_overlap = has_mate & is_here & (is_short | (read.mate_start < end))
         n_reads += 1
     return reads[:n_reads], at, reached
 
 
 @kernel
-def _fate(flag: int, mapping_quality: int, filters: tuple[int, bool, bool]) -> int:
-    min_mapping_quality, keep_duplicates, keep_improper_pairs = filters
+def _fate(flag: int, mapping_quality: int, filters: Filters) -> int:
     if flag & FAILED:
         return 1
-    if flag & DUPLICATE and not keep_duplicates:
+    if flag & DUPLICATE and not filters.keep_duplicates:
         return 2
-    if flag & (PAIRED | PROPER_PAIR) == PAIRED and not keep_improper_pairs:
+    if flag & (PAIRED | PROPER_PAIR) == PAIRED and not filters.keep_improper_pairs:
         return 3
-    return 4 if mapping_quality < min_mapping_quality else 0
+    return 4 if mapping_quality < filters.min_mapping_quality else 0
 
 
 @kernel
@@ -167,7 +204,7 @@ def _long_cigar(data: Ints, tag: int, end: int) -> tuple[int, int]:
 @kernel
 def _hash_name(data: Ints, record: int) -> int:
     """31 bits that mates share."""
-    last = record + NAME + data[record + 12] - 4
+    last = record + NAME + data[np.uint64(record + 12)] - 4
     key = int32_at(data, last) if last >= record + NAME else data[record + NAME]
     for place in range(record + NAME, last, 4):
         key = (key ^ key >> 29) * 0x2545F4914F6CDD1D + int32_at(data, place)
@@ -175,20 +212,19 @@ def _hash_name(data: Ints, record: int) -> int:
 
 
 @kernel
-def unfinished(data: Ints, reads: Ints, consumed: int, fates: Ints) -> Ints:
-    """The records that wait for a mate, and any cut-off record, to go before the next bytes."""
-    kept = np.empty(len(data), dtype=np.uint8)
+def keep_unfinished(data: Ints, reads: Rows, consumed: int, fates: Ints) -> int:
+    """Move the records that wait for a mate, and any cut-off one, to the start: so many bytes."""
     size = 0
     for row in range(len(reads) + 1):
         if row == len(reads):
             start, end = consumed, len(data)
-        elif reads[row, MATE] == WAITING:
-            start = reads[row, RECORD]
+        elif reads[row].mate == WAITING:
+            start = reads[row].record
             end = start + 4 + int32_at(data, start)
             fates[0] -= 1  # It will be selected again.
         else:
             continue
-        for place in range(start, end):
-            kept[size] = data[place]
-            size += 1
-    return kept[:size]
+        for place in range(end - start):
+            data[np.uint64(size + place)] = data[np.uint64(start + place)]
+        size += end - start
+    return size

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from itertools import groupby
+from itertools import groupby, repeat
 
 import numpy as np
 import pysam
@@ -26,19 +26,14 @@ _CODE_OF_LETTER = bytes(
 
 def zone_bases(fasta: pysam.FastaFile, stretch: Stretch) -> Ints:
     """The code of the reference base at every offset of a stretch."""
-    zones = zip(stretch.starts.tolist(), stretch.ends.tolist(), strict=True)
-    letters = "".join(fasta.fetch(stretch.contig, a, b).ljust(b - a, "N") for a, b in zones)
+    zones = map(fasta.fetch, repeat(stretch.contig), stretch.starts.tolist(), stretch.ends.tolist())
+    letters = "".join(zones).ljust(stretch.size, "N")  # The last may pass the contig's end.
     return np.frombuffer(letters.encode().translate(_CODE_OF_LETTER), dtype=np.uint8)
 
 
 def pack_bases(bases: Ints) -> Ints:
-    """Two bases a byte, as in BAM: from the even offsets, and then from the odd ones.
-
-    Both start two bases early and end late, so that eight bytes can be read around any offset.
-    """
-    bases = np.pad(bases, (2, 16))
-    pairs = bases << 4 | np.roll(bases, -1) & 15
-    return np.concatenate([pairs[0::2], pairs[1::2]])
+    """Two bases a byte, as in BAM, and eight bytes to spare."""
+    return np.append(bases[0::2] << 4 | bases[1::2] & 15, np.zeros(8, np.uint8))
 
 
 def checksums(fasta: pysam.FastaFile, layout: Iterable[Stretch]) -> dict[str, str]:

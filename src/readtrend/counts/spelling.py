@@ -7,19 +7,13 @@ from readtrend.compiled import kernel
 from readtrend.counts.alleles import MAX_DELETION, MAX_INSERTION
 from readtrend.counts.records import (
     ALIGNED,
-    CIGAR,
-    CIGAR_END,
     DELETION,
-    END,
-    FIRST,
     INSERTION,
-    LAST,
-    SEQUENCE,
-    START,
     USES_READ,
     USES_REFERENCE,
+    Row,
     code_at,
-    int32_at,
+    int64_at,
     operation_at,
 )
 from readtrend.counts.reference import BASE_OF_CODE
@@ -28,18 +22,19 @@ MIN_SLIPPED_REPEAT = 8
 """The bases of a repeat, beyond the gap's own, that make a slip likelier than another gap."""
 GAPS = 1 << INSERTION | 1 << DELETION
 _ANY_BASE = 15
+_EACH_BYTE = 0x0101010101010101
 
 
 @kernel
-def gaps_as_written(data: Ints, read: Ints) -> list[tuple[int, int]]:
+def gaps_as_written(data: Ints, read: Row) -> list[tuple[int, int]]:
     """The position of the base before each gap, and its allele."""
     gaps = []
-    position, used = read[START], 0
-    for place in range(read[CIGAR], read[CIGAR_END], 4):
+    position, used = read.start, 0
+    for place in range(read.cigar, read.cigar_end, 4):
         kind, length = operation_at(data, place)
         if GAPS >> kind & 1 and length:
             change = length if kind == INSERTION else -length
-            gaps.append((position - 1, _allele(data, read[SEQUENCE], used, change)))
+            gaps.append((position - 1, _allele(data, read.sequence, used, change)))
         position += length * (USES_REFERENCE >> kind & 1)
         used += length * (USES_READ >> kind & 1)
     return gaps
@@ -59,7 +54,7 @@ def _allele(data: Ints, sequence: int, index: int, change: int) -> int:
 
 @kernel
 def as_one_gap(
-    data: Ints, read: Ints, gaps: list[tuple[int, int]], bases: Ints, origin: int
+    data: Ints, read: Row, gaps: list[tuple[int, int]], bases: Ints, origin: int
 ) -> list[tuple[int, int]]:
     """One gap in place of the aligner's, if it explains the read with no further mismatch.
 
@@ -70,21 +65,21 @@ def as_one_gap(
     n = len(codes)
     if n < MIN_SLIPPED_REPEAT:
         return gaps
-    left, right = read[START] - origin, read[END] - origin - n
+    left, right = read.start - origin, read.end - origin - n
     from_left, from_right = _matching(codes, bases, left, 1), _matching(codes, bases, right, -1)
     change, start, after = left - right, left, from_right
     longest = from_left + from_right - n
     found = len(gaps) > 1 and change != 0 and longest + max(change, 0) >= 0
     longest = max(longest, MIN_SLIPPED_REPEAT - 1)
-    first_four, last_four = int32_at(codes, 0), int32_at(codes, n - 4)
+    first_eight, last_eight = int64_at(codes, 0), int64_at(codes, n - 8)
     for size in range(1, min(MAX_DELETION + 1, n - MIN_SLIPPED_REPEAT)):
         for slip in (-size, size):
-            if _match(last_four, bases, left - slip + n - 4):
+            if _match(last_eight, bases, left - slip + n - 8):
                 tail = _matching(codes, bases, left - slip, -1)
                 if from_left + tail - n > longest:
                     found, longest, change = True, from_left + tail - n, slip
                     start, after = left, tail
-            if _match(first_four, bases, right + slip):
+            if _match(first_eight, bases, right + slip):
                 head = _matching(codes, bases, right + slip, 1)
                 if head + from_right - n > longest:
                     found, longest, change = True, head + from_right - n, slip
@@ -92,42 +87,43 @@ def as_one_gap(
     if not found:
         return gaps
     before = max(n - after - max(change, 0), 1)
-    allele = _allele(data, read[SEQUENCE], read[FIRST] + before, change)
+    allele = _allele(data, read.sequence, read.first + before, change)
     return [(origin + start + before - 1, allele)]
 
 
 @kernel
-def _codes_to_match(data: Ints, read: Ints, bases: Ints, origin: int) -> Ints:
+def _codes_to_match(data: Ints, read: Row, bases: Ints, origin: int) -> Ints:
     """The read's unclipped bases. Those that the aligner took for mismatches match anything."""
-    codes = np.empty(read[LAST], dtype=np.uint8)
-    place, used = read[START] - origin, 0
-    for operation in range(read[CIGAR], read[CIGAR_END], 4):
+    codes = np.empty(read.last, dtype=np.uint8)
+    place, used = read.start - origin, 0
+    for operation in range(read.cigar, read.cigar_end, 4):
         kind, length = operation_at(data, operation)
+        sequence, is_aligned = read.sequence, ALIGNED >> kind & 1
         for i in range(min(length * (USES_READ >> kind & 1), len(codes) - used)):
-            code = code_at(data, read[SEQUENCE], used + i)
-            codes[used + i] = (
-                _ANY_BASE if ALIGNED >> kind & 1 and code != bases[place + i] else code
-            )
+            code = code_at(data, sequence, used + i)
+            is_wrong = is_aligned and code != bases[np.uint64(place + i)]
+            codes[np.uint64(used + i)] = _ANY_BASE if is_wrong else code
         place += length * (USES_REFERENCE >> kind & 1)
         used += length * (USES_READ >> kind & 1)
-    return codes[read[FIRST] :]
+    return codes[read.first :]
 
 
 @kernel
-def _match(four_codes: int, bases: Ints, start: int) -> bool:
-    """Whether four bases all match: a quick way to rule out most slips."""
-    if not 0 <= start <= len(bases) - 4:
-        return False
-    return (four_codes & int32_at(bases, start)) + 0x7F7F7F7F & 0x80808080 == 0x80808080
+def _match(eight_codes: int, bases: Ints, start: int) -> bool:
+    """Whether eight bases all match, as they must in a slipped repeat. That rules out most."""
+    place = min(max(start, 0), len(bases) - 8)
+    shared = eight_codes & int64_at(bases, place)
+    return (place == start) & (shared + 15 * _EACH_BYTE & 16 * _EACH_BYTE == 16 * _EACH_BYTE)
 
 
 @kernel
 def _matching(codes: Ints, bases: Ints, start: int, step: int) -> int:
     """How many bases match from one end, if a read is laid on the reference at `start`."""
-    index, count = 0 if step > 0 else len(codes) - 1, 0
-    while count < len(codes) and 0 <= start + index < len(bases):
-        if not codes[index] & bases[start + index]:
+    first = 0 if step > 0 else len(codes) - 1
+    room = len(bases) - start if step > 0 else start + len(codes)
+    most, count = min(len(codes), room) * (0 <= start + first < len(bases)), 0
+    for index in range(first, first + step * most, step):
+        if not codes[np.uint64(index)] & bases[np.uint64(start + index)]:
             break
-        index += step
         count += 1
     return count

@@ -1,12 +1,13 @@
 """Accumulate one person's reads over a stretch of targets."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from readtrend.arrays import Ints, ranges
 from readtrend.compiled import kernel
-from readtrend.counts import pileup
 from readtrend.counts.alleles import BASES, is_indel
-from readtrend.counts.bgzf import Chunks
+from readtrend.counts.bgzf import MAX_BLOCK
 from readtrend.counts.block import Cells, Counts, likely
 from readtrend.counts.gaps import count_indels
 from readtrend.counts.header import Filters
@@ -15,65 +16,69 @@ from readtrend.counts.layout import BIN, PADDING, Stretch
 from readtrend.counts.marks import COUNTERS
 from readtrend.counts.mates import pair_mates, reconcile_mates
 from readtrend.counts.phase import link_cells
-from readtrend.counts.pileup import ALLELE, COUNTED, OFFSET, SEEN_IN, SPARE, TALLIED
-from readtrend.counts.records import FATES, select_reads, unfinished
+from readtrend.counts.pileup import (
+    ALLELE,
+    COUNTED,
+    OFFSET,
+    SEEN_IN,
+    TALLIED,
+    VECTOR,
+    compare_reads,
+    sight_substitutions,
+    tally_bases,
+)
+from readtrend.counts.records import BEYOND, FATES, ZONE, Rows, keep_unfinished, select_reads
 from readtrend.counts.reference import pack_bases
+
+_CHUNK_BYTES = 1 << 18
+"""The records that are counted at once stay in the processor's cache."""
 
 
 class Tally:
     """Counts that grow as records are added, from any number of files."""
 
     def __init__(self, stretch: Stretch, bases: Ints, filters: Filters) -> None:
-        self._stretch, self._bases, self._packed = stretch, bases, pack_bases(bases)
-        self._read_filters = (
-            filters.min_mapping_quality,
-            filters.keep_duplicates,
-            filters.keep_improper_pairs,
-        )
-        self._min_quality = max(filters.min_base_quality, 1)  # 0 marks the unused one of two mates.
+        self._stretch, self._filters = stretch, filters
+        self._bases, self._packed = bases, pack_bases(bases)
         first, last = stretch.first_targets, np.append(stretch.first_targets[1:], 0) - 1
         cores = stretch.targets[first, 0] - PADDING - BIN, stretch.targets[last, 1] + PADDING + BIN
         shifts = stretch.offsets[:-1] - stretch.starts
-        self._zones = np.array([stretch.starts, stretch.ends, shifts, *cores])
-        self._words = np.zeros(stretch.size + SPARE, dtype=np.int64)
+        zones = np.column_stack([stretch.starts, stretch.ends, shifts, *cores])
+        self._zones = zones.view(ZONE).ravel()
+        words = np.zeros(stretch.size + VECTOR, dtype=np.int64)
+        self._words = words[-words.ctypes.data // 8 % VECTOR :]  # Aligned for vectors.
         self._carried: list[Ints] = [np.empty((0, 2), dtype=np.int64)]
         self._edges = np.zeros((stretch.size // BIN + 1, 2, COUNTERS), dtype=np.int32)
         self._fates = np.zeros(len(FATES), dtype=np.int64)
         self._sightings: list[Ints] = [np.empty((0, TALLIED + 1), dtype=np.int64)]
         self._fragments: list[Ints] = [np.empty((0, 3), dtype=np.int32)]
 
-    def add(self, contig: int, zones: slice, chunks: Chunks) -> None:
+    def add(self, contig: int, zones: slice, blocks: Iterator[bytearray]) -> None:
         """Count sorted BAM records in some of the zones, reading no further than those need."""
-        bounds = np.ascontiguousarray(self._zones[:, zones])
-        end = bounds[1, -1]
-        left_over = b""
-        for chunk in chunks:
-            left_over, reached = self._count([left_over, *chunk], contig, bounds, 0)
-            if reached >= end:
-                return
-        if self._count([left_over], contig, bounds, end)[0]:
-            raise ValueError("the last record is cut short")
+        given = contig, self._zones[zones], self._filters, self._bases, self._packed
+        sums = self._words, self._edges, self._fates
 
-    def _count(
-        self, pieces: list[bytes | bytearray], contig: int, zones: Ints, seen_to: int
-    ) -> tuple[bytes, int]:
-        data = np.frombuffer(bytearray().join([*pieces, bytes(SPARE)]), dtype=np.uint8)[:-SPARE]
-        bases, quality = self._bases, self._min_quality
-        reads, consumed, reached = select_reads(
-            data, contig, zones, self._read_filters, self._fates
-        )
-        reached = max(reached, seen_to)
-        pair_mates(data, reads, reached if reached < zones[1, -1] else np.iinfo(np.int64).max)
-        runs = pileup.aligned_runs(data, reads, zones)
-        mismatches = pileup.find_mismatches(data, reads, runs, self._packed)
-        marked = pileup.mark_reads(data, reads, mismatches, quality)
-        reconcile_mates(data, reads)
-        substitutions = pileup.sight_substitutions(data, reads, mismatches, marked, bases, quality)
-        self._carried.append(pileup.tally_bases(data, reads, runs, quality, self._words))
-        indels, fragments = count_indels(data, reads, zones, bases, self._edges)
-        self._sightings += [substitutions, indels]
-        self._fragments.append(fragments)
-        return unfinished(data, reads, consumed, self._fates).tobytes(), reached
+        def count(is_last: bool) -> int:
+            data = np.frombuffer(buffer, np.uint8, size)
+            kept, carried, fragments, *sightings = _count_chunk(data, is_last, *given, *sums)
+            self._carried.append(carried)
+            self._fragments.append(fragments)
+            self._sightings += sightings
+            return kept
+
+        buffer, size, enough = bytearray(), 0, 0
+        for n_blocks, block in enumerate(blocks):
+            start, size = size, size + len(block)
+            if len(buffer) < size + VECTOR:
+                buffer = buffer + bytes(size + VECTOR)
+            buffer[start:size] = block
+            if size >= enough:
+                if (size := count(is_last=False)) < 0:
+                    return
+                # Chunks start small, since the zones may soon end.
+                enough = 2 * size + min(n_blocks * MAX_BLOCK // 8, _CHUNK_BYTES)
+        if count(is_last=True) > 0:
+            raise ValueError("the last record is cut short")
 
     def finish(self) -> tuple[Counts, dict[str, int]]:
         """The counts, and what became of the reads and of their bases on target."""
@@ -113,11 +118,38 @@ class Tally:
     def _sightings_by_cell(self) -> tuple[Ints, Ints]:
         """The sightings in order, and the first row of each cell."""
         seen = _in_cells(np.concatenate(self._sightings), self._stretch.size)
-        allele = seen[:, ALLELE]
-        alleles = np.union1d(allele[is_indel(allele)], range(len(BASES)))
-        key = seen[:, OFFSET] * len(alleles) + np.searchsorted(alleles, allele)
+        key = seen[:, ALLELE].copy()
+        inserted = key >= len(BASES)  # Their codes leave no room for the offset.
+        key[inserted] = len(BASES) + np.unique(key[inserted], return_inverse=True)[1]
+        key += seen[:, OFFSET] << 32
         order = np.argsort(key)
-        return seen.take(order, axis=0), np.flatnonzero(np.diff(key[order], prepend=-1))
+        return seen.take(order, axis=0), np.flatnonzero(np.diff(key[order], prepend=-1 << 32))
+
+
+@kernel
+def _count_chunk(
+    data: Ints,
+    is_last: bool,
+    contig: int,
+    zones: Rows,
+    filters: Filters,
+    bases: Ints,
+    packed: Ints,
+    words: Ints,
+    edges: Ints,
+    fates: Ints,
+) -> tuple[int, Ints, Ints, Ints, Ints]:
+    """The bytes kept for the next chunk (-1 past the zones), and tables to `finish` with."""
+    quality = max(filters.min_base_quality, 1)  # 0 marks the unused one of two mates.
+    reads, consumed, reached = select_reads(data, contig, zones, filters, fates)
+    pair_mates(data, reads, BEYOND if is_last else reached)
+    runs, mismatches = compare_reads(data, reads, zones, packed, quality)
+    reconcile_mates(data, reads)
+    substitutions = sight_substitutions(data, reads, mismatches, bases, quality)
+    carried = tally_bases(data, reads, runs, quality, words)
+    indels, fragments = count_indels(data, reads, zones, bases, edges)
+    kept = -1 if reached == BEYOND else keep_unfinished(data, reads, consumed, fates)
+    return kept, carried, fragments, substitutions, indels
 
 
 @kernel

@@ -47,6 +47,15 @@ def test_cut_offs_apply_to_all_the_people(tmp_path):
 def test_the_strictest_cut_off_of_a_mask_holds(pair, genotypes, tmp_path):
     lax = summarise(tmp_path / "lax", genotypes[0], CASE, GENE, max_maf=0.05)
     pd.testing.assert_frame_equal(combine(lax, pair[1]), combine(*pair))
+    partly = edited(lax, tmp_path / "any_of", sites={"mask:rare": 0.03})
+    pd.testing.assert_frame_equal(combine(partly, pair[1]), combine(*pair))
+
+
+def test_a_group_that_one_study_could_not_place_keeps_its_name(pair, tmp_path):
+    unplaced = {"chrom": lambda genes: genes["chrom"].mask(genes["name"] == "G0", "")}
+    found = combine(edited(pair[0], tmp_path / "a", genes=unplaced), pair[1]).set_index("gene")
+    assert len(found) == GENE.max() + 1
+    assert found.loc["G0", "chrom"] == "1"
 
 
 def test_scores_are_turned_where_the_minor_allele_differs(tmp_path):
@@ -70,6 +79,7 @@ def swapped(sites):
     "changes",
     [
         {"genes": {"chrom": "chr1"}},
+        {"genes": {"name": lambda genes: genes["name"] + "@1"}},
         {"genes": {"chrom": "NC_000001.11", "name": lambda genes: genes["name"].str.lower()}},
         {
             "genes": {

@@ -57,11 +57,6 @@ def tsv_writer(
         yield write
 
 
-def blank_as_missing(table: pd.DataFrame) -> pd.DataFrame:
-    """Have absent text written as NA, so that no cell is empty."""
-    return table.replace("", None)
-
-
 def _cells(column: pa.Array, digits: int, blank: str) -> pa.Array:
     if pa.types.is_floating(column.type):
         return _numbers(column.to_numpy(zero_copy_only=False).astype(float, copy=False), digits)

@@ -19,13 +19,20 @@ SharedTrait = dict[int, TraitFacts]
 
 
 def match_genes(studies: Sequence[Study]) -> Ints:
-    """Genes by studies: each gene's row in each study, or -1. Ids outrank names."""
+    """Genes by studies: each gene's row in each study, or -1. Ids outrank names.
+
+    A group of which a study found no variant is on no contig. It gives way to another study's.
+    """
+    placed = {name for s in studies for name in s.genes["name"][s.genes["chrom"] != ""].tolist()}
     known: dict[tuple[str, str], int] = {}
     rows: list[list[int]] = []
     for k, study in enumerate(studies):
         genes = study.genes[["gene_id", "name", "chrom"]]
         for row, (gene_id, name, chrom) in enumerate(genes.to_numpy()):
-            names = filter(None, [gene_id, *name.removesuffix(")").split("(")[::-1]])
+            if not chrom and name in placed:
+                continue
+            parts = name.removesuffix(f"@{chrom}").removesuffix(")").split("(")
+            names = filter(None, [gene_id, *parts[::-1]])
             keys = [(study.contigs[chrom], plain_gene(each)) for each in names]
             free = (known[key] for key in keys if key in known and rows[known[key]][k] < 0)
             if (number := next(free, len(rows))) == len(rows):
@@ -115,7 +122,8 @@ class Alleles(NamedTuple):
         """Which of `listed` their own study's mask takes, at the frequency in all the people."""
         own = np.array([study.about.masks.get(name, mask).max_maf for study in studies])
         caps = self.listed[f"mask:{name}"].to_numpy(float)
-        caps = np.where(caps == own[self.listed["study"]], mask.max_maf, caps)
+        # A cap above its mask's cut-off is none: a population's frequency has chosen the site.
+        caps = np.where(caps <= own[self.listed["study"]], caps.clip(max=mask.max_maf), caps)
         pooled = self.pooled[["frequency", "chromosomes"]].to_numpy()[self.listed["allele"]]
         return rare_enough(pooled[:, 0], pooled[:, 1], caps, mask.max_mac)
 

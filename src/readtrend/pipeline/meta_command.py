@@ -6,7 +6,7 @@ from pathlib import Path
 
 from readtrend.errors import InputError
 from readtrend.formats.problems import Problems
-from readtrend.formats.tsv import blank_as_missing, write_tsv
+from readtrend.formats.tsv import write_tsv
 from readtrend.meta.analysis import Meta
 from readtrend.meta.summary import Study
 from readtrend.ownership import OwnFiles
@@ -36,7 +36,7 @@ def combine_into(files: Sequence[Path], directory: Path) -> None:
         for folder, number in trait_in.items():
             result, up = results[number], "../" * len(folder.parts)
             pages = {f"{up}{home / PAGE}": each for home, each in zip(homes, results, strict=True)}
-            write_tsv(blank_as_missing(result.genes[META_COLUMNS]), directory / folder / TABLE)
+            write_tsv(result.genes[META_COLUMNS], directory / folder / TABLE, blank="NA")
             write_meta_report(result, pages, directory / folder / PAGE)
     for facts, _, hits in results:
         passing = series([*hits[:10], "more"] if len(hits) > 10 else hits or ["none"])

@@ -31,6 +31,8 @@ class Joint(NamedTuple):
     """That the term falls in a case."""
     people: Floats
     """How many people the term stands for; 0 if it is normal."""
+    freedom: float = math.inf
+    """The degrees of freedom of the trait's residuals."""
 
 
 class Everybody(NamedTuple):
@@ -84,7 +86,8 @@ def joint(scores: Scores, sites: Ints, weight: Floats, n_columns: int, null: Eve
     for i in person:
         term[i] = -1
     covariance, mean = _given_covariates(loading, person, null)
-    found = Joint(score, covariance, noise, loading, np.empty(n_terms + 1), np.empty(n_terms + 1))
+    chance, people = np.empty(n_terms + 1), np.empty(n_terms + 1)
+    found = Joint(score, covariance, noise, loading, chance, people, null.people / null.inflation)
     stretch, linked = _shape_terms(found, mean, sums, person, null)
     stretch_terms(found, stretch, n_columns - (n_columns == 1 or len(sites) > n_columns), linked)
     return found
@@ -201,7 +204,7 @@ def mixed(scores: Joint, own: Floats, shared: Floats, first: int) -> Joint:
     noise = _mix(scores.noise.reshape(1, -1), own * (own + 2 * shared), shared**2, first)[0]
     covariance = _mix(_mix(scores.covariance, own, shared, first).T.copy(), own, shared, first)
     loading = _mix(scores.loading, own, shared, first)
-    return Joint(score, covariance, noise, loading, scores.chance, scores.people)
+    return Joint(score, covariance, noise, loading, scores.chance, scores.people, scores.freedom)
 
 
 @kernel

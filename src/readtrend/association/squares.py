@@ -41,7 +41,10 @@ def squares_p(scores: Joint) -> float:
     if UNREMARKABLE < p < 1 - UNREMARKABLE:
         return p
     if not scores.people.any():
-        return chi_square_mixture_tail(q, np.linalg.eigvalsh(covariance))
+        variances = np.linalg.eigvalsh(covariance)
+        # Bartlett's correction: the residuals' sum of squares is fixed, which lightens Q's tail.
+        excess = (q - variances.sum()) / (variances[-1] + 1e-300) - 2
+        return chi_square_mixture_tail(q * (1 + excess / (2 * scores.freedom)), variances)
     variances, vectors = np.linalg.eigh(covariance)
     if variances[-1] <= 0:
         return 1.0

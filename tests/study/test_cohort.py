@@ -4,13 +4,13 @@ from study_files import configure, rows, vcf
 from readtrend.errors import InputError
 from readtrend.files import write_table
 from readtrend.pipeline.study.cohort import analysed, read_alignments, read_cohort
-from readtrend.pipeline.study.traits import read_phenotypes, traits_of
+from readtrend.pipeline.study.traits import read_traits
 
 
 def with_status(config):
     """The cohort, with the covariates and the exclusions of its status."""
     cohort = read_cohort(config)
-    people = traits_of(read_phenotypes(config), cohort)[0].people
+    people = read_traits(config, cohort)[0].people
     return people.set_index("sample").combine_first(cohort.set_index("sample")).reset_index()
 
 

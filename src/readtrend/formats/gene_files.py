@@ -1,7 +1,6 @@
 """Read a gene file, whichever kind it is, into one table of exons."""
 
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, get_type_hints
 
@@ -39,10 +38,6 @@ class Exon(NamedTuple):
 
 EXON_COLUMNS = get_type_hints(Exon)
 _GFF_LINE = re.compile(r"^[^#\t][^\t]*\t[^\t]*\t[^\t]+\t\d+\t\d+\t[^\t]*\t[-+.?]\t[.012]\t", re.M)
-_GENES_FURTHER_RIGHT = re.compile(
-    r'(?im)^"?chr\w*"?([\t,;])[^\t,;\n]*start[^\t,;\n]*\1[^\t,;\n]*\1'
-    r"(?![^\t,;\n]*(gene|symbol|name)).*\1\W?(gene|symbol)"
-)
 _POSITION_OR_NA = re.compile(r"\d|(#N/A|NA|NaN)$", re.IGNORECASE)
 _DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Dec)|(Mar|Sep|Oct|Dec)-\d\d|\d{4}-\d\d-\d\d 00:00:00")
 
@@ -50,17 +45,21 @@ _DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Dec)|(Mar|Sep|Oct|Dec)-\d\d|\d{4}-\d\d-\
 def read_gene_file(path: Path) -> pd.DataFrame:
     """A row for each `Exon`."""
     top = read_top(path)
-    if _GENES_FURTHER_RIGHT.search(top):
-        raise InputError(f"{path}: by its header, the genes are not in column 4. Move them there.")
     if top.startswith((*VCF_STARTS, ">")):
         raise InputError(f"{path} is a VCF or FASTA file. `genes` takes BED, GTF, GFF3 or refFlat.")
-    exons = read_gff(path) if _GFF_LINE.search(top) else _read_columns(path)
+    if _GFF_LINE.search(top):
+        exons = read_gff(path)
+    elif (exons := pd.DataFrame(_parse(path, named=True), columns=Exon._fields)).empty:
+        raise InputError(
+            f"{path} holds no genes. It should be GTF, GFF3, refFlat, or BED with the columns "
+            "contig, start, end and gene name."
+        )
     return exons[list(EXON_COLUMNS)].replace({"name": {"": UNNAMED}}).astype(EXON_COLUMNS)
 
 
 def read_regions(path: Path) -> pd.DataFrame:
     """The chrom, start and end of each line of a BED file, named or not."""
-    if not (regions := _parse(path, _region)):
+    if not (regions := _parse(path, named=False)):
         raise InputError(f"{path} holds no regions. It should be BED: contig, start and end.")
     return pd.DataFrame(regions, columns=Exon._fields)[["chrom", "start", "end"]]
 
@@ -72,33 +71,29 @@ def gene_name(cell: str) -> str:
     return cell.strip()
 
 
-def _parse(path: Path, read_line: Callable[[int, list[str]], list[Exon]]) -> list[Exon]:
+def _parse(path: Path, *, named: bool) -> list[Exon]:
+    """BED, and if regions are `named` as genes, UCSC's refFlat and genePred too."""
     exons: list[Exon] = []
     for line, cells in read_rows(path, lambda cells: _is_refflat(cells) or _is_bed(cells)):
-        if cells[0] in ("@HD", "@SQ"):
-            raise InputError(
-                f"{path} is a Picard interval list. Convert it to BED (IntervalListToBed), "
-                "with any gene names in column 4."
-            )
-        is_title = not exons and not any(map(_POSITION_OR_NA.match, cells[1:3]))
-        if cells[0].split(" ")[0] in ("track", "browser") or (is_title and not _is_refflat(cells)):
-            continue
         try:
-            exons += read_line(line, cells)
+            if cells[0] in ("@HD", "@SQ"):
+                raise ValueError("convert this Picard interval list with IntervalListToBed.")
+            if cells[0].split(" ")[0] in ("track", "browser"):
+                continue
+            if named and _is_refflat(cells):
+                exons += _refflat(line, cells)
+            elif exons or any(map(_POSITION_OR_NA.match, cells[1:3])):
+                exons += _bed(line, cells) if named else _region(line, cells)
+            elif named and _names_genes_elsewhere(cells):
+                raise ValueError("by this header, the genes are not in column 4. Move them there.")
         except ValueError as error:
             raise InputError(f"{path}, line {line}: {error}") from None
     return exons
 
 
-def _read_columns(path: Path) -> pd.DataFrame:
-    """BED, and UCSC's refFlat and genePred."""
-    exons = _parse(path, lambda n, cells: (_refflat if _is_refflat(cells) else _bed)(n, cells))
-    if not exons:
-        raise InputError(
-            f"{path} holds no genes. It should be GTF, GFF3, refFlat, or BED with the columns "
-            "contig, start, end and gene name."
-        )
-    return pd.DataFrame(exons, columns=Exon._fields)
+def _names_genes_elsewhere(title: list[str]) -> bool:
+    places = [n for n, cell in enumerate(title) if re.search("(?i)gene|symbol|^name", cell)]
+    return bool(places) and 3 not in places and "start" in "".join(title[1:2]).lower()
 
 
 def _is_bed(cells: list[str]) -> bool:

@@ -16,7 +16,7 @@ from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.select_sites import ABSENT
 from readtrend.pipeline.stored import COPIES, StoredEvidence, StoredModel, load
 from readtrend.pipeline.trait_shard import TraitFiles, TraitModel, TraitShard
-from readtrend.variants.annotated import read_annotated, read_masks
+from readtrend.variants.annotated import read_annotated
 from readtrend.variants.gene_model import GeneModel
 
 
@@ -94,7 +94,7 @@ def export_summary(config: Config, files: SummaryFiles, output: Path) -> None:
             for kind, copies in COPIES.items()
         },
         fingerprint=f"{digest % 2**64:016x}" if digest else "",
-        masks=read_masks(files.annotated[0]),
+        masks=read_annotated(files.annotated[0], ["pos"])[1],
         traits=[trait_facts(each.trait.name, each.trait.label, each.null) for each in fitted],
     )
     n_shards, paths = len(files.sites), {"sites": files.sites}

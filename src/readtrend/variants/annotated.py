@@ -1,15 +1,12 @@
 """The table of a shard's sites with their annotations and masks, as later stages read it."""
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
-from readtrend.files import atomic, load_table
+from readtrend.files import load_table, write_table
 
 
 class MaskFacts(NamedTuple):
@@ -27,21 +24,17 @@ class MaskFacts(NamedTuple):
 
 
 def write_annotated(table: pd.DataFrame, masks: Mapping[str, MaskFacts], path: Path) -> None:
-    arrow = pa.Table.from_pandas(table, preserve_index=False, nthreads=1)
-    facts = json.dumps({name: mask._asdict() for name, mask in masks.items()})
-    with atomic(path) as partial:
-        pq.write_table(arrow.replace_schema_metadata({"masks": facts}), partial)
-
-
-def read_masks(path: Path) -> dict[str, MaskFacts]:
-    facts = json.loads(pq.read_schema(path).metadata[b"masks"])
-    return {name: MaskFacts(**mask) for name, mask in facts.items()}
+    table = table.copy(deep=False)
+    table.attrs = {name: mask._asdict() for name, mask in masks.items()}
+    write_table(table, path)
 
 
 def read_annotated(
     path: Path, columns: Sequence[str] | None = None
 ) -> tuple[pd.DataFrame, dict[str, MaskFacts]]:
-    return load_table(path, columns), read_masks(path)
+    table = load_table(path, columns)
+    facts, table.attrs = table.attrs, {}
+    return table, {str(name): MaskFacts(**mask) for name, mask in facts.items()}
 
 
 def count_sites(table: pd.DataFrame) -> pd.DataFrame:

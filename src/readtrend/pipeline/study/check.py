@@ -18,7 +18,7 @@ from readtrend.pipeline.study.check_traits import counted, left_out, trait_probl
 from readtrend.pipeline.study.check_vcf import vcf_problems
 from readtrend.pipeline.study.cohort import read_cohort
 from readtrend.pipeline.study.sheet import sample_sheet
-from readtrend.pipeline.study.traits import STATUS, Trait, read_phenotypes, traits_of
+from readtrend.pipeline.study.traits import STATUS, Trait, read_traits
 from readtrend.variants.gene_model import GeneModel
 
 
@@ -48,9 +48,8 @@ def check_study(config: Config) -> CheckedStudy:
     with problems.noted():
         cohort = read_cohort(config)
     with problems.noted():
-        phenotypes = read_phenotypes(config)
+        traits = read_traits(config, cohort)
         if cohort is not None:
-            traits = traits_of(phenotypes, cohort)
             problems += trait_problems(traits, cohort, config.samples)
     with problems.noted():
         genes = read_genes(config)

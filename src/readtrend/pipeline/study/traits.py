@@ -60,18 +60,16 @@ class Outcome(NamedTuple):
     why_missing: str
 
 
-class Phenotypes(NamedTuple):
-    """All that the sheets say of traits and covariates, whoever is analysed."""
+def read_traits(config: Config, cohort: pd.DataFrame | None) -> list[Trait]:
+    """Status, if the study has one, and then the further traits.
 
-    status: Outcome | None
-    outcomes: list[Outcome]
-    covariates: dict[str, "pd.Series"]
-
-
-def read_phenotypes(config: Config) -> Phenotypes:
+    Without a cohort, all the sheet's people stand in, so that the faults of its cells are found.
+    """
     sheets, problems = all_sheets(config), Problems()
-    main, covariates = None, {}
+    ids = sheets[0].samples if cohort is None else cohort["sample"][cohort["excluded"] == ""]
+    samples = pd.Index(ids.unique(), name="sample")
     outcomes: list[Outcome] = []
+    main, covariates, columns = None, {}, {}
     with problems.noted():
         status = read_status(sheets[0], config.traits)
         if not config.traits or set(status.unique()) >= set(_AS_NUMBER):
@@ -82,19 +80,8 @@ def read_phenotypes(config: Config) -> Phenotypes:
                     outcomes += _outcomes(name, sheets, status, config)
     for name in config.covariates:
         with problems.noted():
-            covariates[name] = _covariate(name, sheets, config)
-    problems.raise_any()
-    return Phenotypes(main, outcomes, covariates)
-
-
-def traits_of(phenotypes: Phenotypes, cohort: pd.DataFrame) -> list[Trait]:
-    """Status, if the study has one, and then the further traits."""
-    samples = pd.Index(cohort["sample"][cohort["excluded"] == ""])
-    covariates = {name: values.reindex(samples) for name, values in phenotypes.covariates.items()}
-    columns, problems = {}, Problems()
-    for name, values in covariates.items():
-        with problems.noted():
-            columns[name] = codings.design_columns(name, values)
+            covariates[name] = _covariate(name, sheets, config).reindex(samples)
+            columns[name] = codings.design_columns(name, covariates[name])
     problems.raise_any()
 
     def trait(name: str, outcome: Outcome) -> Trait:
@@ -111,8 +98,8 @@ def traits_of(phenotypes: Phenotypes, cohort: pd.DataFrame) -> list[Trait]:
         people = pd.concat([table, *varying], axis="columns").reset_index()
         return Trait(name, outcome.label, outcome.binary, people)
 
-    traits = {STATUS: trait(STATUS, phenotypes.status)} if phenotypes.status else {}
-    for outcome in phenotypes.outcomes:
+    traits = {STATUS: trait(STATUS, main)} if main else {}
+    for outcome in outcomes:
         name = _folder_name(outcome.label, {STATUS, *traits})
         traits[name.casefold()] = trait(name, outcome)
     return list(traits.values())

@@ -99,5 +99,5 @@ def annotate_table(
     described = describe(
         sites, model, entries, sources.annotators, sources.fields, config.reference, together
     )
-    grouped, labelled = bool(config.groups.given), bool(sources.model.labels)
+    grouped, labelled = config.groups.given, bool(sources.model.labels)
     return annotate(sites, described, model, masks, grouped, labelled).assign(**flags)

@@ -19,7 +19,7 @@ from readtrend.variants.unwanted import read_unwanted
 
 
 def read_genes(config: Config) -> GeneModel:
-    groups, file = config.groups, str(config.genes or config.groups.given)
+    groups, file = config.groups, str(config.genes or "the group file")
     exons = read_gene_file(config.genes) if config.genes else typed_table([], EXON_COLUMNS)
     members = read_members(groups.saige, groups.annotations, groups.set_list)
     members = locate_members(members, config.vcfs, config.reference)

@@ -60,7 +60,7 @@ def list_genes(
         genes.loc[absent, "excluded"] = "its contig is not in the reference"
     if (genes["excluded"] != "").all():
         reasons = some(genes["excluded"].unique())
-        raise InputError(f"{file} has no gene to test: {reasons}.")
+        raise InputError(f"There is no gene to test in {file}: {reasons}.")
 
     ids = exons.sort_values(["coding", "gene_id"]).drop_duplicates(KEY, keep="last")
     genes = genes.merge(ids[[*KEY, "gene_id", "aliases"]], how="left").fillna("")
@@ -91,7 +91,7 @@ def refuse_overhang(regions: pd.DataFrame, assembly: Assembly, file: str) -> Non
     if len(beyond):
         contig = beyond["chrom"].iloc[0]
         raise InputError(
-            f"{file}: {some(beyond['gene'].unique())} would lie beyond the end of a contig "
+            f"In {file}, {some(beyond['gene'].unique())} would lie beyond the end of a contig "
             f"({contig} has {assembly.lengths[contig]:,} bases in {assembly.source}). "
             "Use files of one genome build."
         )

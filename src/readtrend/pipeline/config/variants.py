@@ -1,6 +1,5 @@
 """Settings that choose and group variants."""
 
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -118,6 +117,5 @@ class Groups(Section):
         return self
 
     @property
-    def given(self) -> Path | None:
-        """The first of the files that list variants."""
-        return self.saige or self.annotations or self.set_list
+    def given(self) -> bool:
+        return bool(self.saige or self.annotations or self.set_list)

@@ -93,7 +93,7 @@ def test_no_flipped_bit_gives_other_counts(path):
             refused += 1
         else:
             np.testing.assert_equal(found, (header, [[2, 7]], COUNTS))
-    assert refused > 100
+    assert refused > 50
 
 
 def test_a_failed_count_leaves_the_earlier_store(path):

@@ -6,6 +6,14 @@ from readtrend.arrays import Ints
 from readtrend.compiled import kernel
 
 _NO_STEP, _JUMP = 7, 15
+_CHUNK = 256
+
+# The two depths of a byte are worked out together, as the two halves of an int64.
+_BOTH = 1 + (1 << 32)
+_SECOND, _FIRST = np.array(np.divmod(np.arange(256), 16)) - _NO_STEP
+_RISES = _FIRST * _BOTH + (_SECOND << 32)
+_HAS_JUMP = 1
+_NET_RISES = np.where(np.maximum(_FIRST, _SECOND) > _NO_STEP, _HAS_JUMP, (_FIRST + _SECOND) * _BOTH)
 
 
 @kernel
@@ -31,19 +39,33 @@ def unpack(packed: Ints, as_steps: bool) -> Ints:
     """The inverse of `pack`."""
     values = np.empty(len(packed), dtype=np.int64)
     size = bits = shift = np.uint64(0)
-    previous = np.int64(0)
-    for byte in packed:
-        if byte >= 128:
-            bits |= np.uint64(byte & 127) << shift
-            shift += np.uint64(7)
+    for start in range(0, len(packed), _CHUNK):
+        chunk, rest, highest = packed[start : start + _CHUNK], values[size:], np.uint8(0)
+        for i in range(len(chunk)):  # Most chunks have only values of one byte.
+            rest[i], highest = _signed(np.uint64(chunk[i])), max(highest, chunk[i])
+        if highest < 128 and not shift:
+            size += np.uint64(len(chunk))
             continue
-        bits |= np.uint64(byte) << shift
-        step = np.int64(bits >> np.uint64(1)) ^ -np.int64(bits & np.uint64(1))
-        previous = step + previous if as_steps else step
-        values[size] = previous
-        size += np.uint64(1)
-        bits = shift = np.uint64(0)
+        for i in range(len(chunk)):  # No branch could be foreseen here.
+            bits |= np.uint64(chunk[i] & 127) << shift
+            values[size], goes_on = _signed(bits), np.uint64(chunk[i] >> 7)
+            size += np.uint64(1) - goes_on
+            bits, shift = bits * goes_on, (shift + np.uint64(7)) * goes_on
+    if as_steps:
+        add_up(values[:size])
     return values[:size]
+
+
+@kernel
+def _signed(bits: np.uint64) -> np.int64:
+    return np.int64(bits >> np.uint64(1)) ^ -np.int64(bits & np.uint64(1))
+
+
+@kernel
+def add_up(steps: Ints) -> None:
+    total = 0
+    for i in range(len(steps)):
+        steps[i] = total = total + steps[i]
 
 
 @kernel
@@ -66,15 +88,17 @@ def pack_depth(depth: Ints) -> tuple[Ints, Ints]:
 @kernel
 def unpack_depth(halves: Ints, jumps: Ints) -> Ints:
     """The inverse of `pack_depth`, with a value to spare if the length was odd."""
-    depth = np.empty(2 * len(halves), dtype=np.int32)
+    pairs = np.empty(len(halves), dtype=np.int64)
     n_jumps = level = 0
-    for pair in range(len(halves)):
-        for side in range(2):
-            half = halves[pair] >> 4 * side & 15
-            if half == _JUMP and n_jumps < len(jumps):
-                level += jumps[n_jumps]
-                n_jumps += 1
-            else:
-                level += half - _NO_STEP
-            depth[np.uint64(2 * pair + side)] = level
-    return depth
+    for i in range(len(halves)):
+        rises, net = _RISES[halves[i]], _NET_RISES[halves[i]]
+        if net == _HAS_JUMP:
+            first, second = _FIRST[halves[i]], _SECOND[halves[i]]
+            if first > _NO_STEP and n_jumps < len(jumps):
+                first, n_jumps = jumps[n_jumps], n_jumps + 1
+            if second > _NO_STEP and n_jumps < len(jumps):
+                second, n_jumps = jumps[n_jumps], n_jumps + 1
+            rises, net = first * _BOTH + (second << 32), (first + second) * _BOTH
+        pairs[i] = level + rises
+        level += net
+    return pairs.view(np.int32)

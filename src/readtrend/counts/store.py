@@ -13,7 +13,7 @@ from readtrend.counts.block import Cells, Counts, Links
 from readtrend.counts.container import COLUMNS, read_blocks, read_rows, write_rows
 from readtrend.counts.header import Header
 from readtrend.counts.layout import Stretch, layout_digest
-from readtrend.counts.packing import pack, pack_depth, unpack, unpack_depth
+from readtrend.counts.packing import add_up, pack, pack_depth, unpack, unpack_depth
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,13 +57,14 @@ def _encode(counts: Counts) -> Iterator[bytes]:
 def decode(block: Stretch, steps: Ints, jumps: Ints, edges: Ints, cells: Ints) -> Counts:
     """The counts in the columns that every version of the format has."""
     depth = unpack_depth(steps, unpack(jumps, False))[: block.target_bases]
-    opened, closed = unpack(edges, True).reshape(2, -1)
-    return Counts(depth, opened, closed, _decode_cells(cells))
+    sums = unpack(edges, True)
+    return Counts(depth, sums[: len(sums) // 2], sums[len(sums) // 2 :], _decode_cells(cells))
 
 
 def _decode_cells(packed: Ints) -> Cells:
-    steps, *rest = unpack(packed, False).reshape(len(Cells._fields), -1)
-    return Cells(np.cumsum(steps), *rest)
+    cells = Cells(*unpack(packed, False).reshape(len(Cells._fields), -1))
+    add_up(cells.position)
+    return cells
 
 
 def _decode_marks(alt: Ints, other: Ints, n_cells: int) -> Ints | None:

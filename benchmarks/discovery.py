@@ -27,7 +27,7 @@ def measure(stores, regions, work):
     start = time.process_time()
     sites = discover_sites(stores, regions, reference).assign(excluded="")
     discovered = time.process_time()
-    assemble_from_counts(sites, regions, stores, batch, reference, work / "matrices.arrow")
+    assemble_from_counts({work / "matrices.arrow": sites}, regions, stores, batch, reference)
     return sites, discovered - start, time.process_time() - discovered
 
 

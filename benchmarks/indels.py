@@ -89,7 +89,7 @@ def count_after_bwa(name, genome, truth, genotype, read_length, depth):
 def assemble(sites, regions, stores):
     batch = np.zeros(len(stores), dtype=int)
     assemble_from_counts(
-        sites.assign(excluded=""), regions, stores, batch, REFERENCE, FOLDER / "matrices.arrow"
+        {FOLDER / "matrices.arrow": sites.assign(excluded="")}, regions, stores, batch, REFERENCE
     )
     with MatrixFile(FOLDER / "matrices.arrow") as matrices:
         return matrices.reads(slice(None)), matrices.marks(slice(None))

@@ -100,15 +100,18 @@ def main():
 
     config = Config(samples=sheet, genes=gtf, allele_depths=vcf)
     from_bcf = config.model_copy(update={"allele_depths": [bcf]})
-    shard = config, work / "genes", range(size.genes), work / "cohort"
+    shard = config, work / "genes", [range(size.genes)], work / "cohort"
     listed, sites = work / "listed", work / "sites"
     steps = {
         "check, with the gene model": (prepare, (config, work)),
         "read the BCF": (index_sites, (from_bcf, work / "genes", listed)),
         "its AD, by cyvcf2 alone": (through_cyvcf2, (bcf,)),
         "read the VCF": (index_sites, (config, work / "genes", listed)),
-        "select sites": (select_sites, (*shard[:3], None, listed, sites)),
-        "assemble": (assemble, (*shard, sites, None, listed, work / "matrices", work / "coverage")),
+        "select sites": (select_sites, (*shard[:3], None, listed, [sites])),
+        "assemble": (
+            assemble,
+            (*shard, [sites], None, listed, [work / "matrices"], [work / "cover"]),
+        ),
     }
     for name, step in steps.items():
         with ProcessPoolExecutor(1) as process:

@@ -98,7 +98,7 @@ def assembled(alleles, stores, reference, targets, directory):
     sites = pd.DataFrame(alleles, columns=["chrom", "pos", "ref", "alt"]).assign(excluded="")
     batch = np.zeros(len(stores), dtype=int)
     assemble_from_counts(
-        sites, regions_of(targets), stores, batch, reference, directory / "matrices.arrow"
+        {directory / "matrices.arrow": sites}, regions_of(targets), stores, batch, reference
     )
     with MatrixFile(directory / "matrices.arrow") as matrices:
         return matrices.counts(slice(None))

@@ -62,8 +62,7 @@ def select(config, genes_per_shard=10**6):
     index_sites(config, genes, listed)
     size = genes_per_shard
     shards = {work / f"sites{n}": range(n, n + size) for n in range(0, len(model.genes), size)}
-    for sites, shard in shards.items():
-        select_sites(config, genes, shard, None, listed, sites)
+    select_sites(config, genes, list(shards.values()), None, listed, list(shards))
     sources = Sources(config, model)
     fields, found = list(sources.fields), [work / f"found{n}" for n in range(len(sources.files))]
     for number, path in enumerate(found):
@@ -71,8 +70,8 @@ def select(config, genes_per_shard=10**6):
     tables, matrices = [], work / "matrices"
     for sites, shard in shards.items():
         if config.allele_depths:
-            given = work / "cohort", sites, None, listed, matrices, work / "coverage"
-            assemble(config, genes, shard, *given)
+            given = work / "cohort", [sites], None, listed, [matrices], [work / "coverage"]
+            assemble(config, genes, [shard], *given)
         else:
             shape = len(pd.read_parquet(sites)), len(pd.read_parquet(work / "cohort"))
             with write_matrices(matrices, *shape) as writer:

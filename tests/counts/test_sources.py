@@ -226,7 +226,7 @@ def test_versions_are_judged_alike_where_the_older_has_a_carrier(tmp_path, direc
     stores, regions = [old.stores[0], *direct.stores[1:]], regions_of(TARGETS)
     sites = discover_sites(stores, regions, direct.reference).assign(excluded="")
     output = tmp_path / "matrices.arrow"
-    assemble_from_counts(sites, regions, stores, np.zeros(4, int), direct.reference, output, [0])
+    assemble_from_counts({output: sites}, regions, stores, np.zeros(4, int), direct.reference, [0])
     with MatrixFile(output) as file:
         assert [values.tolist() for values in file.marks(slice(None))[:2]] == [[1], [1]]
 

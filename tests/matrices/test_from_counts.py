@@ -45,17 +45,40 @@ def test_coverage_by_batch_and_excluded_sites(study, tmp_path):
     sites["excluded"] = ["symbolic", "", ""]
     batch = np.array([1, 0, 0])
     output = tmp_path / "matrices.arrow"
-    coverage = assemble_from_counts(sites, regions_of(targets), stores, batch, reference, output)
+    coverage = assemble_from_counts({output: sites}, regions_of(targets), stores, batch, reference)
     assert coverage.T.to_dict("list") == {"G0": [15 / 25 / 2, 15 / 25], "G1": [0, 0]}
     with MatrixFile(output) as matrices:
         assert matrices.reads(slice(None)).alt.tolist() == [[0, 0, 0], [4, 4, 0], [4, 4, 0]]
+
+
+def test_shards_that_are_assembled_together_are_as_each_alone(study, tmp_path):
+    _, reference, targets = study
+    reads = [(f"r{n}", 0, "c", 40, "20M", "ACGTTCGTCCGTGCGTACGT", None) for n in range(9)]
+    stores = [
+        *study[0],
+        count([write_bam(tmp_path / "y.bam", GENOME, reads)], *study[1:], tmp_path),
+    ]
+    sites = pd.DataFrame({"chrom": "c", "pos": [45, 49, 49, 53], "ref": "A", "alt": list("TCCG")})
+    sites["excluded"] = ""
+    shards = {tmp_path / "a": sites[:2], tmp_path / "b": sites[:0], tmp_path / "c": sites[1:]}
+
+    def read(path):
+        with MatrixFile(path) as file:
+            return file.counts(slice(None)), file.marks(slice(None)), file.phase()
+
+    given = regions_of(targets), stores, np.zeros(4, int), reference
+    assemble_from_counts(shards, *given)
+    assert [len(read(path)[2].site) for path in shards] == [1, 0, 2]
+    for path, table in shards.items():
+        assemble_from_counts({tmp_path / "alone": table}, *given)
+        np.testing.assert_equal(read(path), read(tmp_path / "alone"))
 
 
 def test_no_sites(study, tmp_path):
     assert [m.shape for m in assembled([], *study, tmp_path)] == [(0, 3)] * 3
 
 
-@pytest.mark.parametrize("bound", ["_PEOPLE_AT_ONCE", "_FOUND_AT_ONCE"])
+@pytest.mark.parametrize("bound", ["_CELLS_AT_ONCE", "_FOUND_AT_ONCE"])
 def test_matrices_equal_mpileup_across_blocks_and_runs(tmp_path, monkeypatch, bound):
     monkeypatch.setattr(layout, "BLOCK_BASES", 1000)
     monkeypatch.setattr(from_counts, bound, 2)

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +7,7 @@ import pytest
 from readtrend.arrays import MARKS, Marks, Phase, take
 from readtrend.matrices.coverage import coverage_table, covered_share
 from readtrend.matrices.file import MatrixFile
-from readtrend.matrices.layout import MAX_DEPTH, Shown
+from readtrend.matrices.layout import BAND_SITES, MAX_DEPTH, Shown
 from readtrend.matrices.writer import write_matrices
 
 
@@ -24,10 +26,11 @@ def test_what_is_written_by_people_comes_back_by_sites(tmp_path, people):
         return take(cells, np.isin(cells.person, people))
 
     with write_matrices(path, 600, 30) as writer:
-        for run in range(20), range(20, 30):
-            tables = (of(cells, run) for cells in (shown, marks, phase))
+        for run, start in product([range(20), range(20, 30)], range(0, 600, BAND_SITES)):
+            band = np.arange(600)[start : start + BAND_SITES]
+            tables = (of(take(c, np.isin(c.site, band)), run) for c in (shown, marks, phase))
             by_person = (take(cells, np.argsort(cells.person)) for cells in tables)
-            writer.write_run(run[0], counts[1][:, run], *by_person)
+            writer.write_tile(run[0], band, counts[1][band][:, run], *by_person)
         assert not path.exists()
     columns = np.arange(30) if people is None else people
     with MatrixFile(path, people) as file:
@@ -64,7 +67,7 @@ def test_counts_too_deep_for_the_file_keep_their_shares(tmp_path):
     marks = Marks(np.array([0]), np.array([0]), *np.full((2, 1, len(MARKS)), 50_000))
     alt, depth, other = np.array([[[100_000, 5]], [[200_000, 10]], [[0, 1]]], np.int32)
     with write_matrices(tmp_path / "matrices.arrow", 1, 2) as writer:
-        writer.write_run(0, depth, Shown.among(np.arange(1), alt, other), marks)
+        writer.write_tile(0, np.arange(1), depth, Shown.among(np.arange(1), alt, other), marks)
     with MatrixFile(tmp_path / "matrices.arrow") as file:
         alt, depth = file.reads(slice(None))
         assert file.marks(slice(None)).alt[0, 0] == MAX_DEPTH // 4

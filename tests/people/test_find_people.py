@@ -30,10 +30,11 @@ def run(folder, genes_per_shard=10**6, **settings):
     index_sites(config, genes, listed)
     starts = range(0, len(model.genes), genes_per_shard)
     sites, matrices = ([folder / f"{kind}{n}" for n in starts] for kind in ("sites", "matrices"))
-    for start, table, matrix in zip(starts, sites, matrices, strict=True):
-        shard = range(start, start + genes_per_shard)
-        select_sites(config, genes, shard, None, listed, table)
-        assemble(config, genes, shard, cohort, table, None, listed, matrix, folder / "coverage")
+    shards = [range(start, start + genes_per_shard) for start in starts]
+    select_sites(config, genes, shards, None, listed, sites)
+    assemble(
+        config, genes, shards, cohort, sites, None, listed, matrices, [folder / "c"] * len(sites)
+    )
     *tables, checks = (folder / f"{name}.out" for name in ("people", "relatives", "checks"))
     find_people(config, cohort, sites, matrices, *tables, checks)
     return *map(pd.read_parquet, tables), json.loads(checks.read_text())

@@ -11,7 +11,7 @@ from readtrend.workflow.counting import bundle_samples
 from readtrend.workflow.folders import RunFiles
 from readtrend.workflow.location import ROOT
 from readtrend.workflow.plan import Plan
-from readtrend.workflow.planning import automatic_genes_per_job
+from readtrend.workflow.planning import automatic_sizes
 from readtrend.workflow.recipes import Wildcards
 from readtrend.workflow.resources import costs
 
@@ -40,10 +40,15 @@ def test_a_record_with_any_bit_flipped_is_itself_or_empty(tmp_path):
 
 @pytest.mark.parametrize(
     ("genes", "people", "shards"),
-    [(1, 10, 1), (40, 100, 1), (20_000, 16, 20), (20_000, 20_000, 64), (3, 10**7, 1)],
+    [(1, 10, 1), (40, 100, 1), (20_000, 16, 20), (19_001, 20_000, 80), (3, 10**7, 1)],
 )
-def test_the_number_of_shards_follows_the_study(genes, people, shards):
-    assert len(range(0, genes, automatic_genes_per_job(genes, people))) == shards
+def test_the_number_of_shards_follows_the_study(finished, genes, people, shards):
+    size, parts = automatic_sizes(genes, people)
+    plan = Plan.from_record(read_json(RunFiles(finished.results).plan))
+    plan = replace(plan, genes=genes, genes_per_job=size, shards_per_job=parts)
+    rows = [plan.rows(shard) for shard in plan.shards]
+    assert len(rows) == shards and all(rows)
+    assert [row for some in rows for row in some] == list(range(genes))
 
 
 def test_exomes_are_counted_alone_and_small_files_together():

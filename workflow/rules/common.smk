@@ -7,6 +7,9 @@ from readtrend.workflow.recipes import users_files
 WORK = FILES.work
 LOGS = OUT / "logs"
 SHARD = WORK / "shards" / "{shard}"
+SITES = SHARD / "sites.parquet"
+MATRICES = SHARD / "matrices.arrow"
+COVERAGE = SHARD / "coverage.parquet"
 TRAIT_SHARD = SHARD / "{trait}"
 TRAIT = WORK / "traits" / "{trait}"
 ENVIRONMENT = str(ROOT / "envs" / "readtrend.yaml")
@@ -24,6 +27,11 @@ costs = partial(sizing.costs, PLAN)
 def every_shard(file):
     """The file of each shard. The list is made only for jobs that need it."""
     return lambda wildcards: [str(file).format(**wildcards, shard=shard) for shard in PLAN.shards]
+
+
+def every_part(file):
+    """The file of each shard that a job which reads the stores is cut into."""
+    return [str(file).replace("{shard}", part) for part in PLAN.parts("{shard}")]
 
 
 def of_status(file):
@@ -68,7 +76,7 @@ def tests_of(trait):
         **OF_PEOPLE,
         **OF_EVERY_SHARD,
         "trait": own(FILES.trait),
-        "coverage": every_shard(rules.assemble_matrices.output.coverage),
+        "coverage": every_shard(COVERAGE),
         "ltt_genes": every_shard(own(rules.fit_ltt.output.genes)),
         "ltt_variants": every_shard(own(rules.fit_ltt.output.variants)),
         "skat_cmat": every_shard(own(rules.run_skat_cmat.output.genes)),

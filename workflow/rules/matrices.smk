@@ -1,16 +1,18 @@
 rule assemble_matrices:
-    """Collect everybody's reads at a shard's sites."""
+    """Collect everybody's reads at the sites of those shards."""
     input:
-        genes=FILES.genes,
+        genes_dir=FILES.genes,
         cohort=FILES.cohort,
         manifest=MANIFEST,
         listed=LISTED,
         sites=rules.select_sites.output.sites,
     output:
-        matrices=SHARD / "matrices.arrow",
-        coverage=SHARD / "coverage.parquet",
+        matrices=every_part(MATRICES),
+        coverage=every_part(COVERAGE),
     log:
         LOGS / "assemble_matrices" / "{shard}.log",
+    wildcard_constraints:
+        shard=r"\d+",
     conda:
         ENVIRONMENT
     resources:

@@ -3,8 +3,8 @@ rule estimate_read_model:
     input:
         cohort=FILES.cohort,
         people=rules.find_people.output.people,
-        sites=every_shard(rules.select_sites.output.sites),
-        matrices=every_shard(rules.assemble_matrices.output.matrices),
+        sites=every_shard(SITES),
+        matrices=every_shard(MATRICES),
     output:
         model=directory(WORK / "read_model"),
         quality=WORK / "quality.parquet",

@@ -2,8 +2,8 @@ rule find_people:
     """Learn ancestry, kinship, contamination and sex, and decide whom to leave out."""
     input:
         cohort=FILES.cohort,
-        sites=every_shard(rules.select_sites.output.sites),
-        matrices=every_shard(rules.assemble_matrices.output.matrices),
+        sites=every_shard(SITES),
+        matrices=every_shard(MATRICES),
     output:
         people=WORK / "people.parquet",
         relatives=WORK / "relatives.parquet",

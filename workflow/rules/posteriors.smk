@@ -6,8 +6,8 @@ rule compute_posteriors:
     input:
         cohort=FILES.cohort,
         read_model=rules.estimate_read_model.output.model,
-        sites=rules.select_sites.output.sites,
-        matrices=rules.assemble_matrices.output.matrices,
+        sites=SITES,
+        matrices=MATRICES,
     output:
         evidence=directory(SHARD / "evidence"),
         vcf=SHARD / "posteriors.zip" if PLAN.config["export_vcf"] else [],
@@ -27,7 +27,7 @@ rule gather_known:
     """Collect the evidence of the variants that nearby genes are adjusted for."""
     input:
         genes=FILES.genes,
-        sites=every_shard(rules.select_sites.output.sites),
+        sites=every_shard(SITES),
         evidence=every_shard(rules.compute_posteriors.output.evidence),
     output:
         known=directory(WORK / "known"),
@@ -51,7 +51,7 @@ OF_TRAIT = dict(
 )
 OF_SHARD = dict(
     sites=rules.annotate_sites.output.sites,
-    matrices=rules.assemble_matrices.output.matrices,
+    matrices=MATRICES,
     evidence=rules.compute_posteriors.output.evidence,
 )
 OF_EVERY_SHARD = {name: every_shard(file) for name, file in OF_SHARD.items()}

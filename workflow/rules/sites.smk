@@ -5,15 +5,17 @@ SOURCES = ["reference", "sites", "allele_depths", "annotations"]
 
 
 rule select_sites:
-    """Take or discover the sites of a shard of genes."""
+    """Take or discover the sites of one or several shards of genes."""
     input:
-        genes=FILES.genes,
+        genes_dir=FILES.genes,
         manifest=MANIFEST,
         listed=LISTED,
     output:
-        sites=SHARD / "sites.parquet",
+        sites=every_part(SITES),
     log:
         LOGS / "select_sites" / "{shard}.log",
+    wildcard_constraints:
+        shard=r"\d+",
     conda:
         ENVIRONMENT
     resources:
@@ -28,7 +30,7 @@ rule list_sites:
     """Write the study's alleles as a VCF, for VEP and other annotators."""
     input:
         genes_dir=FILES.genes,
-        sites=every_shard(rules.select_sites.output.sites),
+        sites=every_shard(SITES),
     output:
         vcf=OUT / "sites.vcf.gz",
     log:
@@ -47,7 +49,7 @@ rule look_up_annotations:
     """Read one annotation file at the sites of all shards."""
     input:
         genes_dir=FILES.genes,
-        sites=every_shard(rules.select_sites.output.sites),
+        sites=every_shard(SITES),
     output:
         entries=WORK / "annotations" / "{number}.parquet",
     log:
@@ -69,8 +71,8 @@ rule annotate_sites:
     """Give a shard's sites their consequences and annotations, and sort them into masks."""
     input:
         genes_dir=FILES.genes,
-        sites=rules.select_sites.output.sites,
-        matrices=SHARD / "matrices.arrow",
+        sites=SITES,
+        matrices=MATRICES,
         listed=LISTED,
         entries=expand(rules.look_up_annotations.output, number=range(len(ANNOTATION_FILES))),
     output:

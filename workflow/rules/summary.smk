@@ -45,7 +45,7 @@ rule export_summary:
         read_model=rules.estimate_read_model.output.model,
         traits=expand(FILES.trait, trait=PLAN.traits),
         annotated=every_shard(rules.annotate_sites.output.sites),
-        coverage=every_shard(rules.assemble_matrices.output.coverage),
+        coverage=every_shard(COVERAGE),
         sites=every_shard(rules.summarise_sites.output.sites),
         scores=of_traits_and_shards(rules.summarise_scores.output.scores),
         pairs=of_traits_and_shards(rules.summarise_scores.output.pairs),

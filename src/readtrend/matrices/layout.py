@@ -14,9 +14,13 @@ from readtrend.arrays import MARKS, NO_MARKS, NO_PHASE, Ints, Marks, Phase
 
 BAND_SITES = 256
 MAX_DEPTH = np.iinfo(np.uint16).max
-"""Deeper counts are scaled down, keeping their shares of the depth."""
 COVERED_DEPTH = 8
 """The depth from which a base counts as covered."""
+
+
+def within_limit(counts: Ints, depth: Ints) -> Ints:
+    """Counts among `depth` reads, as the same share of at most `MAX_DEPTH`."""
+    return counts.astype(np.int64) * MAX_DEPTH // np.maximum(depth.astype(np.int64), MAX_DEPTH)
 
 
 class Shown(NamedTuple):

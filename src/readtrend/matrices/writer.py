@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from readtrend.arrays import NO_MARKS, NO_PHASE, Ints, Marks, Phase, take
+from readtrend.arrays import NO_MARKS, NO_PHASE, Ints, Marks, Phase
 from readtrend.files import atomic
 from readtrend.matrices.layout import (
     BAND_SITES,
@@ -21,6 +19,7 @@ from readtrend.matrices.layout import (
     Totals,
     as_value,
     table_as_value,
+    within_limit,
 )
 
 
@@ -32,22 +31,9 @@ class MatrixWriter:
 
     def write(self, alt: Ints, depth: Ints, other: Ints) -> None:
         """Write all sites and people at once."""
-        self.write_run(0, depth, Shown.among(np.arange(len(depth)), alt, other))
-
-    def write_run(
-        self,
-        first_person: int,
-        depth: Ints,
-        shown: Shown,
-        marks: Marks = NO_MARKS,
-        phase: Phase = NO_PHASE,
-    ) -> None:
-        """Write all sites of a run. Cells are numbered as in the shard, and sorted by person."""
-        starts = range(0, len(depth), BAND_SITES)
-        bands = zip(*(_by_band(table, len(starts)) for table in (shown, marks, phase)), strict=True)
-        for start, cells in zip(starts, bands, strict=True):
-            band = depth[start : start + BAND_SITES]
-            self.write_tile(first_person, start + np.arange(len(band)), band, *cells)
+        for start in range(0, len(depth), BAND_SITES):
+            band = np.arange(start, min(start + BAND_SITES, len(depth)))
+            self.write_tile(0, band, depth[band], Shown.among(band, alt[band], other[band]))
 
     def write_tile(
         self,
@@ -58,16 +44,20 @@ class MatrixWriter:
         marks: Marks = NO_MARKS,
         phase: Phase = NO_PHASE,
     ) -> None:
-        """Write some `sites` of the next band. The rest have no reads."""
+        """Write some `sites` of the next band. The rest have no reads.
+
+        Cells are numbered as in the shard, and those of a site are sorted by person.
+        """
 
         def scaled(counts: Ints, site: Ints, person: Ints) -> Ints:
-            own = depth[np.searchsorted(sites, site), person - first_person].clip(MAX_DEPTH)
-            return np.asarray((counts.T.astype(np.int64) * MAX_DEPTH // own).T)
+            return within_limit(
+                counts.T, depth[np.searchsorted(sites, site), person - first_person]
+            ).T
 
         if (deepest := depth.max(initial=0)) > MAX_DEPTH:
             shown = Shown(*shown[:2], *(scaled(counts, *shown[:2]) for counts in shown[2:]))
             marks = Marks(*marks[:2], *(scaled(counts, *marks[:2]) for counts in marks[2:]))
-            depth = depth.clip(max=MAX_DEPTH)
+            depth = within_limit(depth, depth)
         planes = depth, depth >> 8 if deepest > 255 else depth[:0]
         within = shown.site % BAND_SITES
         sums = np.array([np.bincount(within, counts, BAND_SITES) for counts in shown[2:]], np.int64)
@@ -81,13 +71,6 @@ class MatrixWriter:
             *map(table_as_value, EMPTY, tables),
         ]
         self._writer.write_batch(pa.record_batch(columns, schema=SCHEMA))
-
-
-def _by_band(cells: Cells, n_bands: int) -> Iterator[Any]:
-    band = (cells.site // BAND_SITES).astype(np.min_scalar_type(n_bands))
-    order = np.argsort(band, kind="stable")
-    bounds = np.append(0, np.bincount(band, minlength=n_bands).cumsum())
-    return (take(cells, order[first:last]) for first, last in pairwise(bounds))
 
 
 @contextmanager

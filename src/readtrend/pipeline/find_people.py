@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from readtrend.arrays import Ints, Reads, stack, take
-from readtrend.files import atomic, write_table
+from readtrend.files import atomic, load_table, write_table
 from readtrend.matrices.file import MatrixFile
 from readtrend.people.markers import Sites, minor_share
 from readtrend.people.sex import RAREST, sex_from_reads
@@ -109,7 +109,7 @@ def _common_sites(sites: list[Path], matrices: list[Path]) -> Sites:
 
 
 def _common_in_shard(sites: Path, matrices: Path) -> pd.DataFrame:
-    table = pd.read_parquet(sites, columns=["chrom", "pos", "ref", "alt", "copies"])
+    table = load_table(sites, columns=["chrom", "pos", "ref", "alt", "copies"])
     with MatrixFile(matrices) as file:
         totals = file.totals()
     substitution = (table["ref"].str.len() == 1) & (table["alt"].str.len() == 1)

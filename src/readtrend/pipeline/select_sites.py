@@ -1,5 +1,6 @@
 """The table of a shard's sites: a row for each gene and alternate allele."""
 
+from collections.abc import Sequence
 from operator import eq
 from pathlib import Path
 
@@ -43,16 +44,26 @@ _COPIES = {"X": "male one", "Y": "male only", "MT": "one"}
 def select_sites(
     config: Config,
     genes_dir: Path,
-    shard: range,
+    shards: Sequence[range],
     manifest: Path | None,
     listed: Path | None,
-    output: Path,
+    sites_out: Sequence[Path],
 ) -> None:
-    """Write a shard's sites, taken from `listed` or else discovered."""
-    model = GeneModel.read(genes_dir).shard(shard)
-    sites = _listed(listed, shard, model) if listed else _discovered(config, manifest, model)
-    table = site_table(sites, model, counted=not config.allele_depths)
-    write_table(table.assign(repeat=repeat_lengths(table, config.reference)), output)
+    """Write the sites of consecutive shards, taken from `listed` or else discovered."""
+    genes = GeneModel.read(genes_dir)
+    if not listed:
+        alleles = _discovered(
+            config, manifest, genes.shard(range(shards[0].start, shards[-1].stop))
+        )
+    for shard, output in zip(shards, sites_out, strict=True):
+        model = genes.shard(shard)
+        if listed:
+            sites = _listed(listed, shard, model)
+        else:
+            # One from further off is found only if a neighbouring gene happens to be in the job.
+            sites = by_gene(alleles, model).loc[lambda found: found["lead_in"] <= _MAX_LEAD_IN]
+        table = site_table(sites, model, counted=not config.allele_depths)
+        write_table(table.assign(repeat=repeat_lengths(table, config.reference)), output)
 
 
 def site_table(sites: pd.DataFrame, model: GeneModel, counted: bool) -> pd.DataFrame:
@@ -79,9 +90,7 @@ def _discovered(config: Config, manifest: Path | None, model: GeneModel) -> pd.D
     assert manifest and config.reference
     stores = list(read_manifest(manifest).values())
     alleles = discover_sites(stores, model.regions, config.reference)
-    sites = by_gene(alleles.assign(id="", excluded="", listed_row=-1), model)
-    # One from further off is found only if a neighbouring gene happens to be in the shard.
-    return sites[sites["lead_in"] <= _MAX_LEAD_IN]
+    return alleles.assign(id="", excluded="", listed_row=-1)
 
 
 def by_gene(alleles: pd.DataFrame, model: GeneModel) -> pd.DataFrame:

@@ -10,7 +10,6 @@ import pysam
 from readtrend.arrays import Bools, Floats, Ints
 from readtrend.compiled import kernel
 from readtrend.counts.alleles import BASES, decode_allele
-from readtrend.counts.block import Cells
 from readtrend.counts.container import read_header
 from readtrend.counts.header import Header
 from readtrend.counts.layout import Stretch
@@ -42,7 +41,7 @@ def discover_sites(stores: Sequence[Path], regions: pd.DataFrame, reference: Pat
         for person in range(first, min(first + _PEOPLE_AT_ONCE, len(stores))):
             weights = _weights(read_header(stores[person]))
             for number, cells in zip(blocks, people.cells(person, list(blocks)), strict=True):
-                suspects[number].append(_suspects(cells, weights))
+                suspects[number].append(_suspects(*cells, weights))
         for number, batch in suspects.items():
             more = _evidence(*map(np.concatenate, zip(*batch, strict=True)))
             evidence[number] = pd.concat([evidence.get(number), more]).groupby(_KEY).sum()
@@ -67,23 +66,26 @@ def _weights(header: Header) -> Floats:
 
 
 @kernel
-def _suspects(cells: Cells, weights: Floats) -> tuple[Ints, Ints, Floats]:
+def _suspects(
+    position: Ints, allele: Ints, alt: Ints, depth: Ints, weights: Floats
+) -> tuple[Ints, Ints, Floats]:
     """The position, allele and log odds of what looks more like a heterozygote than like errors."""
-    log_odds = np.empty(len(cells.allele))
-    for cell, allele in enumerate(cells.allele):
-        kind = int(not 0 <= allele < len(BASES))
-        alt, depth = cells.reads[cell], cells.informative[cell]
-        log_odds[cell] = alt * weights[0, kind] + depth * weights[1, kind]
+    log_odds = np.empty(len(allele))
+    for cell in range(len(allele)):
+        kind = int(not 0 <= allele[cell] < len(BASES))
+        log_odds[cell] = alt[cell] * weights[0, kind] + depth[cell] * weights[1, kind]
     rows = np.flatnonzero(log_odds > 0)
-    return cells.position[rows], cells.allele[rows], log_odds[rows]
+    return position[rows], allele[rows], log_odds[rows]
 
 
 def _evidence(position: Ints, allele: Ints, log_odds: Floats) -> pd.DataFrame:
     """What each suspect adds to the log likelihood of each share, beyond a sure non-carrier."""
-    gains = np.logaddexp(0, log_odds[:, None] + np.log(_CARRIER_SHARES / (1 - _CARRIER_SHARES)))
-    table = pd.DataFrame(np.rint(gains * _STEPS_PER_UNIT).astype(np.int64))
-    clear = 1 * (log_odds >= np.log(MIN_PERSON_ODDS))
-    return table.assign(position=position, allele=allele, clear_carriers=clear).set_index(_KEY)
+    clear = log_odds >= np.log(MIN_PERSON_ODDS)
+    cells = pd.DataFrame({"position": position, "allele": allele, "clear_carriers": 1 * clear})
+    telling = ~(clear & cells.duplicated().to_numpy())  # One clear carrier is as good as many.
+    odds = log_odds[telling, None] + np.log(_CARRIER_SHARES / (1 - _CARRIER_SHARES))
+    gains = pd.DataFrame(np.rint(np.logaddexp(0, odds) * _STEPS_PER_UNIT).astype(np.int64))
+    return pd.concat([cells[telling].reset_index(drop=True), gains], axis=1).set_index(_KEY)
 
 
 def _convincing(evidence: pd.DataFrame, n_people: int) -> tuple[Ints, Ints]:

@@ -49,11 +49,15 @@ class Job:
     def shard(self) -> range:
         return self.plan.rows(self.wildcards.shard)
 
+    @property
+    def shards(self) -> list[range]:
+        return [*map(self.plan.rows, self.plan.parts(self.wildcards.shard))]
+
     def call(self, stage: Callable[..., Any], **given: object) -> Any:
         """Call a stage with what the names of its parameters ask for.
 
-        That is an input, the output NAME for NAME_out, or the first for `output`; `config` or
-        `shard`; or a named tuple, which is filled in the same way.
+        That is an input, the output NAME for NAME_out, or the first for `output`; `config`,
+        `shard` or `shards`; or a named tuple, which is filled in the same way.
         """
         outputs = {f"{name}_out": path for name, path in vars(self.output).items()}
         known = vars(self.input) | outputs | {"output": next(iter(outputs.values()))} | given

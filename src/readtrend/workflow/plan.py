@@ -33,6 +33,9 @@ class Plan:
     genes: int
     target_bases: int
     genes_per_job: int
+    """Of a job that reads the stores."""
+    shards_per_job: int
+    """Into so many parts such a job's genes are cut for all later jobs."""
     counting: Counting
 
     @property
@@ -42,12 +45,20 @@ class Plan:
 
     @property
     def shards(self) -> list[str]:
-        return [f"{number:05}" for number in range(-(-self.genes // self.genes_per_job))]
+        jobs = range(-(-self.genes // self.genes_per_job))
+        return [shard for job in jobs for shard in self.parts(f"{job:05}")]
+
+    def parts(self, job: str) -> list[str]:
+        """The shards of a job that reads the stores."""
+        several = [f"{job}-{part}" for part in range(self.shards_per_job)]
+        return several if self.shards_per_job > 1 else [job]
 
     def rows(self, shard: str) -> range:
-        """The shard's rows of the gene table."""
-        start = int(shard) * self.genes_per_job
-        return range(start, min(start + self.genes_per_job, self.genes))
+        """The rows of the gene table in a shard, or in all parts of a job."""
+        job, _, part = shard.partition("-")
+        rows = range(self.genes)[int(job) * self.genes_per_job :][: self.genes_per_job]
+        cuts = [len(rows) * cut // self.shards_per_job for cut in range(self.shards_per_job + 1)]
+        return rows[cuts[int(part)] : cuts[int(part) + 1]] if part else rows
 
     def settings(self, *keys: str) -> dict[str, Any]:
         """Keys of the config, as a rule's `params`. Its job can read no others."""

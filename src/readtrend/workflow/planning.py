@@ -35,10 +35,11 @@ def current_plan(config: Config, withdraw: bool) -> Plan:
         raise
 
 
-def automatic_genes_per_job(genes: int, people: int) -> int:
-    """Even shards. Each opens every person's store, so their number grows slower than people."""
-    largest = MOST_GENES_PER_JOB / sqrt(max(people / SMALL_COHORT, 1))
-    return ceil(genes / ceil(genes / largest))
+def automatic_sizes(genes: int, people: int) -> tuple[int, int]:
+    """The genes and shards of a job that opens every store. Shards shrink to bound their memory."""
+    genes_per_job = ceil(genes / ceil(genes / MOST_GENES_PER_JOB))
+    largest_shard = MOST_GENES_PER_JOB / sqrt(max(people / SMALL_COHORT, 1))
+    return genes_per_job, ceil(genes_per_job / largest_shard)
 
 
 def last_plan_if_valid(config: Config) -> Plan | None:
@@ -66,9 +67,9 @@ def _new_plan(config: Config, files: RunFiles) -> Plan:
     cohort, traits, genes, summary = check_study(config)
     people = cohort[cohort.excluded == ""]
     alignments = {} if config.allele_depths else dict(people[["sample", "alignments"]].to_numpy())
-    genes_per_job = config.genes_per_job
+    genes_per_job, shards_per_job = config.genes_per_job, 1
     if genes_per_job == "auto":
-        genes_per_job = automatic_genes_per_job(len(genes.genes), len(people))
+        genes_per_job, shards_per_job = automatic_sizes(len(genes.genes), len(people))
 
     shutil.rmtree(files.frozen, ignore_errors=True)
     genes.write(files.genes)
@@ -91,6 +92,7 @@ def _new_plan(config: Config, files: RunFiles) -> Plan:
         genes=len(genes.genes),
         target_bases=int((genes.regions.end - genes.regions.start).sum()),
         genes_per_job=genes_per_job,
+        shards_per_job=shards_per_job,
         counting=plan_counting(config, {s: list(paths) for s, paths in alignments.items()}, files),
     )
     write_json(files.plan, asdict(plan))

@@ -1,0 +1,107 @@
+"""Turn what is read person by person into the tiles of matrices."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from readtrend.arrays import MARKS, Bools, Ints, Marks, Phase, take
+from readtrend.counts.block import Counts, Links, likely
+from readtrend.matrices.layout import BAND_SITES, Shown
+
+FOUND_COLUMNS = "row", "person", "alt", "other", "cell"
+"""Of a table of what is found in a block of a store. The cell is one of the block's."""
+_ROW, _PERSON, _ALT, _OTHER, _CELL = range(len(FOUND_COLUMNS))
+
+
+class Run:
+    """The reads, marks and links of up to `most` people. A row is a site of one of the shards."""
+
+    def __init__(self, site_of_row: Ints, most: int) -> None:
+        self._site_of_row = site_of_row
+        self._depths = np.empty((most, len(site_of_row)), dtype=np.uint8)
+        self.clear()
+
+    def clear(self) -> None:
+        self.people: list[int] = []
+        self._found: list[Ints] = [np.empty((0, len(FOUND_COLUMNS)), dtype=np.int32)]
+        self._marks: list[Ints] = [np.empty((0, 2, len(MARKS)), dtype=np.uint8)]
+        self._linked = self._found.copy()
+        self._links: list[Ints] = [np.empty((0, len(Links._fields)), dtype=np.int64)]
+        self._cells = self.n_found = 0
+
+    def add_block(self, counts: Counts, found: Ints) -> None:
+        if len(counts.links.cell):
+            links = np.column_stack(counts.links)
+            is_linked = np.zeros(len(counts.cells.position), dtype=bool)
+            is_linked[links[:, :2]] = True
+            linked = found[is_linked[found[:, _CELL]] & (found[:, _ALT] > 0)]
+            linked[:, _CELL] += self._cells
+            links[:, :2] += self._cells
+            self._linked.append(linked)
+            self._links.append(links)
+            self._cells += len(is_linked)
+        if counts.marks is None:
+            found[:, _CELL] = -1
+            self._marks.append(np.zeros((len(found), 2, len(MARKS)), dtype=np.uint8))
+        else:
+            self._marks.append(_some_marks(counts.marks, found[:, _CELL]))
+        self._found.append(found)
+        self.n_found += len(found)
+
+    def add_person(self, person: int, depth: Ints) -> None:
+        """After their blocks."""
+        if (deepest := depth.max(initial=0)) > np.iinfo(self._depths.dtype).max:
+            self._depths = self._depths.astype(np.min_scalar_type(deepest))
+        self._depths[len(self.people)] = depth
+        self.people.append(person)
+
+    def likely_rows(self) -> Ints:
+        """Those at which somebody may be a carrier."""
+        row, person, alt, *_ = np.concatenate(self._found).T
+        return np.asarray(row[likely(alt, self._depths[np.searchsorted(self.people, person), row])])
+
+    def tiles(self, with_marks: Bools) -> Iterator[tuple[Ints, Shown, Marks, Phase]]:
+        """Of each band of rows. Marks are given only at the rows that are `with_marks`."""
+        found, marks, phase = (
+            np.concatenate(self._found),
+            np.concatenate(self._marks),
+            self._phase(),
+        )
+        starts, site_of = range(0, len(self._site_of_row), BAND_SITES), self._site_of_row
+        bands = (_by_band(rows, len(starts)) for rows in (found[:, _ROW], phase.site))
+        phase = phase._replace(site=site_of[phase.site], other_site=site_of[phase.other_site])
+        for start, cells, pairs in zip(starts, *bands, strict=True):
+            row, person, alt, other, cell = found.take(cells, axis=0).T
+            site = row - (start - site_of[start])
+            marked = np.flatnonzero((alt > 0) & (cell >= 0) & with_marks.take(row))
+            sides = marks.take(cells[marked], axis=0).swapaxes(0, 1)
+            yield (
+                self._depths[: len(self.people), start : start + BAND_SITES].T,
+                Shown(site, person, alt, other),
+                Marks(site[marked], person[marked], *sides),
+                take(phase, pairs),
+            )
+
+    def _phase(self) -> Phase:
+        """Between rows of one shard. An allele of two genes is two rows, each with its links."""
+        linked = pd.DataFrame(np.concatenate(self._linked), columns=FOUND_COLUMNS)
+        linked["shard"] = linked["row"] - self._site_of_row[linked["row"]]
+        later = linked[["shard", "row", "cell"]].set_axis(["shard", "to", "later_cell"], axis=1)
+        links = pd.DataFrame(np.concatenate(self._links), columns=Links._fields)
+        pairs = links.merge(linked).merge(later)
+        rows = np.sort(pairs[["row", "to"]].to_numpy(), axis=1).T
+        return Phase(pairs["person"].to_numpy(), *rows, *pairs[["together", "apart"]].to_numpy().T)
+
+
+def _some_marks(marks: Ints, cells: Ints) -> Ints:
+    return np.ascontiguousarray(marks.transpose(1, 2, 0).take(cells, axis=2).transpose(2, 0, 1))
+
+
+def _by_band(rows: Ints, n_bands: int) -> Iterator[Ints]:
+    """The places of the rows of each band."""
+    band = (rows // BAND_SITES).astype(np.min_scalar_type(n_bands))
+    order = np.argsort(band, kind="stable")
+    bounds = np.append(0, np.bincount(band, minlength=n_bands).cumsum())
+    return (order[first:last] for first, last in pairwise(bounds))

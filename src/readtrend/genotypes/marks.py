@@ -10,7 +10,7 @@ import numpy as np
 
 from readtrend.arrays import MARKS, Floats, Ints, Marks, Reads, sum_by
 from readtrend.compiled import kernel
-from readtrend.genotypes.patterns import Patterns, compact
+from readtrend.genotypes.patterns import Patterns, at_cells, compact
 from readtrend.genotypes.read_model import ReadModel
 from readtrend.genotypes.site_fit import HeldOut, SiteFit
 
@@ -44,18 +44,18 @@ def compare_reads(
     if not len(marks.site):  # A VCF's depths are often minima over a block, but for carriers.
         return np.zeros((*fit.error.shape, len(MARKED)))
     cell, batch = (marks.site, marks.person), model.batch[model.group]
-    place, alt = marks.site * len(model.floor) + batch[marks.person], reads.alt[cell].astype(float)
-    rest, pattern = reads.depth[cell] - alt, patterns.of_cell[cell]
+    alt, depth, pattern = at_cells(marks, *reads, patterns.of_cell)
+    place, alt = marks.site * len(model.floor) + batch[marks.person], alt.astype(float)
+    rest = depth - alt
     # One read says little, and most lone reads are errors, which have marks of their own.
     weight = held.posterior[pattern, 1] * (alt > 1) * (1 - TRUE_CARRIERS)
-    counts = np.column_stack([marks.alt, alt, np.minimum(marks.rest, rest[:, None]), rest])
-    counts = np.ascontiguousarray(counts.reshape(-1, 2, len(MARKS) + 1))
-    by_marks = _compare_marks(place, weight, counts, fit.error.size)
+    marked = compact(marks.alt), compact(marks.rest)
+    by_marks = _compare_marks(place, weight, alt, rest, *marked, fit.error.size)
 
     lot = np.random.default_rng(0).random(len(batch))
     some = np.flatnonzero(lot * np.bincount(batch)[batch] < PEOPLE_FOR_DEPTH)
     usual = _usual_depths(compact(reads.depth), some, patterns, fit, held, model)
-    telling = weight > NEGLIGIBLE
+    telling = np.flatnonzero(weight > NEGLIGIBLE)
     site, person, place, weight, pattern, depth = (
         column[telling] for column in (*cell, place, weight, pattern, alt + rest)
     )
@@ -97,31 +97,43 @@ def _usual_depths(
 
 
 @kernel
-def _compare_marks(place: Ints, weight: Floats, counts: Floats, n_places: int) -> Floats:
-    """`counts` is cells by (alternate, other) reads by (each mark, all reads)."""
-    others = np.zeros((n_places, counts.shape[2]))
+def _compare_marks(
+    place: Ints,
+    weight: Floats,
+    alt: Floats,
+    rest: Floats,
+    of_alt: Ints,
+    of_rest: Ints,
+    n_places: int,
+) -> Floats:
+    """Of each cell's alternate and other reads, `of_alt` and `of_rest` have each mark."""
+    others = np.zeros((n_places, len(MARKS) + 1))
     for cell in range(len(place)):
-        for column in range(counts.shape[2]):
-            others[place[cell], column] += counts[cell, 1, column]
-    log_ratio = np.zeros((n_places, len(MARKED)))
+        others[place[cell], -1] += rest[cell]
+        for mark in range(len(MARKS)):
+            others[place[cell], mark] += min(of_rest[cell, mark], rest[cell])
+    log_ratio, product = np.zeros((n_places, len(MARKED))), np.ones((n_places, len(MARKED)))
     for cell in range(len(place)):
         if weight[cell] <= NEGLIGIBLE:
             continue
-        here, x, rest = place[cell], counts[cell, 0, -1], counts[cell, 1, -1]
-        reads, worth = min(int(x), MOST_READS), min(rest, MOST_READS) + SITE_READS
+        here, x, n = place[cell], alt[cell], rest[cell]
+        reads, worth = min(int(x), MOST_READS), min(n, MOST_READS) + SITE_READS
         for artefact in range(len(MARKED)):
             mark, has = MARKED[artefact, 0], MARKED[artefact, 1]
             usual = (others[here, mark] + 0.5) / (others[here, -1] + 1)
-            rate = (counts[cell, 1, mark] + SITE_READS * usual) / (rest + SITE_READS)
-            marked = int(counts[cell, 0, mark] * reads / x + 0.5)
+            rate = (min(of_rest[cell, mark], n) + SITE_READS * usual) / (n + SITE_READS)
+            marked = int(of_alt[cell, mark] * reads / x + 0.5)
             rate, marked = (rate, marked) if has else (1 - rate, reads - marked)
             # Two beta-binomials with the same alpha + beta.
             alpha, beta, if_false, if_true = worth * rate, worth * (1 - rate), 1.0, 1.0
             moved = PURITY[artefact] * beta
-            for j in range(marked):
-                if_false, if_true = if_false * (alpha + moved + j), if_true * (alpha + j)
-            for j in range(reads - marked):
-                if_false, if_true = if_false * (beta - moved + j), if_true * (beta + j)
+            for j in range(reads):
+                true = alpha + j if j < marked else beta + j - marked
+                if_false *= true + (moved if j < marked else -moved)
+                if_true *= true
             ratio = if_false / (if_true + ODD_CARRIERS[mark] * (if_false - if_true))
-            log_ratio[here, artefact] += math.log1p(weight[cell] * (ratio - 1))
-    return log_ratio
+            product[here, artefact] *= 1 + weight[cell] * (ratio - 1)
+            if not 1e-200 < product[here, artefact] < 1e200:  # A logarithm for each would be slow.
+                log_ratio[here, artefact] += math.log(product[here, artefact])
+                product[here, artefact] = 1.0
+    return log_ratio + np.log(product)

@@ -74,6 +74,12 @@ def marks_of_people(marks: Marks, people: Ints) -> Marks:
     return marks._replace(person=np.searchsorted(people, marks.person))
 
 
+def at_cells(marks: Marks, *matrices: Ints) -> list[Ints]:
+    """The values of matrices in the cells that have marks."""
+    place = marks.site.astype(np.intp) * matrices[0].shape[1] + marks.person
+    return [matrix.take(place) for matrix in matrices]
+
+
 def compact(counts: Ints) -> Ints:
     """As the one type of array that kernels are compiled for, which matrices have already."""
     return np.require(counts, np.uint16, ["C", "W"])
@@ -85,8 +91,8 @@ def tabulate(
     """Find the patterns of minor reads in a block of sites."""
     alt, depth = map(compact, reads)
     low = np.full(alt.shape, -1, dtype=np.int8)
-    graded = take(marks, (~flipped & (traits.kind == SUBSTITUTION))[marks.site])
-    low[graded.site, graded.person] = np.minimum(graded.alt[:, LOW_QUALITY], FEW_READS)
+    low[marks.site, marks.person] = np.minimum(marks.alt[:, LOW_QUALITY], FEW_READS)
+    low[flipped | (traits.kind != SUBSTITUTION)] = -1
     sexed = traits.copies[:, 0] != traits.copies[:, 1]
     order = np.argsort(model.group, kind="stable").astype(np.uint32)
     start, table, of_cell = _tabulate(alt, depth, low, flipped, sexed, order, model)

@@ -106,15 +106,21 @@ def fill_table(tables: Floats, row: int, mean: float, spread: float, depth: int)
 
 
 @kernel
+def mass(tables: Floats, row: int, depth: int, minor: int) -> float:
+    """P(just so many minor reads)."""
+    # Unsigned indexes spare the checks for negative ones.
+    r, v, x = np.uint64(row), np.uint64(depth), np.uint64(minor)
+    return float(CHOOSE[v, x] * tables[r, 0, x] * tables[r, 1, v - x] / tables[r, 2, v])
+
+
+@kernel
 def chance(tables: Floats, row: int, depth: int, minor: int, floor: int) -> tuple[float, float]:
     """P(what was seen), and the minor reads that it stands for on average."""
-    probability = reads = 0.0
-    for x in range(minor, max(minor + 1, min(floor, depth + 1))):
-        term = CHOOSE[depth, x] * tables[row, 0, x] * tables[row, 1, depth - x]
-        probability += term
-        reads += x * term
-    average = reads / (probability + 1e-300) if floor > minor + 1 else float(minor)
-    return probability / tables[row, 2, depth], average
+    probability, surplus, x = mass(tables, row, depth, minor), 0.0, minor + 1
+    while x < min(floor, depth + 1):
+        term = mass(tables, row, depth, x)
+        probability, surplus, x = probability + term, surplus + (x - minor) * term, x + 1
+    return probability, minor + (surplus and surplus / probability)
 
 
 @kernel
@@ -122,13 +128,14 @@ def chances(
     tables: Floats, group: int, depth: int, minor: int, floor: int
 ) -> tuple[float, float, float]:
     """P(what was seen | each genotype). A group has a row for errors, then one for balance."""
-    unseen = max(min(floor - 1, depth) - minor, 0)
-    major = depth - minor - unseen
-    return (
-        chance(tables, 2 * group, depth, minor, floor)[0],
-        chance(tables, 2 * group + 1, depth, minor, floor)[0],
-        chance(tables, 2 * group, depth, major, major + unseen + 1)[0],
-    )
+    none = one = two = 0.0
+    while True:
+        none += mass(tables, 2 * group, depth, minor)
+        one += mass(tables, 2 * group + 1, depth, minor)
+        two += mass(tables, 2 * group, depth, depth - minor)
+        minor += 1
+        if minor >= min(floor, depth + 1):
+            return none, one, two
 
 
 @kernel

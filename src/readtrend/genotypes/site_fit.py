@@ -12,7 +12,7 @@ import numpy as np
 
 from readtrend.arrays import SUBSTITUTION, Bools, Floats, Ints, Marks, Reads, SiteTraits, sum_by
 from readtrend.compiled import kernel
-from readtrend.genotypes.patterns import LOW_QUALITY, Patterns
+from readtrend.genotypes.patterns import LOW_QUALITY, Patterns, at_cells
 from readtrend.genotypes.read_model import (
     BALANCE,
     BALANCE_SPREAD,
@@ -28,6 +28,7 @@ from readtrend.genotypes.read_model import (
     empty_tables,
     error_spread,
     fill_table,
+    mass,
 )
 from readtrend.genotypes.site_priors import error_posterior, gamma_components, genotype_prior
 
@@ -108,7 +109,7 @@ def fit_sites(patterns: Patterns, fit: SiteFit, model: ReadModel) -> HeldOut:
 def with_qualities(fit: SiteFit, reads: Reads, marks: Marks, model: ReadModel) -> SiteFit:
     """Learn how often each site's right bases have a low quality, from its reference reads."""
     place = marks.site * len(model.floor) + model.batch[model.group][marks.person]
-    rest = reads.depth[marks.site, marks.person] - reads.alt[marks.site, marks.person]
+    rest = np.subtract(*at_cells(marks, reads.depth, reads.alt))
     low, total = (
         sum_by(place, counts.astype(float), fit.error.size).reshape(fit.error.shape)
         for counts in (np.minimum(marks.rest[:, LOW_QUALITY], rest), rest)
@@ -212,7 +213,7 @@ def _fit_sites(
                         rate, cv2, shape[kind, b, ERROR_SPREAD], shape[kind, b, ERROR_CV2]
                     )
                     fill_table(tables, spare, rate, spread, v)
-                    none = chance(tables, spare, v, x, 1)[0]
+                    none = mass(tables, spare, v, x)
                 if k >= 0:
                     if_wrong = (low[b] - posterior[p, 0] * k) / (graded[b] - posterior[p, 0] * x)
                     none *= chance_of_qualities(x, k, if_wrong)

@@ -44,9 +44,9 @@ def compare_reads(
     if not len(marks.site):  # A VCF's depths are often minima over a block, but for carriers.
         return np.zeros((*fit.error.shape, len(MARKED)))
     cell, batch = (marks.site, marks.person), model.batch[model.group]
-    alt, depth, pattern = at_cells(marks, *reads, patterns.of_cell)
-    place, alt = marks.site * len(model.floor) + batch[marks.person], alt.astype(float)
-    rest = depth - alt
+    *counts, pattern = at_cells(marks, *reads, patterns.of_cell)
+    alt, depth = np.array(counts, float)
+    place, rest = marks.site * len(model.floor) + batch[marks.person], depth - alt
     # One read says little, and most lone reads are errors, which have marks of their own.
     weight = held.posterior[pattern, 1] * (alt > 1) * (1 - TRUE_CARRIERS)
     marked = compact(marks.alt), compact(marks.rest)
@@ -57,7 +57,7 @@ def compare_reads(
     usual = _usual_depths(compact(reads.depth), some, patterns, fit, held, model)
     telling = np.flatnonzero(weight > NEGLIGIBLE)
     site, person, place, weight, pattern, depth = (
-        column[telling] for column in (*cell, place, weight, pattern, alt + rest)
+        column[telling] for column in (*cell, place, weight, pattern, depth)
     )
     scale, cv2 = usual.reshape(2, -1)[:, place]
     expected = scale * model.depth[person] * fit.copies[site, patterns.male[pattern]]

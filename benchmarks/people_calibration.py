@@ -27,7 +27,7 @@ SITES_TO_LEARN_FROM = 5000
 
 def tested(reads, genes, case, kept, components):
     """The p-values of each gene, whose rows of `reads` are given, and its sites' PS4 evidence."""
-    reads = take(reads, np.concatenate(genes)).of_people(kept)
+    reads = take(reads, np.ix_(np.concatenate(genes), kept))
     gene = np.repeat(np.arange(len(genes)), [len(rows) for rows in genes])
     learnt_from = take(reads, slice(None, None, len(gene) // SITES_TO_LEARN_FROM + 1))
     cohort = Cohort(*learnt_from, case[kept], covariates=components[kept])

@@ -8,6 +8,7 @@ from readtrend.arrays import Reads
 from readtrend.errors import InputError
 from readtrend.people import kinship, unrelated
 from readtrend.people.kinship import Pairs
+from readtrend.people.sketch import Sketch
 from readtrend.people.unrelated import largest_unrelated_set
 
 
@@ -15,8 +16,10 @@ def as_pairs(edges):
     return Pairs(*np.array(edges, int).reshape(-1, 2).T, np.full(len(edges), 0.25))
 
 
-def test_kinship_is_right_in_admixed_families_at_any_depth(monkeypatch):
-    monkeypatch.setattr(kinship, "BAND_PAIRS", 5000)
+@pytest.mark.parametrize(("band", "screened_from"), [(40, 1000), (3, 0)])
+def test_kinship_is_right_in_admixed_families_at_any_depth(monkeypatch, band, screened_from):
+    monkeypatch.setattr(kinship, "BAND", band)
+    monkeypatch.setattr(kinship, "SCREENED_FROM", screened_from)
     world, case = World(n_sites=8000), alternating(125)
     mother, breed = world.people(1), world.breeder.children
     child, half_sibling = breed(mother, world.people(0, 1)), breed(mother, world.people(1))
@@ -29,6 +32,21 @@ def test_kinship_is_right_in_admixed_families_at_any_depth(monkeypatch):
     assert found.pairs.kinship == pytest.approx([0.5 / 2**k for k in expected.values()], abs=0.04)
     assert found.pairs.relationship() == [[*kinship.DEGREES][k] for k in expected.values()]
     assert found.kept.all()
+
+
+@pytest.mark.parametrize(("n_markers", "least"), [(97, 0.8), (800, 0.35), (5003, 0.15)])
+def test_the_screen_passes_pairs_at_the_limit_and_few_strangers(n_markers, least):
+    rng, n = np.random.default_rng(n_markers), 300
+    # Most markers are rare, so that a few of them hold most of a profile.
+    frequency = rng.uniform(0.1, 0.7, (n_markers, 1)) ** 2
+    one, other = rng.binomial(2, frequency, (2, n_markers, n)) - 2 * frequency
+    one /= np.linalg.norm(one, axis=0)
+    other -= one * np.vecdot(one, other, axis=0)
+    other = least * one + np.sqrt(1 - least**2) * other / np.linalg.norm(other, axis=0)
+    sketch = Sketch(np.hstack([one, other]).astype(np.float32), least)
+    near = [sketch.near(np.array([person])) for person in range(n)]
+    assert all(found[n] for found in near)
+    assert sum(found.sum() - 2 for found in near) < 0.002 * n * n
 
 
 def test_two_strangers_of_an_ancestry_that_nobody_else_has_are_not_relatives():

@@ -1,14 +1,13 @@
 """Kinship: half the correlation of two people's genotypes, about what their ancestry predicts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 from scipy.special import stdtrit
 
-from readtrend.arrays import Bools, Floats, Ints, blocks, stack, take
+from readtrend.arrays import Floats, Ints, blocks, stack, take
 from readtrend.people.markers import Markers
 from readtrend.people.residuals import Residuals
 
@@ -26,7 +25,8 @@ FEWEST_INDEPENDENT = 40
 INBRED = 0.03
 """So much inbreeding is not held against a pair."""
 MARKERS_FOR_OVERLAP = 2000
-BAND_PAIRS = 25_000_000
+BAND, SCREENED_FROM = 512, 4000
+"""People who are compared at once, and the size of a study whose pairs are screened first."""
 
 
 class Pairs(NamedTuple):
@@ -50,6 +50,10 @@ class Pairs(NamedTuple):
     def families(self, n_people: int) -> tuple[csr_array, Ints]:
         """Who is related to whom, and a label for each group that these pairs connect."""
         links = csr_array((np.ones(len(self.person)), self[:2]), shape=(n_people, n_people))
+        if not links.nnz:
+            return links, np.arange(n_people)
+        from scipy.sparse.csgraph import connected_components  # Slow to import.
+
         return links + links.T, connected_components(links, directed=False)[1]
 
 
@@ -65,20 +69,20 @@ def related_pairs(markers: Markers, residuals: Residuals, independent: float) ->
     Two people whom such pairs put in one family need less evidence of their own.
     """
     n_people, cover = len(residuals.spread), _cover(markers)
-    alike = stack(
-        [*_alike(residuals, chance_correlation(independent, n_people, FALSE_IN_A_FAMILY))]
-    )
 
-    def close(chosen: Bools, chance: float | None) -> Pairs:
-        some = take(alike, chosen)
-        overlap = _overlap(cover, some)
-        pairs = _kinship(some, residuals, overlap)
-        sure = some.correlation > chance_correlation(independent / overlap, n_people, chance)
+    def close(bands: Iterable[tuple[Ints, Ints]], chance: float | None) -> Pairs:
+        least = chance_correlation(independent, n_people, chance)
+        alike = stack([_Alike(*Pairs.none()), *_alike(residuals, bands, least)])
+        overlap = _overlap(cover, alike)
+        pairs = _kinship(alike, residuals, overlap)
+        sure = alike.correlation > chance_correlation(independent / overlap, n_people, chance)
         return take(pairs, sure & (pairs.kinship > DEGREES["second degree"]))
 
-    sure = close(alike.correlation > chance_correlation(independent, n_people), None)
+    sure = close(_all_pairs(residuals.profile, chance_correlation(independent, n_people)), None)
     family = sure.families(n_people)[1]
-    return close(family[alike.person] == family[alike.other], FALSE_IN_A_FAMILY)
+    pairs = close(_pairs_within(family), FALSE_IN_A_FAMILY)
+    pairs = take(pairs, family[pairs.person] == family[pairs.other])
+    return take(pairs, np.lexsort([pairs.other, pairs.person]))
 
 
 def chance_correlation(
@@ -92,15 +96,39 @@ def chance_correlation(
     return np.where(independent < FEWEST_INDEPENDENT, np.inf, t / np.sqrt(markers + t**2))
 
 
-def _alike(residuals: Residuals, least: Floats) -> Iterator[_Alike]:
-    """The pairs that may be close enough, from one band of all pairs after another."""
-    profile, n_people = residuals.profile, len(residuals.spread)
-    step = max(1, BAND_PAIRS // n_people)
-    for first in range(0, n_people, step):
-        band = profile[:, first : first + step].T @ profile[:, first:]
-        row, column = np.divmod(np.flatnonzero(band > np.float32(least)), band.shape[1])
-        some = take(_Alike(first + row, first + column, band[row, column]), row < column)
-        yield take(some, _kinship(some, residuals, 1.0).kinship > DEGREES["second degree"])
+def _all_pairs(profile: Floats, least: Floats) -> Iterator[tuple[Ints, Ints]]:
+    """Each band of people, with the others who may have this correlation with any of them."""
+    people, sketch = np.arange(profile.shape[1]), None
+    if len(people) >= SCREENED_FROM:
+        from readtrend.people.sketch import Sketch  # Small studies start faster without it.
+
+        sketch = Sketch(profile, float(least))
+    for first in range(0, len(people), BAND):
+        band, others = people[first : first + BAND], people[first:]
+        yield band, others[sketch.near(band)] if sketch else others
+
+
+def _pairs_within(family: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """Each band of the people who have relatives, with the rest of their families."""
+    people = np.flatnonzero(np.bincount(family)[family] > 1)
+    people = people[np.argsort(family[people], kind="stable")]
+    for first in range(0, len(people), BAND):
+        band, others = people[first : first + BAND], people[first:]
+        yield band, others[family[others] <= family[band[-1]]]
+
+
+def _alike(
+    residuals: Residuals, bands: Iterable[tuple[Ints, Ints]], least: Floats
+) -> Iterator[_Alike]:
+    """The pairs that may be close enough, of each band of people with some others."""
+    for band, everybody in bands:
+        own = residuals.profile.take(band, axis=1).T
+        for others in np.array_split(everybody, len(everybody) // BAND + 1):
+            block = own @ residuals.profile.take(others, axis=1)
+            row, column = np.nonzero(block > np.float32(least))
+            some = _Alike(band[row], others[column], block[row, column])
+            some = take(some, some.person < some.other)
+            yield take(some, _kinship(some, residuals, 1.0).kinship > DEGREES["second degree"])
 
 
 def _kinship(alike: _Alike, residuals: Residuals, overlap: Floats | float) -> Pairs:

@@ -33,9 +33,9 @@ from readtrend.genotypes.patterns import compact, marks_of_sites
 from readtrend.genotypes.posteriors import Posteriors, posteriors
 from readtrend.genotypes.read_model import published_read_model
 from readtrend.genotypes.weigh import weigh
+from readtrend.matrices.layout import MAX_DEPTH, within_limit
 from readtrend.published.method import Published
 
-DEEPEST = np.int64(np.iinfo(np.uint16).max)
 Inheritance = Literal["additive", "recessive"]
 
 
@@ -256,8 +256,8 @@ class Cohort:
             )
         if x.dtype.kind not in "iu" or v.dtype.kind not in "iu" or (x < 0).any() or (x > v).any():
             raise InputError("`alt` and `depth` must be integers, with 0 <= alt <= depth.")
-        if v.max(initial=0) > DEEPEST:
-            x, v = x.astype(np.int64) * DEEPEST // np.maximum(v, DEEPEST), np.minimum(v, DEEPEST)
+        if v.max(initial=0) > MAX_DEPTH:
+            x, v = within_limit(x, v), within_limit(v, v)
         on_x = _each("chromosome_x", chromosome_x, len(x)).astype(bool)
         if on_x.any() and not self._knows_sex:
             raise InputError("Sites on chromosome X need `male`, True or False for each person.")

@@ -45,20 +45,19 @@ def compare_reads(
         return np.zeros((*fit.error.shape, len(MARKED)))
     cell, batch = (marks.site, marks.person), model.batch[model.group]
     *counts, pattern = at_cells(marks, *reads, patterns.of_cell)
-    alt, depth = np.array(counts, float)
-    place, rest = marks.site * len(model.floor) + batch[marks.person], depth - alt
+    alt, depth = (each.astype(float) for each in counts)
+    place: Ints = marks.site * len(model.floor) + batch[marks.person]
     # One read says little, and most lone reads are errors, which have marks of their own.
     weight = held.posterior[pattern, 1] * (alt > 1) * (1 - TRUE_CARRIERS)
     marked = compact(marks.alt), compact(marks.rest)
-    by_marks = _compare_marks(place, weight, alt, rest, *marked, fit.error.size)
+    by_marks = _compare_marks(place, weight, alt, depth - alt, *marked, fit.error.size)
 
     lot = np.random.default_rng(0).random(len(batch))
     some = np.flatnonzero(lot * np.bincount(batch)[batch] < PEOPLE_FOR_DEPTH)
     usual = _usual_depths(compact(reads.depth), some, patterns, fit, held, model)
     telling = np.flatnonzero(weight > NEGLIGIBLE)
-    site, person, place, weight, pattern, depth = (
-        column[telling] for column in (*cell, place, weight, pattern, depth)
-    )
+    site, person, place, pattern = (column[telling] for column in (*cell, place, pattern))
+    weight, depth = weight[telling], depth[telling]
     scale, cv2 = usual.reshape(2, -1)[:, place]
     expected = scale * model.depth[person] * fit.copies[site, patterns.male[pattern]]
     weight *= expected >= LEAST_DEPTH

@@ -25,8 +25,13 @@ def written(tmp_path, kind, *records, header=HEADER, samples="A B C"):
 
 def depths_of(path, samples="A B C"):
     reader = DepthReader(path, samples.split())
-    found = [reader.depths(record) for record in read_records(path)]
-    return [each if isinstance(each, str) else each.T.tolist() for each in found]
+    found = reader.counts([*read_records(path)])
+    return [
+        each
+        if isinstance(each, str)
+        else np.c_[each[0, 1] - each[0, 0] - each[0, 2], each[:, 0].T].tolist()
+        for each in found
+    ]
 
 
 @pytest.mark.parametrize("kind", ["vcf", "bcf"])
@@ -79,6 +84,7 @@ def test_text_and_bcf_agree_on_random_calls(tmp_path):
     ]
     text, binary = (depths_of(written(tmp_path, kind, *records)) for kind in ("vcf", "bcf"))
     assert text == binary
+    assert text[:20] == [depths_of(written(tmp_path, "vcf", alone))[0] for alone in records[:20]]
     assert 150 < sum(isinstance(each, list) for each in text) < 290
 
 

@@ -184,17 +184,20 @@ def _bcf_records(path: Path, samples: bool) -> Iterator[Record]:
                 found.POS,
                 found.ID or "",
                 found.REF.upper(),
-                [alt.upper() for alt in found.ALT] or ["."],
+                (",".join(found.ALT) or ".").upper().split(","),
                 found.FILTER is None,
-                ";".join(_info_text(*entry) for entry in found.INFO) or ".",
+                ";".join(map(_info_text, found.INFO)) or ".",
                 found.FORMAT if samples else [],
                 found,
             )
 
 
-def _info_text(key: str, value: object) -> str:
-    if value is True:
-        return key
-    items = value if isinstance(value, tuple) else [value]
-    texts = ("." if v is None else f"{v:g}" if isinstance(v, float) else str(v) for v in items)
-    return f"{key}={','.join(texts)}"
+def _info_text(entry: tuple[str, object]) -> str:
+    key, value = entry
+    return key if value is True else f"{key}={_value_text(value)}"
+
+
+def _value_text(value: object) -> str:
+    if isinstance(value, tuple):
+        return ",".join(map(_value_text, value))
+    return "." if value is None else f"{value:g}" if isinstance(value, float) else str(value)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 from pathlib import Path
 from typing import Self
 
@@ -163,26 +163,27 @@ def _with_counts(
 
     `marked` gains the stretches that have their common variant outside genes.
     """
-    excluded = alleles["excluded"].tolist()
+    excluded, number = alleles["excluded"].tolist(), alleles["record"].to_numpy()
     counts: list[bytes | None] = [None] * len(alleles)
-    first_row = np.searchsorted(alleles["record"], np.arange(len(records) + 1)).tolist()
-    for (chrom, pos), together in groupby(range(len(records)), lambda number: records[number][:2]):
-        numbers = list(together)
-        rows = range(first_row[numbers[0]], first_row[numbers[-1] + 1])
-        if any(not excluded[row] for row in rows):
-            found = reader.counts(records[numbers[0] : numbers[-1] + 1])
-            for row, reads in zip(rows, found, strict=True):
-                if isinstance(reads, str):
-                    excluded[row] = excluded[row] or reads
-                elif not excluded[row]:
-                    counts[row] = reads.tobytes()
-        elif (window := (chrom, pos // MARKER_SPACING)) not in marked and len(rows) == 1:
-            record = records[numbers[0]]
-            if excluded[rows[0]] == OUTSIDE and len(record.ref) == len(record.alts[0]) == 1:
-                [reads] = reader.counts([record])
-                if not isinstance(reads, str) and _is_common(reads):
-                    counts[rows[0]] = reads.tobytes()
-                    marked.add(window)
+    place = np.cumsum([0, *(one[:2] != other[:2] for one, other in pairwise(records))])[number]
+    # An excluded allele may still hold reads of the others at its position.
+    rows = np.flatnonzero(np.isin(place, place[alleles["excluded"] == ""]))
+    wanted = np.unique(number[rows]).tolist()
+    found = dict(zip(wanted, reader.counts([records[each] for each in wanted]), strict=True))
+    for row, record, allele in np.c_[rows, number[rows], alleles["allele"].iloc[rows]].tolist():
+        if isinstance(reads := found[record], str):
+            excluded[row] = excluded[row] or reads
+        elif not excluded[row]:
+            counts[row] = reads[allele - 1].tobytes()
+    is_alone = np.bincount(place)[place] == 1
+    for row in np.flatnonzero(is_alone & (alleles["excluded"] == OUTSIDE)).tolist():
+        record = records[number[row]]
+        window = record.chrom, record.pos // MARKER_SPACING
+        if window not in marked and len(record.ref) == len(record.alts[0]) == 1:
+            [reads] = reader.counts([record])
+            if not isinstance(reads, str) and _is_common(reads[0]):
+                counts[row] = reads.tobytes()
+                marked.add(window)
     return alleles.assign(excluded=excluded, counts=pd.Series(counts, dtype=object))
 
 

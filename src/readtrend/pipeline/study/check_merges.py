@@ -33,17 +33,17 @@ class WhoHasReads:
         self._positions: list[Bools] = []
 
     def add(self, reader: DepthReader, records: list[Record]) -> None:
-        for _, together in groupby(records, lambda record: record[:2]):
-            depths = [each for each in map(reader.depths, together) if not isinstance(each, str)]
-            if depths:
-                self._add_position(depths)
+        found = zip(records, reader.counts(records), strict=True)
+        for _, together in groupby(found, lambda pair: pair[0][:2]):
+            if usable := [counts for _, counts in together if not isinstance(counts, str)]:
+                self._add_position(np.concatenate(usable, dtype=np.int32))
         self._bare += reader.bare_calls()
         self._records += len(records)
 
-    def _add_position(self, depths: list[Ints]) -> None:
+    def _add_position(self, counts: Ints) -> None:
         """Carrying the allele of any of its records counts."""
-        alternate = np.vstack([each[1:] for each in depths]).sum(axis=0)
-        total = depths[0][0] + alternate
+        (alt, depth, other), alternate = counts[0], counts[:, 0].sum(axis=0)
+        total = depth - alt - other + alternate
         carrier = alternate > _CARRIERS_SHARE_OF_READS * total
         if 2 * np.count_nonzero(carrier) < len(carrier):
             self._positions.append(np.array([total > 0, carrier, carrier & (alternate > 1)]))

@@ -122,7 +122,8 @@ class DepthReader:
         depths, n_alleles, n_people = found.values, len(found.values), self._n_columns
 
         def field(key: str, width: int, who: Ints) -> Numbers:
-            return calls.numbers(key, width, who) if key in keys else Numbers.none(width, len(who))
+            is_there = key in keys and len(who)
+            return calls.numbers(key, width, who) if is_there else Numbers.none(width, len(who))
 
         def by_record(who: Ints) -> Ints:
             return np.bincount(who // n_people, minlength=len(found.given) // n_people)

@@ -127,8 +127,8 @@ def main():
         )
 
     def annotate(config, found):
-        sources, genes = Sources(config, model), range(len(model.genes))
-        return annotate_table(sites, sources, genes, study_masks(sources, 1000), None, found, {})
+        sources = Sources(config, model)
+        return annotate_table(sites, sources, study_masks(sources, 1000), None, found, {})
 
     print(f"| {len(alleles):,} alleles | CPU s | bcftools |\n|---|---|---|")
     sites = step("Sort them into genes", select)

@@ -12,10 +12,10 @@ from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.list_sites import usable_alleles
 from readtrend.pipeline.masks import study_masks
 from readtrend.variants.alleles import ALLELE
-from readtrend.variants.annotate import Companions, annotate, describe
+from readtrend.variants.annotate import Companions, annotate, find_effects
 from readtrend.variants.annotated import write_annotated
 from readtrend.variants.codons import companions
-from readtrend.variants.described import of_own_gene
+from readtrend.variants.described import Described, of_own_gene
 from readtrend.variants.entries import RECORD, UNCOVERED, read_entries
 from readtrend.variants.fields import find_field
 from readtrend.variants.gene_model import GeneModel
@@ -62,21 +62,20 @@ def annotate_sites(
     ]
     found = [pd.read_parquet(path, filters=near or [[("pos", "<", 0)]]) for path in looked_up]
     masks = study_masks(sources, n_people)
-    annotated = annotate_table(table, sources, shard, masks, records, found, together)
+    annotated = annotate_table(table, sources, masks, records, found, together)
     write_annotated(annotated, {name: mask.facts() for name, mask in masks.items()}, output)
 
 
 def annotate_table(
     sites: pd.DataFrame,
     sources: Sources,
-    shard: range,
     masks: Mapping[str, Mask],
     records: pd.DataFrame | None,
     found: Sequence[pd.DataFrame],
     together: Companions,
 ) -> pd.DataFrame:
     """`records` has each site's record in the study's VCF, and `found` each file's entries."""
-    config, model = sources.config, sources.model.shard(shard)
+    config, model = sources.config, sources.model
     entries = {}
     if records is not None:
         own = records[RECORD].assign(group=sites["gene"]).dropna()
@@ -96,8 +95,7 @@ def annotate_table(
         field, lacking = sources.fields[label], sources.uncovered(label, tested["chrom"], found)
         rows = tested.index[tested["chrom"].isin(lacking)]
         entries[field.source].loc[rows, field.column] = UNCOVERED
-    described = describe(
-        sites, model, entries, sources.annotators, sources.fields, config.reference, together
-    )
-    grouped, labelled = config.groups.given, bool(sources.model.labels)
-    return annotate(sites, described, model, masks, grouped, labelled).assign(**flags)
+    told = {name: entries[name] for name in sources.annotators}
+    effects = find_effects(sites, told, model, config.reference, together)
+    described = Described(effects, entries, sources.fields)
+    return annotate(sites, described, model, masks).assign(**flags)

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from readtrend.formats.frames import convert_each
+from readtrend.formats.frames import among, convert_each
 from readtrend.formats.reference import open_genome
 from readtrend.variants.alleles import ALLELE
 from readtrend.variants.described import EFFECT, Described, worst_effects
 from readtrend.variants.effects import consequence, joint_consequence
-from readtrend.variants.entries import UNCLEAR, Field
+from readtrend.variants.entries import UNCLEAR
 from readtrend.variants.gene_model import GeneModel
 from readtrend.variants.masks import UNCLEAR_ALLELE, Consequences, Mask, OneOf
 from readtrend.variants.members import match_members
@@ -23,46 +23,38 @@ Companions = Mapping[int, Sequence[int]]
 NO_MASK = "meets the conditions of no mask"
 
 
-def describe(
+def find_effects(
     sites: pd.DataFrame,
+    told: Mapping[str, pd.DataFrame],
     model: GeneModel,
-    entries: Mapping[str, pd.DataFrame],
-    annotators: Sequence[str],
-    fields: Mapping[str, Field],
     reference: Path | None,
     companions: Companions,
-) -> Described:
-    """The first of the `annotators` to know a site gives its effect, or else the gene model.
+) -> pd.DataFrame:
+    """`Described.effects`: by the first annotator that `told` of a site, or else the gene model.
 
     Annotators see one allele at a time, so the gene model judges those that share a codon.
     """
-    known = [worst_effects(entries[source]).assign(source=source) for source in annotators]
+    known = [worst_effects(entries).assign(source=source) for source, entries in told.items()]
     if reference:
-        told = np.any([sites.index.isin(each.index) for each in known], axis=0)
-        wanted = (sites["excluded"] == "") & (~told | sites.index.isin(companions))
+        has_one = np.any([sites.index.isin(each.index) for each in known], axis=0)
+        wanted = (sites["excluded"] == "") & (~has_one | sites.index.isin(companions))
         modelled = _from_gene_model(sites, wanted, model, reference, companions)
         known = [modelled[modelled["joint"]], *known, modelled]
     empty = pd.DataFrame("", sites.index, EFFECT, dtype="str").assign(source=None)
     effects = pd.concat([*known, empty])
-    effects = effects.loc[~effects.index.duplicated(), [*EFFECT, "source"]]
-    return Described(effects.sort_index(), entries, fields)
+    return effects.loc[~effects.index.duplicated(), [*EFFECT, "source"]].sort_index()
 
 
 def annotate(
-    sites: pd.DataFrame,
-    described: Described,
-    model: GeneModel,
-    masks: Mapping[str, Mask],
-    grouped: bool,
-    labelled: bool,
+    sites: pd.DataFrame, described: Described, model: GeneModel, masks: Mapping[str, Mask]
 ) -> pd.DataFrame:
     """The sites with what masks choose by, and "mask:NAME" as `Mask.caps` gives it.
 
-    If the study is `grouped`, only members enter masks; if `labelled`, by their labels.
+    With group files only their members enter masks, and by their labels if they have any.
     """
-    members = match_members(sites, model.members).drop_duplicates("row")
-    members = members.set_index("row").reindex(sites.index)
-    if labelled:
+    members = match_members(sites, model.members[among(model.members["gene"], sites["gene"])])
+    members = members.drop_duplicates("row").set_index("row").reindex(sites.index)
+    if model.labels:
         effects = described.effects.assign(terms=members["label"].fillna(""), source=None)
         described = Described(effects, described.entries, described.fields)
     terms = described.effects["terms"]
@@ -80,7 +72,7 @@ def annotate(
         columns[f"field:{label}"] = pd.Series(values, sites.index)
 
     eligible = (sites["excluded"] == "") & ~sites["gene"].isin(model.conditions["name"])
-    if grouped:
+    if len(model.members):
         eligible &= members["label"].notna()
     caps = {f"mask:{n}": np.where(eligible, m.caps(described), np.nan) for n, m in masks.items()}
     barred = _why_barred(described, masks.values()).where(eligible, NO_MASK)

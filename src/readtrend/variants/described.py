@@ -84,7 +84,7 @@ def of_own_gene(entries: pd.DataFrame, site_genes: pd.Series, genes: pd.DataFram
     Failing these, the gene's others; failing those, all, but without their consequences. A site
     with no entries gets an empty one.
     """
-    names = gene_names(genes)
+    names = gene_names(genes[among(genes["gene"], site_genes)])
     known = names["gene"] + "\t" + names["name"]
     gene = site_genes.take(entries.index.to_numpy()).set_axis(entries.index) + "\t"
     own = np.zeros(len(entries), dtype=bool)

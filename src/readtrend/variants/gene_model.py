@@ -63,7 +63,7 @@ class GeneModel:
         """`genes`, without those that only hold one of the `conditions` that lies in no gene."""
         return self.genes[~self.genes["gene"].isin(self.conditions["name"])]
 
-    @property
+    @cached_property
     def labels(self) -> set[str]:
         """The annotations in the group files, in lower case."""
         return {label.lower() for label in self.members["label"].unique() if label}

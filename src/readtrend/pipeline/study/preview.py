@@ -35,8 +35,8 @@ def preview_masks(config: Config, genes: GeneModel, n_people: int) -> Iterator[s
     for label in [] if config.vcfs else sources.frequencies:  # Any gene may turn out to have sites.
         sources.uncovered(label, genes.regions["chrom"], found)
     records = sites[["listed_row"]].merge(alleles, how="left") if config.vcfs else None
-    masks, everything = study_masks(sources, n_people), range(len(genes.genes))
-    counts = count_sites(annotate_table(sites, sources, everything, masks, records, found, {}))
+    masks = study_masks(sources, n_people)
+    counts = count_sites(annotate_table(sites, sources, masks, records, found, {}))
     counts = counts.reindex([*CLASSES, "other"]).dropna().astype(int)
 
     def by_class(column: str) -> str:

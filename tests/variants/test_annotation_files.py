@@ -206,6 +206,19 @@ def test_each_allele_gets_its_own_value_from_a_table_without_a_reference(tmp_pat
     assert values(tmp_path, table, field, SITES[:2]) == [(2,), (1,)]
 
 
+def test_spliceais_scores_are_not_mixed_with_its_positions(tmp_path):
+    keys = "ALLELE|SYMBOL|DS_AG|DP_AG"
+    file = vcf(
+        "1 3 . CA C . . SpliceAI=C|G|0.25|40",
+        "1 8 . T A,G . . SpliceAI=A|G|0.5|31,A|H|0.9|2,G|G|0|7",
+        samples="",
+        header=[f'##INFO=<ID=SpliceAI,Number=.,Type=String,Description="Format: {keys}">'],
+    )
+    assert values(tmp_path, file, "DS_AG", SITES[:3]) == [(0.25,), (0.5,), (0,)]
+    with pytest.raises(InputError, match=r"one number in db.SpliceAI, which holds ALLELE, SYMBOL"):
+        check(study(tmp_path, file, "SpliceAI"))
+
+
 def test_a_whole_number_matches_with_a_decimal_point(tmp_path):
     table, masks = "chr,pos,ref,alt,x\n1,8,T,A,1.0\n1,8,T,G,1.05\n", {"m": {"where": {"x": 1}}}
     sites = select(study(tmp_path, table, "", SITES[1:3], masks=masks))

@@ -46,6 +46,7 @@ def genes_of(tmp_path, genes, **settings):
         GTF,
         gzip.compress(GTF.replace("\n", "\r\n").encode("utf-8-sig"), mtime=0),
         GFF3,
+        GFF3.replace("0\tParent=T,U", "0\tParent=T,U "),
         GFF3.replace("###", GFF3.splitlines()[3].replace("101", "301")),
     ],
 )
@@ -109,6 +110,7 @@ def test_one_name_on_two_contigs_and_genes_left_out(tmp_path):
         ("Chr,Start,End,Exon,Gene\n1,5,9,1,A\n1,20,30,1,B\n", "the genes are not in column 4"),
         ("1\t5\t900\tA\n", "A would lie beyond the end of a contig"),
         ("7\t5\t9\tA\n", "No contig of"),
+        (GTF + GTF.replace("\t", " "), "nine tab-separated columns"),
         (GTF[:-60], "Is the file whole"),
         (gzip.compress(GTF.encode(), mtime=0)[:-9], "truncated or damaged"),
         (gzip.compress(GTF.encode(), mtime=0)[:12] + bytes(range(7, 99)), "truncated or damaged"),

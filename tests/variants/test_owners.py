@@ -126,6 +126,7 @@ def test_the_gene_model_stands_in_where_bcftools_names_no_allele(tmp_path):
         ("C:0.05", -1),
         ("A:0.25", 0.75),
         ("0.01%3B0.02", 0.02),
+        ("0.01\\x3b0.02", 0.02),
         (".%3B0.5%2C0.25", 0.5),
         ("deleterious_low_confidence(0.01)", 0.01),
         ("-3.5e-2", -0.035),

@@ -14,10 +14,10 @@ from readtrend.errors import InputError
 from readtrend.formats.vcf import Header
 
 _NESTED = ["CSQ", "ANN", "BCSQ", "vep"]
-"""The fields of VEP, SnpEff, bcftools and gnomAD."""
+"""The fields of VEP, SnpEff, bcftools and gnomAD, which go before any other, such as SpliceAI's."""
 _SNPEFF_KEYS = "Allele|Annotation|Annotation_Impact|Gene_Name|Gene_ID|Feature_Type|Feature_ID"
 _ROLES = {
-    "allele": ["Allele"],
+    "allele": ["Allele", "ALLELE"],
     "number": ["ALLELE_NUM"],
     "dna_change": ["dna_change"],
     "terms": ["Consequence", "Annotation", "consequence"],
@@ -42,12 +42,9 @@ class Layout:
 
     @classmethod
     def of_vcf(cls, header: Header) -> Self:
-        for name in _NESTED:
-            definition = header.info.get(name, "")
-            found = re.search(r"""(?:Format: |annotations: ')'?([^"']*\|[^"']*)""", definition)
-            keys = found[1] if found else _SNPEFF_KEYS if definition and name == "ANN" else ""
-            if keys:
-                return cls(header.info, name, [key.strip(" [*]") for key in keys.split("|")])
+        for name in [*_NESTED, *header.info]:
+            if keys := keys_of(name, header.info.get(name, "")):
+                return cls(header.info, name, keys)
         return cls(header.info)
 
     @property
@@ -60,6 +57,13 @@ class Layout:
     def key_for(self, role: str) -> str:
         """The key that plays one of `ROLES` here, or ""."""
         return next((key for key in _ROLES[role] if key in self.keys), "")
+
+
+def keys_of(name: str, definition: str) -> list[str]:
+    """The keys of an INFO field's entries, if its definition says that it has any."""
+    found = re.search(r"""(?:Format: |annotations: ')'?([^"']*\|[^"']*)""", definition)
+    keys = found[1] if found else _SNPEFF_KEYS if definition and name == "ANN" else ""
+    return [key.strip(" [*]") for key in keys.split("|")] if keys else []
 
 
 def info_values(info: "pd.Series[str]", name: str) -> "pd.Series[str]":

@@ -84,7 +84,8 @@ def _aliases(genes: pd.DataFrame, gff3: bool) -> dict[str, str]:
 def _batches(path: Path) -> Iterator[pd.DataFrame]:
     def skip_remarks(row: Any) -> str:
         text = row.text.strip()
-        return "skip" if text.startswith(("#", "track ")) or "\t" not in text else "error"
+        has_columns = re.search(r"\t| \d+ +\d+ +\S+ +[-+.] ", text)
+        return "error" if has_columns and not text.startswith(("#", "track ")) else "skip"
 
     with open_bytes(path) as stream:
         try:
@@ -179,7 +180,7 @@ def _inherit(path: Path, transcripts: pd.DataFrame, features: pd.DataFrame) -> p
 
 def _value(lines: pd.DataFrame, key: str, gff3: bool) -> "pd.Series[str]":
     """One attribute of each line, NaN where it is absent or empty."""
-    rest = "=(?P<value>[^;]+)" if gff3 else ' +"*(?P<value>[^";]*)'
+    rest = "=(?P<value>[^;]*[^; ])" if gff3 else ' +"*(?P<value>[^";]*)'
     found = pc.extract_regex(pa.array(lines["attributes"]), f'(?:^"?|;) *{key}{rest}')
     values = pd.Series(pd.array(pc.struct_field(found, "value"), dtype="str"), index=lines.index)
     return values.where(values != "")

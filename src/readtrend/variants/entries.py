@@ -160,6 +160,7 @@ def _for_allele(text: str, allele: str, ref: str) -> str:
 
 
 def _unescaped(values: "pd.Series[str]") -> "pd.Series[str]":
+    values = values.str.replace("\\x", "%", regex=False)  # ANNOVAR's \x3b
     return _where(values.str.contains("%", regex=False), values, unquote).replace(".", "")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from readtrend.formats.annotations import Layout
+from readtrend.formats.annotations import Layout, keys_of
 from readtrend.formats.groups import read_mask_file
 from readtrend.formats.problems import Problems
 from readtrend.formats.text import some, suggest
@@ -97,6 +97,12 @@ def _faults(
         case Between(label) | Rare(label) if label and samples:
             field = sources.fields[label]
             texts = samples[field.source][field.column]
+            definition = sources.layouts[field.source].fields.get(field.name, "")
+            if not field.nested and (keys := keys_of(field.name, definition)):
+                yield (
+                    f"needs one number in {label}, which holds {some(keys, 8)}. Name one of these, "
+                    "in a file under `annotations` that has no other such field."
+                )
             is_own_frequency = isinstance(condition, Rare) and field.source == OWN_VCF
             if is_own_frequency and len(texts) >= _MANY_ALLELES and (texts == "").all():
                 yield (

@@ -80,6 +80,29 @@ def test_packing_loses_nothing(bits):
     assert unpack_depth(*pack_depth(depth))[:1001].tolist() == depth.tolist()
 
 
+def test_a_few_long_values_may_lie_anywhere_among_short_ones():
+    rng = np.random.default_rng(1)
+    for first in range(245, 260):
+        values = rng.integers(-64, 64, 1500)
+        values[[first, first + 700]] = rng.integers(-(2**62), 2**62, 2)
+        assert unpack(pack(values, False), False).tolist() == values.tolist()
+        depth = np.abs(np.cumsum(rng.integers(-9, 10, first))).astype(np.int32)
+        assert unpack_depth(*pack_depth(depth))[:first].tolist() == depth.tolist()
+
+
+def test_any_rows_and_columns_are_those_that_pyarrow_reads(tmp_path):
+    rng, path = np.random.default_rng(1), tmp_path / "many.counts"
+    blocks = list(lay_out((f"chr{number}", 0, 10) for number in range(40)))
+    with container.write_rows(path, blocks) as writer:
+        for sizes in rng.choice([0, 1, 100, 150_000], (40, 7), p=[0.3, 0.3, 0.35, 0.05]):
+            writer.add(dict(zip(container.COLUMNS[3:], map(rng.bytes, sizes), strict=True)))
+        writer.finish(HEADER)
+    table = pa.ipc.open_file(path).read_all().to_pylist()
+    for rows, names in (range(40), container.COLUMNS), ([33, 2], ["contig", "cells"]):
+        found = [[*map(bytes, row)] for row in container.read_rows(path, rows, *names)]
+        assert found == [[table[row][name][4:] for name in names] for row in rows]
+
+
 def test_no_flipped_bit_gives_other_counts(path):
     whole, header, refused = path.read_bytes(), read_header(path), 0
     for bit in np.random.default_rng(1).choice(8 * len(whole), 400, replace=False):

@@ -34,8 +34,17 @@ class ArrowRows:
             for pair in range(pairs + 4, pairs + 4 + 4 * _number(footer, pairs), 4)
         }
 
-    def values(self, row: int, columns: Sequence[int]) -> list[Ints]:
-        """The bytes of some columns, given in ascending order."""
+    def values(self, rows: Sequence[int], columns: Sequence[int]) -> list[list[Ints]]:
+        """The bytes of some columns, given in ascending order, in each of some rows."""
+        parts = [part for row in rows for part in self._buffers(row, columns)]
+        ends = [0, *accumulate(int.from_bytes(part[:8], "little") for part in parts)]
+        frames = b"".join([part[8:] for part in parts])
+        data = np.frombuffer(_ZSTD.decompress(frames, ends[-1]), dtype=np.uint8)
+        values = [data[begin:end] for begin, end in pairwise(ends)]
+        return [values[at : at + len(columns)] for at in range(0, len(values), len(columns))]
+
+    def _buffers(self, row: int, columns: Sequence[int]) -> list[memoryview]:
+        """Each is the length of its content, and then a zstd frame."""
         start, length = unpack_from("<qi", self._footer, self._batches + 4 + 24 * row)
         message = self._read(start, length)
         buffers = _find(message, 8, _HEADER, _BUFFERS) + 4
@@ -43,11 +52,7 @@ class ArrowRows:
         spans = [unpack_from("<qq", message, buffers + 16 * (3 * c + 2)) for c in columns]
         first = spans[0][0]
         body = memoryview(self._read(start + length + first, sum(spans[-1]) - first))
-        parts = [body[at - first : at - first + size] for at, size in spans]
-        ends = [0, *accumulate(int.from_bytes(part[:8], "little") for part in parts)]
-        frames = b"".join([part[8:] for part in parts])
-        data = np.frombuffer(_ZSTD.decompress(frames, ends[-1]), dtype=np.uint8)
-        return [data[begin:end] for begin, end in pairwise(ends)]
+        return [body[at - first : at - first + size] for at, size in spans]
 
     def _read(self, start: int, length: int) -> bytes:
         return os.pread(self._file, min(length, self._size), start)

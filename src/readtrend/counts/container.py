@@ -8,6 +8,7 @@ import struct
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain, product
 from pathlib import Path
 
 import deflate
@@ -35,7 +36,7 @@ COLUMNS = (
     "other_marks",
     "links",
 )
-_CRC_BYTES = 4
+_CRC_BYTES, _ROWS_AT_ONCE = 4, 16
 
 
 class DamagedStore(InputError):
@@ -67,15 +68,19 @@ def read_rows(
 ) -> Iterator[list[Ints]]:
     """The bytes of some columns, given in the file's order, for some blocks or for all."""
     columns = [COLUMNS.index(name) for name in names]
-    with open_rows(path, FORMAT) as rows:
-        seed = layout or rows.metadata[LAYOUT].decode()
-        for block in range(rows.n_rows - 1) if blocks is None else blocks:
-            values = rows.values(row := block % rows.n_rows, columns)
-            content = [value[_CRC_BYTES:] for value in values]
-            for name, value, data in zip(names, values, content, strict=True):
+    with open_rows(path, FORMAT) as file:
+        seed = layout or file.metadata[LAYOUT].decode()
+        wanted = range(file.n_rows - 1) if blocks is None else [b % file.n_rows for b in blocks]
+        for first in range(0, len(wanted), _ROWS_AT_ONCE):
+            rows = wanted[first : first + _ROWS_AT_ONCE]
+            found = file.values(rows, columns)
+            content = [[value[_CRC_BYTES:] for value in values] for values in found]
+            for (row, name), value, data in zip(
+                product(rows, names), chain(*found), chain(*content), strict=True
+            ):
                 if value[:_CRC_BYTES].tobytes() != _crc(data, seed, row, name):
                     raise DamagedStore(path)
-            yield content
+            yield from content
 
 
 def read_header(path: Path) -> Header:

@@ -39,16 +39,18 @@ def unpack(packed: Ints, as_steps: bool) -> Ints:
     """The inverse of `pack`."""
     values = np.empty(len(packed), dtype=np.int64)
     size = bits = shift = np.uint64(0)
-    for start in range(0, len(packed), _CHUNK):
-        chunk, rest, highest = packed[start : start + _CHUNK], values[size:], np.uint8(0)
-        for i in range(len(chunk)):  # Most chunks have only values of one byte.
-            rest[i], highest = _signed(np.uint64(chunk[i])), max(highest, chunk[i])
+    for first in range(0, len(packed), _CHUNK):
+        start, n, highest = np.uint64(first), min(_CHUNK, len(packed) - first), np.uint8(0)
+        for i in range(n):  # Most chunks have only values of one byte.
+            byte = packed[start + np.uint64(i)]
+            values[size + np.uint64(i)], highest = _signed(np.uint64(byte)), max(highest, byte)
         if highest < 128 and not shift:
-            size += np.uint64(len(chunk))
+            size += np.uint64(n)
             continue
-        for i in range(len(chunk)):  # No branch could be foreseen here.
-            bits |= np.uint64(chunk[i] & 127) << shift
-            values[size], goes_on = _signed(bits), np.uint64(chunk[i] >> 7)
+        for i in range(n):  # No branch could be foreseen here.
+            byte = packed[start + np.uint64(i)]
+            bits |= np.uint64(byte & 127) << shift
+            values[size], goes_on = _signed(bits), np.uint64(byte >> 7)
             size += np.uint64(1) - goes_on
             bits, shift = bits * goes_on, (shift + np.uint64(7)) * goes_on
     if as_steps:

@@ -20,7 +20,7 @@ class Version1:
 
     def __init__(self, path: Path) -> None:
         with open_rows(path, b"1") as file:
-            rows = [file.values(row, range(_COLUMNS)) for row in range(file.n_rows)]
+            rows = file.values(range(file.n_rows), range(_COLUMNS))
             self.layout = [
                 Stretch(contig.tobytes().decode(), unpack(targets, True).reshape(-1, 2))
                 for _, contig, targets, *_ in rows

@@ -56,14 +56,13 @@ class MatrixFile:
         Then the reference is the allele that is tested, and their carriers must not pass for its.
         """
         depth, shown = self._depth_of(rows), Shown(*self._cells_of("shown", rows))
-        alt_total, depth_total, _ = self._totals_of(rows)
+        alt_total, depth_total = self._totals_of(rows)
         joined = 2 * alt_total > depth_total
         return Reads(_dense(shown, shown.alt + shown.other * joined[shown.site], depth), depth)
 
     def totals(self) -> Reads:
         """Each site's alt and depth, as counted, summed over everybody. No matrix is unpacked."""
-        alt, depth, _ = self._totals_of(slice(None))
-        return Reads(alt, depth)
+        return Reads(*self._totals_of(slice(None)))
 
     def marks(self, rows: slice | Ints) -> Marks:
         """Sorted by site, which is the place in `rows`, and then by person."""
@@ -76,7 +75,7 @@ class MatrixFile:
 
     def _totals_of(self, rows: slice | Ints) -> Ints:
         parts = (self._totals(band)[:, within] for band, _, within in self._by_band(rows))
-        return np.hstack([np.zeros((3, 0), dtype=int), *parts])
+        return np.hstack([np.zeros((2, 0), dtype=int), *parts])
 
     def _depth_of(self, rows: slice | Ints) -> Ints:
         matrix = np.empty((len(self._numbers(rows)), self.shape[1]), dtype=np.uint16)
@@ -127,7 +126,7 @@ class MatrixFile:
         return matrix
 
     def _totals_of_band(self, band: int) -> Ints:
-        totals = np.zeros((3, BAND_SITES), dtype=int)
+        totals = np.zeros((2, BAND_SITES), dtype=int)
         for (value,) in self._tiles(band, "totals"):
             site, *sums = value_as_columns(value)
             totals[:, site % BAND_SITES] += sums

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pysam
 
-from readtrend.arrays import Bools, Ints
+from readtrend.arrays import Ints
 from readtrend.compiled import kernel
 from readtrend.counts.alleles import encode_allele, is_indel
 from readtrend.counts.block import Counts
@@ -22,7 +22,7 @@ from readtrend.matrices.writer import write_matrices
 
 _CELLS_AT_ONCE, _FOUND_AT_ONCE = 250_000_000, 4_000_000
 """Bounds on a run of people. In deep reads most cells have an error, so the last comes first."""
-_LOW_BITS = (1 << 17) - 1
+_LOW_BITS = (1 << 18) - 1
 
 
 def assemble_from_counts(
@@ -90,8 +90,8 @@ class _Block:
             [*map(encode_allele, sites["ref"].tolist(), sites["alt"].tolist())], dtype=np.int64
         )
         self._sites = np.array([positions, rows, alleles])
-        self._may_be_site = np.zeros(_LOW_BITS + 1, dtype=bool)
-        self._may_be_site[positions & _LOW_BITS] = True
+        may_be_site = np.bincount(positions & _LOW_BITS, minlength=_LOW_BITS + 1) > 0
+        self._may_be_site = np.packbits(may_be_site, bitorder="little")
         indel = is_indel(alleles)
         substitution = ~indel & stretch.on_target(positions)
         bases = stretch.target_bases_before(positions[substitution])
@@ -128,7 +128,7 @@ def _read_depth(at_bases: Ints, sites: Ints, depth: Ints, regions: Ints, covered
 def _find_alleles(
     person: int,
     sites: Ints,
-    may_be_site: Bools,
+    may_be_site: Ints,
     positions: Ints,
     alleles: Ints,
     reads: Ints,
@@ -138,8 +138,8 @@ def _find_alleles(
     """Walk sites and cells side by side. Substitutions vie with each other, and so do indels."""
     n_sites, near, n_near = sites.shape[1], np.empty(len(positions), dtype=np.int64), 0
     for cell in range(len(positions)):  # Most cells are errors at other bases.
-        near[np.uint64(n_near)] = cell
-        n_near += may_be_site[positions[cell] & _LOW_BITS]
+        near[np.uint64(n_near)], bit = cell, positions[cell] & _LOW_BITS
+        n_near += may_be_site[bit >> 3] >> (bit & 7) & 1
     found = np.empty((n_sites, len(FOUND_COLUMNS)), dtype=np.int32)
     site = n_found = 0
     for first in near[:n_near]:

@@ -45,13 +45,12 @@ class Totals(NamedTuple):
     site: Ints
     alt: Ints
     depth: Ints
-    other: Ints
 
 
 _NONE = np.zeros(0, dtype=np.int32)
 Cells = Shown | Marks | Phase | Totals
 EMPTY: dict[str, Cells] = {
-    "totals": Totals(_NONE, *np.zeros((3, 0), dtype=np.int64)),
+    "totals": Totals(_NONE, *np.zeros((2, 0), dtype=np.int64)),
     "shown": Shown(_NONE, _NONE, *np.zeros((2, 0), dtype=np.uint16)),
     "marks": NO_MARKS._replace(site=_NONE, person=_NONE),
     "phase": NO_PHASE,

@@ -59,10 +59,8 @@ class MatrixWriter:
             marks = Marks(*marks[:2], *(scaled(counts, *marks[:2]) for counts in marks[2:]))
             depth = within_limit(depth, depth)
         planes = depth, depth >> 8 if deepest > 255 else depth[:0]
-        within = shown.site % BAND_SITES
-        sums = np.array([np.bincount(within, counts, BAND_SITES) for counts in shown[2:]], np.int64)
-        alt, other = sums[:, sites % BAND_SITES]
-        totals = Totals(sites, alt, depth.sum(axis=1, dtype=np.int64), other)
+        alt = np.bincount(shown.site % BAND_SITES, shown.alt, BAND_SITES)[sites % BAND_SITES]
+        totals = Totals(sites, alt.astype(np.int64), depth.sum(axis=1, dtype=np.int64))
         tables: list[Cells] = [totals, shown, marks, phase]
         columns = [
             np.array([first_person]),

@@ -166,3 +166,17 @@ def test_the_demo_leaves_a_folder_of_other_files_alone(tmp_path):
 def test_what_starts_often_imports_little(modules, unwanted):
     imported = succeed(sys.executable, "-c", f"import sys, {modules}; print(*sys.modules)")
     assert not unwanted & set(imported.split())
+
+
+def test_a_deferred_module_is_loaded_by_its_first_use_and_not_by_its_import():
+    program = """
+import sys
+from readtrend.workflow.imports import defer
+defer("requests"), defer("numpy.testing"), defer("not_installed")
+import numpy, requests
+print("urllib3" in sys.modules, "numpy.testing.overrides" in sys.modules)
+from requests.exceptions import HTTPError
+print(requests.HTTPError is requests.exceptions.HTTPError is HTTPError)
+numpy.testing.assert_equal(1, 1)
+"""
+    assert succeed(sys.executable, "-c", program).split() == ["False", "False", "True"]

@@ -17,6 +17,7 @@ from readtrend.files import ensure_cache_home, write_text
 from readtrend.workflow.claim import claim
 from readtrend.workflow.exits import INTERRUPTED
 from readtrend.workflow.folders import RunFiles
+from readtrend.workflow.imports import UNUSED, defer
 from readtrend.workflow.location import PROFILES, SNAKEFILE
 from readtrend.workflow.planning import current_plan, last_plan_if_valid
 from readtrend.workflow.progress import Progress
@@ -30,6 +31,8 @@ ONLY_LOOKING = "dryrun", "dag", "rulegraph", "filegraph", "summary", "detailed_s
 def run_workflow(config_file: Path, options: Sequence[str]) -> int:
     """Run Snakemake with its command-line `options`, and return the exit status."""
     ensure_cache_home()
+    for name in UNUSED:
+        defer(name)
     own = ["--snakefile", str(SNAKEFILE), "--workflow-profile", str(PROFILES / "default")]
     parser, args = _parse([*own, *options])
     sources = [*map(Path, args.configfile or []), config_file]

@@ -51,12 +51,10 @@ def _parser() -> argparse.ArgumentParser:
         sub.add_argument("directory", type=Path, metavar="DIR", help="folder for the study")
     for sub in check, run, count:
         sub.add_argument("config", type=Path, metavar="CONFIG", help="the study's YAML file")
-    count.add_argument("--to", type=Path, required=True, metavar="DIR", help="folder for the files")
+    for sub, purpose in (count, "folder for the files"), (meta, "folder for the results"):
+        sub.add_argument("--to", type=Path, required=True, metavar="DIR", help=purpose)
     count.add_argument(
         "-c", "--cores", type=_positive, metavar="N", help="cores to use (default: all)"
-    )
-    meta.add_argument(
-        "--to", type=Path, required=True, metavar="DIR", help="folder for the results"
     )
     meta.add_argument(
         "files", type=Path, nargs="+", metavar="FILE", help="a run's study.summary (export_summary)"

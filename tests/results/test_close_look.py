@@ -1,7 +1,7 @@
 import numpy as np
 from made_up_results import MadeUpStudy
 
-from readtrend.arrays import Reads
+from readtrend.arrays import NO_MARKS, Reads
 from readtrend.results.close_look import as_columns, look_closely
 from readtrend.results.detail import GeneDetail
 
@@ -11,6 +11,7 @@ def look(alt, carrier, copies="two", **more):
     study = MadeUpStudy(genes=1, people=4, sites=2)
     study.people.loc[0, "male"] = True
     reads = Reads(np.array(alt), np.full((2, 4), 20))
+    more = {"homozygous": np.zeros((2, 4)), "marks": NO_MARKS} | more
     detail = GeneDetail(np.arange(2), reads, np.array(carrier), np.ones(2), **more)
     sites = study.inputs().shards.variants(range(1)).assign(copies=copies)
     return look_closely({"gene": "G", "ltt_p": 0.5}, detail, sites, as_columns(study.people))

@@ -1,4 +1,3 @@
-HAS_STATUS = "status" in PLAN.traits
 OF_PEOPLE = dict(
     cohort=FILES.cohort,
     people=rules.find_people.output.people,
@@ -41,7 +40,7 @@ rule list_people:
     """Write the tables of people, which all traits share."""
     input:
         **OF_PEOPLE,
-        trait=[] if FURTHER_TRAITS else of_status(FILES.trait),
+        trait=[] if FURTHER_TRAITS else of_trait(FILES.trait),
     output:
         quality=OUT / "quality.tsv",
         relatives=OUT / "relatives.tsv",

@@ -14,6 +14,7 @@ TRAIT_SHARD = SHARD / "{trait}"
 TRAIT = WORK / "traits" / "{trait}"
 ENVIRONMENT = str(ROOT / "envs" / "readtrend.yaml")
 EVERY_SETTING = [key for key in PLAN.config if key != "outdir"]
+HAS_STATUS = "status" in PLAN.traits
 FURTHER_TRAITS = [trait for trait in PLAN.traits if trait != "status"]
 
 # Reads come from alignments or from a VCF; sites are listed in a VCF or discovered.
@@ -34,8 +35,8 @@ def every_part(file):
     return [str(file).replace("{shard}", part) for part in PLAN.parts("{shard}")]
 
 
-def of_status(file):
-    return str(file).replace("{trait}", "status")
+def of_trait(file, trait="status"):
+    return str(file).replace("{trait}", trait)
 
 
 def vcfs(wildcards):
@@ -56,21 +57,13 @@ def index_suffix():
 
 
 def of_traits_and_shards(file):
-    return lambda wildcards: [
-        str(file).format(trait=trait, shard=shard) for trait in PLAN.traits for shard in PLAN.shards
-    ]
+    return lambda wildcards: expand(file, trait=PLAN.traits, shard=PLAN.shards)
 
 
 def tests_of(trait):
     """What the stages found for a trait: "status", or the wildcard."""
-
-    def own(file):
-        return str(file).replace("{trait}", trait)
-
-    def ps4(wildcards):
-        binary = wildcards.get("trait", trait) in PLAN.binary_traits
-        return every_shard(own(rules.weigh_variants.output.variants))(wildcards) if binary else []
-
+    own = partial(of_trait, trait=trait)
+    ps4 = every_shard(own(rules.weigh_variants.output.variants))
     return {
         **OF_TRAIT,
         **OF_PEOPLE,
@@ -80,7 +73,7 @@ def tests_of(trait):
         "ltt_genes": every_shard(own(rules.fit_ltt.output.genes)),
         "ltt_variants": every_shard(own(rules.fit_ltt.output.variants)),
         "skat_cmat": every_shard(own(rules.run_skat_cmat.output.genes)),
-        "ps4": ps4,
+        "ps4": lambda w: ps4(w) if w.get("trait", trait) in PLAN.binary_traits else [],
         "gene_sets": own(rules.test_gene_sets.output.sets) if PLAN.config["gene_sets"] else [],
     }
 

@@ -39,8 +39,6 @@ rule list_sites:
         ENVIRONMENT
     resources:
         **costs(1000, per_1000_genes=100),
-    params:
-        **settings(),
     script:
         "../../scripts/list_sites.py"
 

@@ -2,9 +2,9 @@ rule export_statistics:
     """Write the single variants of status in the GWAS Catalog's format."""
     input:
         genes_dir=FILES.genes,
-        trait_file=of_status(FILES.trait),
+        trait_file=of_trait(FILES.trait),
         people=rules.find_people.output.people,
-        variants=every_shard(of_status(rules.fit_ltt.output.variants)),
+        variants=every_shard(of_trait(rules.fit_ltt.output.variants)),
     output:
         data=OUT / "gwas-ssf.tsv.gz",
         metadata=OUT / "gwas-ssf.tsv.gz-meta.yaml",
@@ -31,6 +31,5 @@ use rule export_statistics as export_trait_statistics with:
         LOGS / "export_trait_statistics" / "{trait}.log",
 
 
-if "status" in PLAN.traits:
-    RESULTS += rules.export_statistics.output
+RESULTS += rules.export_statistics.output if HAS_STATUS else []
 RESULTS += expand(rules.export_trait_statistics.output, trait=FURTHER_TRAITS)

@@ -15,5 +15,4 @@ rule join_vcf:
         "../../scripts/join_vcf.py"
 
 
-if PLAN.config["export_vcf"]:
-    RESULTS += rules.join_vcf.output
+RESULTS += rules.join_vcf.output if PLAN.config["export_vcf"] else []

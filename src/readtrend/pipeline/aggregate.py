@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from readtrend.counts.header import is_store
 from readtrend.files import load_table, write_table, write_text
 from readtrend.formats.tsv import tsv_writer, write_tsv
 from readtrend.results.close_look import CARRIER_COLUMNS
@@ -56,7 +57,7 @@ def write_igv_script(
 ) -> None:
     """Its pictures go in a folder beside it."""
     viewable = {
-        sample: [path for path in paths if not path.endswith(".counts")]
+        sample: [path for path in paths if not is_store(Path(path))]
         for sample, paths in alignments.items()
     }
     carriers = pd.concat(map(load_table, of_traits), ignore_index=True)

@@ -11,6 +11,7 @@ from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.trait_shard import Part, TraitFiles, TraitShard
 from readtrend.results.flags import join_flags
 from readtrend.results.hard_calls import hard_call_p
+from readtrend.variants.annotated import read_annotated
 from readtrend.variants.gene_model import GeneModel
 
 SITE_FACTS = [
@@ -70,7 +71,7 @@ def _gene_table(genes: pd.DataFrame, masks: list[str], tested: pd.DataFrame) -> 
 
 def _variant_table(shard: TraitShard) -> pd.DataFrame:
     """A row for each site, with the reason if it entered no mask."""
-    sites, minor = shard.sites, np.full(len(shard.sites), "", dtype="U3")
+    sites, minor = read_annotated(shard.files.sites)[0], np.full(len(shard.sites), "", dtype="U3")
     minor[shard.rows] = np.where(shard.evidence.sites.flipped, "ref", "alt")
     entered = pd.DataFrame(shard.members)
     reason = sites["barred"].replace("", "too common for any mask")

@@ -4,7 +4,7 @@ import numpy as np
 
 from readtrend.arrays import Bools, Floats, sum_by
 from readtrend.association.scores import REPORTED
-from readtrend.genotypes.patterns import marks_of_people, minor_reads
+from readtrend.genotypes.patterns import minor_reads
 from readtrend.pipeline.trait_shard import TraitShard
 from readtrend.results.detail import GeneDetail
 
@@ -36,10 +36,9 @@ def _detail(shard: TraitShard, chosen: Bools, without: Floats) -> GeneDetail:
     """Of the people who have the trait."""
     rows, present = np.flatnonzero(chosen), shard.model.null.present
     sites, cells = shard.evidence.of_sites(chosen[shard.rows])
-    reads = minor_reads(shard.matrices.reads(rows).of_people(present), sites.flipped)
+    reads = minor_reads(shard.matrices_of_trait.reads(rows), sites.flipped)
     carrier, homozygous = np.zeros((2, len(rows), len(present)), dtype=np.float16)
     carrier[cells.site, cells.person] = cells.carrier
     homozygous[cells.site, cells.person] = cells.homozygous
-    marks = marks_of_people(shard.matrices.marks(rows), np.flatnonzero(present))
-    known = marks if len(marks.site) else None
-    return GeneDetail(rows, reads, carrier[:, present], without, homozygous[:, present], known)
+    marks = shard.matrices_of_trait.marks(rows)
+    return GeneDetail(rows, reads, carrier[:, present], without, homozygous[:, present], marks)

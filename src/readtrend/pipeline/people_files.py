@@ -2,10 +2,9 @@
 
 import json
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
-import pandas as pd
-
+from readtrend.files import load_table
 from readtrend.pipeline.study.traits import Trait
 from readtrend.results.people import People
 
@@ -18,13 +17,9 @@ class PeopleFiles(NamedTuple):
     relatives: Path
     checks: Path
 
-    @classmethod
-    def of(cls, inputs: Any) -> Self:
-        return cls(*(getattr(inputs, name) for name in cls._fields))
-
     def read(self, trait: Trait | None) -> People:
         """Everybody of the sheet, with the first reason why the study or trait left them out."""
-        sheet, found, *measured = (pd.read_parquet(f).set_index("sample") for f in self[:4] if f)
+        sheet, found, *measured = (load_table(f).set_index("sample") for f in self[:4] if f)
         measured = [table.filter(regex="^(mean_depth|error_|dropped_)") for table in measured]
         people = sheet.join([found.drop(columns=["excluded", "sex"]), *measured])
         people["male"] = (found["sex"] == "male").reindex(people.index, fill_value=False)
@@ -42,4 +37,4 @@ class PeopleFiles(NamedTuple):
         if (sheet["sex"] == "").all():
             unchecked.pop("sex", None)
         people = people.fillna({"duplicate_of": ""}).reset_index()
-        return People(people, pd.read_parquet(self.relatives), unchecked)
+        return People(people, load_table(self.relatives), unchecked)

@@ -88,7 +88,9 @@ class TraitShard:
 
     def __init__(self, config: Config, files: TraitFiles) -> None:
         self.files, self.model = files, TraitModel(config, *files[:3])
-        self.sites, self.masks = read_annotated(files.sites)
+        self.masks = read_annotated(files.sites, [])[1]
+        columns = ["gene", "weight", *(f"mask:{name}" for name in self.masks)]
+        self.sites = read_annotated(files.sites, columns)[0]
         self.rows, self.evidence = load(StoredEvidence, files.evidence)
 
     @cached_property
@@ -132,6 +134,11 @@ class TraitShard:
     def matrices(self) -> MatrixFile:
         """Of the kept people."""
         return MatrixFile(self.files.matrices, people=self.model.stored.columns)
+
+    @cached_property
+    def matrices_of_trait(self) -> MatrixFile:
+        """Of those who have the trait."""
+        return MatrixFile(self.files.matrices, self.model.stored.columns[self.model.null.present])
 
     @cached_property
     def _phase(self) -> Phase:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from readtrend.arrays import blocks
 from readtrend.files import write_table
+from readtrend.formats.frames import convert_each
 from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.trait_shard import TraitFiles, TraitShard
 from readtrend.ps4 import from_reads
@@ -16,7 +17,9 @@ def weigh_variants(config: Config, files: TraitFiles, variants_out: Path) -> Non
     """Write the PS4 columns of each site."""
     shard, ps4 = TraitShard(config, files), config.ps4
     model, evidence = shard.model.stored.read_model, []
-    target_or = shard.sites["gene"].map(ps4.gene_target_or).fillna(ps4.target_or).to_numpy(float)
+    target_or = convert_each(
+        shard.sites["gene"], lambda g: ps4.gene_target_or.get(g, ps4.target_or)
+    )
     for block in blocks(len(shard.rows), 2 * (model.batch.max() + 1)):
         rows = shard.rows[block]
         whole = len(rows) == len(shard.rows)
@@ -24,7 +27,7 @@ def weigh_variants(config: Config, files: TraitFiles, variants_out: Path) -> Non
             shard.evidence if whole else shard.evidence.of_sites(np.isin(shard.rows, rows)),
             shard.model.null,
             model.batch[model.group],
-            target_or[rows],
+            target_or.to_numpy(float)[rows],
             null_or=ps4.null_or,
             confidence=ps4.confidence,
             threshold=ps4.threshold,

@@ -126,27 +126,18 @@ def _faults(counts: Counts, hypotheses: Hypotheses) -> list[Fault]:
         return Fault(name, ~fine, "must be an odds ratio from 1e-9 to 1e9.")
 
     too_many = "is more than the number of {}. Count people, not alleles, and check the order."
+    (a, cases, b, controls), (target, null, level, _) = counts, hypotheses
+    too_low = "is below the null odds ratio. Raise it, or lower that one."
+    no_level = "must be from 0 to below 1. Write 95% as 0.95."
     return [
         not_a_count("case_carriers", 0),
         not_a_count("cases", 1),
         not_a_count("control_carriers", 0),
         not_a_count("controls", 1),
-        Fault("case_carriers", counts.case_carriers > counts.cases, too_many.format("cases")),
-        Fault(
-            "control_carriers",
-            counts.control_carriers > counts.controls,
-            too_many.format("controls"),
-        ),
+        Fault("case_carriers", a > cases, too_many.format("cases")),
+        Fault("control_carriers", b > controls, too_many.format("controls")),
         not_an_odds_ratio("target_or"),
         not_an_odds_ratio("null_or"),
-        Fault(
-            "target_or",
-            hypotheses.target_or < hypotheses.null_or,
-            "is below the null odds ratio. Raise it, or lower that one.",
-        ),
-        Fault(
-            "confidence",
-            (hypotheses.confidence < 0) | (hypotheses.confidence >= 1),
-            "must be from 0 to below 1. Write 95% as 0.95.",
-        ),
+        Fault("target_or", target < null, too_low),
+        Fault("confidence", (level < 0) | (level >= 1), no_level),
     ]

@@ -10,35 +10,23 @@ from readtrend.ps4.rules import BETWEEN, COMMON, strength
 
 def add_series(evidence: PS4Evidence, variant: ArrayLike) -> pd.DataFrame:
     """Give each series the totals of all those that have the same label in `variant`."""
-    totals = (
-        pd.DataFrame(
-            {
-                "points": evidence.points,
-                "applied": evidence.evidence_points,
-                "withheld": evidence.reason != "",
-                "between": evidence.reason == BETWEEN,
-                "common": evidence.reason == COMMON,
-            }
-        )
-        .groupby(np.asarray(variant), dropna=False)
-        .transform("sum")
-    )
+    label = pd.factorize(np.asarray(variant))[0]
+
+    def total(values: ArrayLike) -> pd.Series:
+        return pd.Series(np.asarray(values)).groupby(label).transform("sum")
+
+    common, between = (total(evidence.reason == reason) > 0 for reason in (COMMON, BETWEEN))
     # One series that rules out the method or both hypotheses does so for the variant.
-    applied = np.where(totals["common"] + totals["between"] > 0, 0.0, totals["applied"])
-    reason = np.select(
-        [totals["common"] > 0, totals["between"] > 0, totals["withheld"] > 0],
-        [
-            f"in one series {COMMON}",
-            f"in one series {BETWEEN}",
-            "series whose evidence is withheld add nothing",
-        ],
-        "",
-    )
-    return pd.DataFrame(
-        {
-            "total_points": totals["points"],
-            "total_evidence_points": applied,
-            "total_strength": strength(applied),
-            "total_reason": reason,
-        }
-    )
+    applied = np.where(common | between, 0.0, total(evidence.evidence_points))
+    reasons = {
+        f"in one series {COMMON}": common,
+        f"in one series {BETWEEN}": between,
+        "series whose evidence is withheld add nothing": total(evidence.reason != "") > 0,
+    }
+    columns = {
+        "total_points": total(evidence.points),
+        "total_evidence_points": applied,
+        "total_strength": strength(applied),
+        "total_reason": np.select(list(reasons.values()), list(reasons), ""),
+    }
+    return pd.DataFrame(columns)

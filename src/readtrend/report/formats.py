@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
 MISSING = "\N{EN DASH}"
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -92,22 +92,9 @@ def bar(p: float, threshold: float) -> float:
 
 def address(**view: str) -> str:
     """The link to a view, such as that of a `gene` and `mask`, or of a `variant`."""
-    return "#" + urlencode(view, quote_via=quote, safe=":")
+    return "#" + "&".join(f"{key}={quote(name, safe=':')}" for key, name in view.items())
 
 
-FILTERS: dict[str, Callable[..., object]] = {
-    function.__name__: function
-    for function in (
-        p_cell,
-        p_value,
-        number,
-        ratio,
-        odds,
-        percent,
-        counted,
-        series,
-        consequence,
-        field,
-        bar,
-    )
-} | {"test_name": TEST_NAMES.__getitem__}
+_PRINTERS = p_cell, p_value, number, ratio, odds, percent, counted, series, consequence, field, bar
+FILTERS: dict[str, Callable[..., object]] = {printer.__name__: printer for printer in _PRINTERS}
+FILTERS["test_name"] = TEST_NAMES.__getitem__

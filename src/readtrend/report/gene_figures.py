@@ -43,6 +43,10 @@ def reads(points: dict[str, list[Any]], name: str, height: int = 200) -> Figure:
     right = 1.06 * depth.max() + 1
     top = max(1.1 * minor.max(), right / 2)
     radius = np.minimum(5.5, np.where(verdict, 3, 2) + np.log2(people) / 2)
+    told = zip(points["minor"], points["depth"], points["people"], strict=True)
+    tips = np.array(
+        [f"{m} of {d} reads: {counted(n, 'person', 'people')}" for m, d, n in told], object
+    )
     plots: list[Plot] = []
     for arm in np.unique(status):
         across = Axis("All reads", -0.03 * right, right, most_steps=4)
@@ -50,12 +54,10 @@ def reads(points: dict[str, list[Any]], name: str, height: int = 200) -> Figure:
         plots.append(plot := Plot(across, up, 280, height, ARMS[arm].label if arm else ""))
         plot.line([0, right], [0, right / 2], dash="2 3", opacity=0.6)
         for code, key in enumerate(VERDICTS):
-            some = np.flatnonzero((status == arm) & (verdict == code))
-            tips = [
-                f"{minor[n]} of {depth[n]} reads: {counted(people[n], 'person', 'people')}"
-                for n in some
-            ]
-            plot.dots(depth[some], minor[some], key.colour, radius[some], tips=tips)
+            some = (status == arm) & (verdict == code)
+            plot.dots(
+                depth[some], minor[some], key.colour, radius[some], tip=tips[some].__getitem__
+            )
     return Figure(f"reads-{name.replace(', ', '-')}", f"Reads of {name}", plots, VERDICTS[::-1])
 
 
@@ -66,11 +68,10 @@ def along_gene(
     edges, strand = np.column_stack([exons["start"], exons["end"]]).ravel(), exons["strand"][0]
     places = 1 - _shorten_introns(edges) if strand == "-" else _shorten_introns(edges)
     arms = {"case_likely": 1, "control_likely": -1} if binary else {"likely": 1}
+    along = np.interp([site["pos"] for site in variants], edges, places)
     stems = [
         Stem(x, sign * site[arm], site["class"], site["protein_change"] or site["variant"])
-        for site, x in zip(
-            variants, np.interp([v["pos"] for v in variants], edges, places), strict=True
-        )
+        for site, x in zip(variants, along, strict=True)
         for arm, sign in arms.items()
         if site[arm]
     ]
@@ -93,7 +94,9 @@ def along_gene(
     for kind, key in CLASSES.items():
         if some := [stem for stem in stems if stem.kind == kind]:
             tips = [f"{stem.label}: {abs(stem.y)}" for stem in some]
-            plot.dots([s.x for s in some], [s.y for s in some], key.colour, 4.5, tips=tips)
+            plot.dots(
+                [s.x for s in some], [s.y for s in some], key.colour, 4.5, tip=tips.__getitem__
+            )
             keys.append(key)
     tallest = sorted(stems, key=lambda stem: -abs(stem.y))[:LABELLED]
     for drop in -9, 18:

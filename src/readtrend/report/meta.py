@@ -9,9 +9,8 @@ import pandas as pd
 
 from readtrend.report import figures
 from readtrend.report.formats import ratio
-from readtrend.report.page import write_page
+from readtrend.report.page import of_genes, write_page
 from readtrend.report.svg import Axis, Figure, Key, Plot
-from readtrend.report.table import gene_table
 from readtrend.results.meta import MetaResult
 
 ROW_HEIGHT = 40
@@ -24,24 +23,11 @@ ONE, ALL = (
 def write_meta_report(result: MetaResult, pages: Mapping[str, MetaResult], output: Path) -> None:
     """`pages` has every trait's result, by the address of its page."""
     facts, genes, _ = result
-    binary, threshold = facts["trait"]["binary"], facts["exome_wide"]
-    qq = {
-        mask: figures.qq(genes[genes["mask"] == mask], mask, ["combined_p"])
-        for mask, tests in facts["calibration"].items()
-        if tests["combined_p"]["genes"]
+    forests = {
+        rank: forest(view, facts["trait"]["binary"]) for rank, view in facts["views"].items()
     }
-    write_page(
-        "meta/report.html",
-        output,
-        **facts,
-        found={
-            name: genes.loc[ranks].to_dict("records") for name, ranks in facts["findings"].items()
-        },
-        pages=pages,
-        table=gene_table(genes, threshold, binary),
-        drawn={"manhattan": figures.manhattan(genes, threshold), "qq": qq},
-        forests={rank: forest(view, binary) for rank, view in facts["views"].items()},
-    )
+    parts = of_genes(facts, genes) | {"pages": pages, "forests": forests}
+    write_page("meta/report.html", output, **facts, **parts)
 
 
 def forest(view: dict[str, Any], binary: bool) -> Figure:

@@ -1,10 +1,12 @@
 """Render a report as one HTML file that needs no network, and its figures as files."""
 
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -22,39 +24,41 @@ from readtrend.sources import files_digest
 def write_report(summary: Summary, page: Path, figure_folder: Path, traits_page: str = "") -> None:
     """Write one trait's page, and the figures that a paper would show."""
     facts, genes = summary
-    found, binary = facts["findings"], facts["trait"]["binary"]
     views = {view["rank"]: _gene_view(view, summary) for view in facts["gene_views"]}
     singles = [_variant_view(view) for view in facts["variant_views"]]
-    manhattan = figures.manhattan(genes, facts["exome_wide"], found["hard_calls_only"], singles)
-    ancestry = figures.ancestry(facts["people"]["ancestry"])
-    qq = {
-        mask: figures.qq(genes[genes["mask"] == mask], mask, _tests_to_plot(tests))
-        for mask, tests in facts["calibration"].items()
-        if tests["combined_p"]["genes"]
-    }
-    along = [views[rank]["along"] for rank in found["significant"] if rank in views]
+    parts, ancestry = of_genes(facts, genes, singles), figures.ancestry(facts["people"]["ancestry"])
+    along = [views[rank]["along"] for rank in facts["findings"]["significant"] if rank in views]
     figure_folder.mkdir(parents=True, exist_ok=True)
-    for figure in filter(None, [manhattan, ancestry, *qq.values(), *along]):
+    for figure in filter(None, [parts["manhattan"], ancestry, *parts["qq"].values(), *along]):
         write_text(figure.svg(), figure_folder / figure.file_name)
-    write_page(
-        "report.html",
-        page,
-        **facts,
-        genes=genes,
-        found={
-            name: genes.loc[ranks].reset_index(names="rank").to_dict("records")
+    parts |= {"views": views, "singles": singles, "ancestry": ancestry, "traits_page": traits_page}
+    write_page("report.html", page, **facts, **parts)
+
+
+def of_genes(
+    facts: dict[str, Any], genes: pd.DataFrame, singles: Sequence[dict[str, Any]] = ()
+) -> dict[str, Any]:
+    """What the pages of a study and of a meta-analysis both show of the ranked genes."""
+    found, threshold = facts["findings"], facts["exome_wide"]
+    gene, mask = genes["gene"].array, genes["mask"].array
+    return {
+        "genes": genes,
+        "found": {
+            name: [{"rank": rank, "gene": gene[rank], "mask": mask[rank]} for rank in ranks]
             for name, ranks in found.items()
         },
-        views=views,
-        singles=singles,
-        table=gene_table(genes, facts["exome_wide"], binary),
-        drawn={"manhattan": manhattan, "ancestry": ancestry, "qq": qq},
-        traits_page=traits_page,
-    )
+        "table": gene_table(genes, threshold, facts["trait"]["binary"]),
+        "manhattan": figures.manhattan(genes, threshold, found["hard_calls_only"], singles),
+        "qq": {
+            name: figures.qq(genes[mask == name], name, _tests_to_plot(tests))
+            for name, tests in facts["calibration"].items()
+            if tests["combined_p"]["genes"]
+        },
+    }
 
 
 def write_page(template: str, output: Path, **data: Any) -> None:
-    """Fill in a template, which may extend page.html and use the macros of parts.html."""
+    """Fill in a template, which may extend page.html and use the macros of `parts`."""
     write_text(_environment().get_template(template).render(data), output)
 
 
@@ -84,6 +88,7 @@ def _environment() -> Environment:
         FLAGS=PAGE_EXPLANATIONS,
         ENOUGH_CARRIERS=ENOUGH_CARRIERS,
     )
+    environment.globals["parts"] = environment.get_template("parts.html").module
     return environment
 
 

@@ -5,7 +5,7 @@ text take the colour of their surroundings, and so follow the reader's theme.
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from typing import NamedTuple
@@ -15,7 +15,7 @@ import numpy as np
 from markupsafe import Markup
 from numpy.typing import ArrayLike
 
-from readtrend.arrays import Floats, Ints
+from readtrend.arrays import Floats
 
 INK = "currentColor"
 LEFT, RIGHT, ABOVE, BELOW = 50, 12, 20, 42
@@ -43,9 +43,8 @@ class Axis(NamedTuple):
         if self.ticks is not None:
             return {at: text for at, text in self.ticks.items() if self.low <= at <= self.high}
         rough = (self.high - self.low) / self.most_steps
-        step = min(
-            s for k in (1, 2, 5, 10) if (s := k * 10 ** math.floor(math.log10(rough))) >= rough
-        )
+        unit = 10 ** math.floor(math.log10(rough))
+        step = min(k * unit for k in (1, 2, 5, 10) if k * unit >= rough)
         rounds = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
         return {n * step: f"{n * step:,g}".replace("-", "\N{MINUS SIGN}") for n in rounds}
 
@@ -55,20 +54,16 @@ class Plot:
 
     def __init__(self, x: Axis, y: Axis, width: int = 420, height: int = 240, title: str = ""):
         self.x, self.y, self.width, self.height = x, y, width, height
-        self.parts: list[str] = []
-        for at, text in y.marks().items():
-            self.line([x.low, x.high], [at, at], opacity=0.12)
-            self._text(0, self._down(at)[0] + 4, text, 'dx="-6" text-anchor="end"')
-        self.label(list(x.marks()), [y.low] * len(x.marks()), list(x.marks().values()), drop=16)
+        self.full_height, self.parts = ABOVE + height + BELOW, list[str]()
+        ticks, levels = x.marks(), y.marks()
+        self.line([x.low, x.high], np.array(list(levels))[:, None], opacity=0.12)
+        for down, text in zip(self._down(list(levels)), levels.values(), strict=True):
+            self._text(0, down + 4, text, 'dx="-6" text-anchor="end"')
+        self.label(list(ticks), [y.low] * len(ticks), list(ticks.values()), drop=16)
         self._text(50, ABOVE + height + 35, x.title, 'text-anchor="middle"')
         upright = f'transform="translate({12 - LEFT} {ABOVE + height / 2}) rotate(-90)"'
         self._text(0, 0, y.title, f'text-anchor="middle" {upright}')
         self._text(0, 12, title, 'font-weight="bold"')
-
-    def visible(self, x: ArrayLike, y: ArrayLike) -> Ints:
-        """Of dots that would hide each other, the first. The order is that of their places."""
-        cells = np.column_stack([self.x.place(x) * self.width, self._down(y)]) // 3
-        return np.unique(cells @ [self.full_height, 1], return_index=True)[1]
 
     def dots(
         self,
@@ -78,17 +73,19 @@ class Plot:
         radius: ArrayLike = 3,
         *,
         ring: bool = False,
-        tips: Sequence[str] = (),
-        links: Sequence[str] = (),
+        tip: Callable[[int], str] | None = None,
+        link: Callable[[int], str] | None = None,
     ) -> None:
+        """Of dots that would hide each other, only the first is drawn."""
         across, down, size = np.broadcast_arrays(100 * self.x.place(x), self._down(y), radius)
         paint = f'fill-opacity="0" stroke="{colour}" stroke-width="1.6"'
         self.parts.append(f"<g {paint}>" if ring else f'<g fill="{colour}" fill-opacity="0.8">')
-        for n in self.visible(x, y):
-            link = f' data-open="{escape(links[n])}"' if len(links) else ""
-            end = f"><title>{escape(tips[n])}</title></circle>" if len(tips) else "/>"
+        cells = across * self.width // 300 * self.full_height + down // 3
+        for n in np.unique(cells, return_index=True)[1].tolist():
+            opens = f' data-open="{escape(link(n))}"' if link else ""
+            end = f"><title>{escape(tip(n))}</title></circle>" if tip else "/>"
             place = f'cx="{across[n]:.2f}%" cy="{down[n]:.1f}" r="{size[n]:.2g}"'
-            self.parts.append(f"<circle {place}{link}{end}")
+            self.parts.append(f"<circle {place}{opens}{end}")
         self.parts.append("</g>")
 
     def line(
@@ -104,7 +101,7 @@ class Plot:
         """Segments from each point to the next. With rows of points, a line for each row."""
         paint = f'stroke="{colour}" stroke-width="{width}" stroke-dasharray="{dash}"'
         self.parts.append(f'<g {paint} opacity="{opacity}">')
-        across, down = np.atleast_2d(100 * self.x.place(x), self._down(y))
+        across, down = np.atleast_2d(*np.broadcast_arrays(100 * self.x.place(x), self._down(y)))
         ends = (part.ravel() for part in (across[:, :-1], down[:, :-1], across[:, 1:], down[:, 1:]))
         segment = '<line x1="{:.2f}%" y1="{:.1f}" x2="{:.2f}%" y2="{:.1f}"/>'
         self.parts += [*map(segment.format, *ends), "</g>"]
@@ -137,18 +134,12 @@ class Plot:
     def content(self) -> Markup:
         return Markup(f'<g fill="{INK}" font-size="12">{"".join(self.parts)}</g>')
 
-    @property
-    def full_height(self) -> int:
-        return ABOVE + self.height + BELOW
-
     def _down(self, y: ArrayLike) -> Floats:
         return ABOVE + (1 - self.y.place(y)) * self.height
 
     def _text(self, across: float, down: float, text: str, look: str) -> None:
         if text:
-            self.parts.append(
-                f'<text x="{across:.2f}%" y="{down:.1f}" {look}>{escape(text)}</text>'
-            )
+            self.parts.append(_text(f"{across:.2f}%", down, text, look))
 
 
 class Key(NamedTuple):
@@ -172,24 +163,22 @@ class Figure:
 
     def svg(self, *, filled: bool = True) -> Markup:
         """A whole file. Unfilled, it is the frame into which the page puts the plots to save."""
-        parts = [
-            f'<text x="12" y="24" font-size="15" font-weight="bold">{escape(self.title)}</text>'
-        ]
-        width = 8
+        parts, width = [_text(12, 24, self.title, 'font-size="15" font-weight="bold"')], 8
         for plot in self.plots:
             place = f'x="{width + LEFT}" y="34" width="{plot.width}" height="{plot.full_height}"'
             content = plot.content() if filled else ""
             parts.append(f'<svg class="slot" {place} overflow="visible">{content}</svg>')
             width += LEFT + plot.width + RIGHT
         width, height = max(width, 24 + 9 * len(self.title)), 44 + self.plots[0].full_height
-        for line in _wrap(self.keys, width - LEFT):
-            for across, (label, colour, ring) in line:
-                paint = f'fill="{"none" if ring else colour}" stroke="{colour}" stroke-width="1.6"'
-                parts.append(f'<circle cx="{LEFT + across}" cy="{height}" r="4" {paint}/>')
-                parts.append(
-                    f'<text x="{LEFT + across + 9}" y="{height + 4}">{escape(label)}</text>'
-                )
-            height += 18
+        across = math.inf
+        for label, colour, ring in self.keys:
+            length = 30 + LETTER * len(label)
+            if across + length > width:
+                across, height = LEFT, height + 18
+            paint = f'fill="{"none" if ring else colour}" stroke="{colour}" stroke-width="1.6"'
+            parts.append(f'<circle cx="{across}" cy="{height - 18}" r="4" {paint}/>')
+            parts.append(_text(across + 9, height - 14, label))
+            across += length
         return Markup(
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
             'font-family="Helvetica, Arial, sans-serif" font-size="12" color="#1c2733">'
@@ -197,15 +186,5 @@ class Figure:
         )
 
 
-def _wrap(keys: Iterable[Key], width: float) -> list[list[tuple[float, Key]]]:
-    """Lines of keys, each with its distance from the start."""
-    lines: list[list[tuple[float, Key]]] = []
-    across = math.inf
-    for key in keys:
-        length = 30 + LETTER * len(key.label)
-        if across + length > width:
-            lines.append([])
-            across = 0
-        lines[-1].append((across, key))
-        across += length
-    return lines
+def _text(x: float | str, y: float, text: str, look: str = "") -> str:
+    return f'<text x="{x}" y="{y:.1f}" {look}>{escape(text)}</text>'

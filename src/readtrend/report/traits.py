@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from readtrend.association.trend import EXOME_WIDE_P
 from readtrend.report.figures import ancestry, manhattan
 from readtrend.report.page import write_page
 from readtrend.results.ledger import Ledger
@@ -21,16 +22,14 @@ def write_comparison(
     """`summaries` fetches each trait's, by the address of its page. One is held at a time."""
     traits = [_outline(page, fetch()) for page, fetch in summaries.items()]
     strongest = sorted(traits, key=lambda trait: min(trait["best"], default=1))[:TRAITS_SHOWN]
-    shown = [trait for trait in traits if trait["page"] in {t["page"] for t in strongest}]
-    best = (
-        pd.concat(trait["best"] for trait in shown).groupby("gene").min().sort_values(kind="stable")
-    )
-    facts = summaries[shown[0]["page"]]().facts
-    best = best[: max((best < facts["exome_wide"]).sum(), ALWAYS_SHOWN)][:GENES_SHOWN]
+    shown = [trait for trait in traits if any(trait is other for other in strongest)]
+    best = pd.concat(trait["best"] for trait in shown).groupby("gene").min()
+    n_genes = min(max((best < EXOME_WIDE_P).sum(), ALWAYS_SHOWN), GENES_SHOWN)
+    best_genes = list(best.nsmallest(n_genes).index)
     for trait in shown:
         genes = summaries[trait["page"]]().genes
-        trait["rows"] = _best_rows(genes).filter(list(best.index), axis="index").to_dict("index")
-        trait["manhattan"] = figure = manhattan(genes, facts["exome_wide"], page=trait["page"])
+        trait["rows"] = _best_rows(genes).filter(best_genes, axis="index").to_dict("index")
+        trait["manhattan"] = figure = manhattan(genes, EXOME_WIDE_P, page=trait["page"])
         if figure:
             figure.name += f"-{trait['name']}"
             figure.title = f"{trait['label']}: {figure.title}"
@@ -41,12 +40,12 @@ def write_comparison(
         output,
         traits=traits,
         shown=shown,
-        best_genes=list(best.index),
-        exome_wide=facts["exome_wide"],
-        settings=facts["settings"],
+        best_genes=best_genes,
+        exome_wide=EXOME_WIDE_P,
+        settings=traits[0]["settings"],
         people=described,
         fates=ledger.describe(),
-        drawn={"ancestry": ancestry(described["ancestry"])},
+        ancestry=ancestry(described["ancestry"]),
     )
 
 
@@ -57,6 +56,7 @@ def _outline(page: str, summary: Summary) -> dict[str, Any]:
     return {
         **facts["trait"],
         "page": page,
+        "settings": facts["settings"],
         "arms": facts["people"]["arms"],
         "tested": facts["fates"]["gene"]["analysed"],
         "verdict": facts["verdict"],
@@ -68,5 +68,5 @@ def _outline(page: str, summary: Summary) -> dict[str, Any]:
 
 
 def _best_rows(genes: pd.DataFrame) -> pd.DataFrame:
-    tested = genes[~genes["control"]].dropna(subset="combined_p")
+    tested = genes[~genes["control"] & genes["combined_p"].notna()]
     return tested.drop_duplicates("gene").set_index("gene")

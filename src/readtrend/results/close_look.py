@@ -69,10 +69,8 @@ def choose_top(genes: pd.DataFrame) -> pd.DataFrame:
     p = genes["combined_p"]
     rank = genes.groupby("mask").cumcount()
     limit = np.select([p < EXOME_WIDE_P, p < 0.05, p.notna()], [SIGNIFICANT, SUGGESTIVE, ALWAYS], 0)
-    misled = (
-        genes[genes[flags.HARD_CALLS_ONLY]].sort_values(["hard_call_p", "gene"]).groupby("mask")
-    )
-    return genes[(rank < limit) | genes.index.isin(misled.head(SUGGESTIVE).index)]
+    misled = genes[genes[flags.HARD_CALLS_ONLY]].sort_values(["hard_call_p", "gene"])
+    return genes[(rank < limit) | genes.index.isin(misled.groupby("mask").head(SUGGESTIVE).index)]
 
 
 def look_closely(
@@ -136,14 +134,12 @@ def _find_carriers(detail: GeneDetail, variants: Columns, people: Columns) -> Co
     """In a recessive mask, only those who may have no spared copy."""
     counted = np.ones(len(people["sample"])) if detail.biallelic is None else detail.biallelic
     site, person = cells = np.nonzero((detail.carrier >= POSSIBLE) & (counted >= POSSIBLE))
-    reads, chance = (
-        Reads(*(part[cells].astype(int) for part in detail.reads)),
-        detail.carrier[cells],
-    )
+    reads = Reads(*(part[cells].astype(int) for part in detail.reads))
+    chance = detail.carrier[cells]
     copies, male = variants["copies"].astype(str)[site], people["male"][person].astype(bool)
     genotypes = {
         "hemizygous": (copies == "one") | (np.char.startswith(copies, "male") & male),
-        "homozygous": detail.homozygous is not None and detail.homozygous[cells] > chance / 2,
+        "homozygous": detail.homozygous[cells] > chance / 2,
         "compound heterozygous": (detail.biallelic is not None) & (np.bincount(person)[person] > 1),
     }
     return {
@@ -163,14 +159,13 @@ def _pool_marks(detail: GeneDetail) -> Columns:
     """For each site, the marks of alternate and other reads, in those who seem to carry it."""
     marked = np.zeros((2, len(detail.rows), len(MARKS)), dtype=int)
     reads = np.zeros((2, len(detail.rows), 1), dtype=int)
-    if detail.marks is not None:
-        cells = detail.marks.site, detail.marks.person
-        counts = Reads(detail.reads.alt[cells], detail.reads.depth[cells])
-        seeming = _verdicts(counts, detail.carrier[cells]) != NO_CARRIER
-        marks, (alt, depth) = take(detail.marks, seeming), take(counts, seeming)
-        for side, (some, total) in enumerate([(marks.alt, alt), (marks.rest, depth - alt)]):
-            np.add.at(marked[side], marks.site, some)
-            np.add.at(reads[side, :, 0], marks.site, total)
+    cells = detail.marks.site, detail.marks.person
+    counts = Reads(*(part[cells] for part in detail.reads))
+    seeming = _verdicts(counts, detail.carrier[cells]) != NO_CARRIER
+    marks, (alt, depth) = take(detail.marks, seeming), take(counts, seeming)
+    for side, (some, total) in enumerate([(marks.alt, alt), (marks.rest, depth - alt)]):
+        np.add.at(marked[side], marks.site, some)
+        np.add.at(reads[side, :, 0], marks.site, total)
     shares = marked / np.where(reads > 0, reads, np.nan)
     return {
         "marked_reads": reads[0, :, 0],
@@ -185,15 +180,9 @@ def _count_points(detail: GeneDetail, status: NDArray[Any]) -> Columns:
     arm, arms = pd.factorize(status, sort=True)
     placed = np.hstack([_place(detail, people) for people in blocks(n_people, n_sites)])
     shape = *placed.max(axis=1) + 1, len(arms)
-    points, people = np.unique(np.ravel_multi_index((*placed, arm), shape), return_counts=True)
+    points, n = np.unique(np.ravel_multi_index((*placed, arm), shape), return_counts=True)
     verdict, minor, depth, arm = np.unravel_index(points, shape)
-    return {
-        "verdict": verdict,
-        "minor": minor,
-        "depth": depth,
-        "status": arms[arm],
-        "people": people,
-    }
+    return {"verdict": verdict, "minor": minor, "depth": depth, "status": arms[arm], "people": n}
 
 
 def _place(detail: GeneDetail, people: slice) -> Ints:

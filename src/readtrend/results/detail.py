@@ -15,9 +15,9 @@ class GeneDetail(NamedTuple):
     carrier: Floats
     leave_one_out_p: Floats
     """The LTT without each site; NaN where it was not tried, 1 where nothing is left to test."""
-    homozygous: Floats | None = None
+    homozygous: Floats
     """The chance of having the minor allele alone: two copies, or a male's one."""
-    marks: Marks | None = None
-    """Its sites are places in `rows`. None where the reads' marks are unknown."""
+    marks: Marks
+    """Its sites are places in `rows`."""
     biallelic: Floats | None = None
     """In a recessive mask, each person's chance that no copy of the gene is spared."""

@@ -60,12 +60,9 @@ def check_genes(genes: pd.DataFrame) -> pd.DataFrame:
     unsupported = genes["combined_p"].fillna(1) > np.maximum(NOTABLE_P, 100 * genes["hard_call_p"])
     gap = genes["case_covered"] - genes["control_covered"]
     usual_gap = gap.dropna().groupby(genes["mask"]).transform("median")
-    return pd.DataFrame(
-        {
-            HARD_CALLS_ONLY: (genes["hard_call_p"] < threshold) & unsupported,
-            UNEVEN_COVERAGE: (gap - usual_gap).abs() > COVERAGE_GAP,
-        }
-    )
+    misled = (genes["hard_call_p"] < threshold) & unsupported
+    uneven = (gap - usual_gap).abs() > COVERAGE_GAP
+    return pd.DataFrame({HARD_CALLS_ONLY: misled, UNEVEN_COVERAGE: uneven})
 
 
 def odd_balance(minor_reads: int, depth: int) -> bool:

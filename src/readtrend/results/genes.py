@@ -31,11 +31,10 @@ def rank(tests: pd.DataFrame, unit: str, controls: Collection[str]) -> pd.DataFr
     rows = tests.assign(**p_values).sort_values(["combined_p", unit, "mask"], ignore_index=True)
     rows["control"] = rows["mask"].isin(controls)
     rows["q_value"] = rows.groupby("mask")["combined_p"].transform(_q_values)
-    by_mask = rows.assign(p=rows["combined_p"].mask(rows["control"])).pivot(
-        index=unit, columns="mask", values="p"
-    )
-    across_masks = pd.Series(cauchy(by_mask.to_numpy(float)), by_mask.index)
-    return rows.assign(**{f"{unit}_p": rows[unit].map(across_masks)})
+    (row, units), (column, masks) = rows[unit].factorize(), rows["mask"].factorize(sort=True)
+    by_mask = np.full((len(units), len(masks)), np.nan)
+    by_mask[row, column] = rows["combined_p"].mask(rows["control"])
+    return rows.assign(**{f"{unit}_p": cauchy(by_mask)[row]})
 
 
 def with_interval(table: pd.DataFrame, binary: bool) -> pd.DataFrame:
@@ -52,8 +51,11 @@ def study_wide(n_tests: int) -> float:
 
 def findings(genes: pd.DataFrame, misled: pd.Series) -> dict[str, list[int]]:
     """The ranks of the rows to tell of. Each gene is in at most one list, with its best mask."""
-    control = genes["control"]
-    by_gene = genes[~control].dropna(subset="combined_p").sort_values("gene_p", kind="stable")
+    genes, control = (
+        genes[["gene", "combined_p", "gene_p", "q_value", "hard_call_p"]],
+        genes["control"],
+    )
+    by_gene = genes[~control & genes["combined_p"].notna()].sort_values("gene_p", kind="stable")
     candidates = {
         "significant": by_gene[by_gene["gene_p"] < EXOME_WIDE_P],
         "control": genes[control & (genes["combined_p"] < EXOME_WIDE_P)],
@@ -74,7 +76,8 @@ def reach(genes: pd.DataFrame) -> dict[str, Any]:
         **{f"detect_{limit}": tested & (genes["detectable_or"] <= limit) for limit in (2, 5, 20)},
         "poorly_covered": coverage < POORLY_COVERED,
     }
-    counts = {name: genes.loc[met, "gene"].nunique() for name, met in conditions.items()}
+    gene = genes["gene"].factorize()[0]
+    counts = {name: len(np.unique(gene[met])) for name, met in conditions.items()}
     return counts | {"usual_beta": genes["detectable_beta"].dropna().median()}
 
 

@@ -16,8 +16,9 @@ from xopen import xopen
 from readtrend.association.tails import SMALLEST_P
 from readtrend.files import atomic, write_text
 from readtrend.formats.contigs import plain_name
+from readtrend.formats.frames import convert_each
 from readtrend.formats.tsv import write_tsv
-from readtrend.results.variants import ALLELE
+from readtrend.results.variants import ALLELE, name_variants
 
 FIGURES = ["beta", "standard_error", "frequency", "ltt_p", "n"]
 COLUMNS = [*ALLELE, "id", "minor_allele", *FIGURES]
@@ -39,8 +40,8 @@ class Description(NamedTuple):
 def write_gwas_ssf(variants: pd.DataFrame, about: Description, data: Path, metadata: Path) -> None:
     """Write each tested allele once. `frequency` is that of alt."""
     tested = variants.dropna(subset="ltt_p").drop_duplicates(ALLELE)
-    codes = {name: _CHROMOSOMES.get(plain_name(name)) for name in tested["chrom"].unique()}
-    tested = tested.assign(chrom=tested["chrom"].map(codes).astype(float))
+    codes = convert_each(tested["chrom"], lambda name: _CHROMOSOMES.get(plain_name(name), np.nan))
+    tested = tested.assign(chrom=codes)
     usable = tested[np.isfinite(tested[["chrom", *FIGURES]].to_numpy(float)).all(axis=1)]
     with atomic(data) as partial, xopen(partial, "wt", threads=0, format="gz") as stream:
         write_tsv(_table(usable.astype({"chrom": int}).sort_values(ALLELE)), stream)
@@ -49,8 +50,7 @@ def write_gwas_ssf(variants: pd.DataFrame, about: Description, data: Path, metad
 
 
 def _table(sites: pd.DataFrame) -> pd.DataFrame:
-    chrom, pos, ref, alt = (sites[column].astype(str) for column in ALLELE)
-    of_alt = sites["minor_allele"] == "alt"
+    ref, alt, of_alt = sites["ref"], sites["alt"], sites["minor_allele"] == "alt"
     rsid = pc.extract_regex(pa.array(sites["id"], pa.string()), r"(?:^|;)(?P<id>rs\d+)(?:;|$)")
     columns = {
         "chromosome": sites["chrom"],
@@ -61,9 +61,9 @@ def _table(sites: pd.DataFrame) -> pd.DataFrame:
         "standard_error": sites["standard_error"],
         "effect_allele_frequency": sites["frequency"].where(of_alt, 1 - sites["frequency"]),
         "p_value": sites["ltt_p"].clip(lower=SMALLEST_P),  # The Catalog takes no 0.
-        "variant_id": chrom + "_" + pos + "_" + ref + "_" + alt,
+        "variant_id": name_variants(sites, "_"),
         "rsid": pd.array(pc.struct_field(rsid, "id").fill_null("#NA"), "str"),
-        "ref_allele": of_alt.map({True: "OA", False: "EA"}),
+        "ref_allele": pd.Categorical.from_codes(of_alt.astype(int), pd.Index(["EA", "OA"])),
         "n": sites["n"].round().astype(int),
     }
     return pd.DataFrame(columns)

@@ -9,8 +9,7 @@ from readtrend.ps4.tails import fisher_p
 
 def hard_call_p(carriers: Ints | Floats, case: Bools) -> Floats:
     """Fisher's p for each row of (control, case) counts of called carriers."""
-    controls, cases = np.bincount(case, minlength=2)
-    ones = np.ones(len(carriers))
+    (in_controls, in_cases), (controls, cases) = carriers.T * 1.0, np.bincount(case, minlength=2)
     return fisher_p(
-        Counts(carriers[:, 1] * ones, cases * ones, carriers[:, 0] * ones, controls * ones)
+        Counts(*np.broadcast_arrays(in_cases, 1.0 * cases, in_controls, 1.0 * controls))
     )

@@ -7,7 +7,6 @@ import pandas as pd
 
 from readtrend.results.variants import name_variants
 
-LEDGER_COLUMNS = ["kind", "name", "gene", "masks", "fate", "reason"]
 FATES = pd.Index(["left out", "analysed"])
 
 
@@ -18,37 +17,34 @@ class Ledger:
         self.reasons: dict[str, Counter[str]] = {k: Counter() for k in ("sample", "gene", "site")}
 
     def of_people(self, people: pd.DataFrame) -> pd.DataFrame:
-        rows = people.assign(name=people["sample"], gene="", masks="", reason=people["excluded"])
-        return self._enter("sample", rows)
+        return self._enter("sample", people["sample"], people["excluded"])
 
     def of_genes(self, genes: pd.DataFrame) -> pd.DataFrame:
         """A gene was analysed if any mask was; if none was, its fullest mask says why."""
-        genes = genes.sort_values(["gene", "n_sites", "mask"], ascending=[True, False, True])
-        tested = genes[genes["combined_p"].notna()].sort_values("mask")
+        genes = genes[["gene", "mask", "n_sites", "status", "combined_p"]].sort_values("mask")
+        tested = genes[genes["combined_p"].notna()]
         masks = (tested["mask"] + ", ").groupby(tested["gene"]).sum().str.removesuffix(", ")
-        rows = genes.drop_duplicates("gene").set_index("gene", drop=False)
-        rows = rows.assign(name=rows["gene"], masks=masks.reindex(rows.index, fill_value=""))
-        reason = rows["status"].where(rows["masks"] == "", "")
-        return self._enter("gene", rows.assign(reason=reason))
+        fullest = genes.sort_values(["gene", "n_sites"], ascending=[True, False])
+        rows = fullest.drop_duplicates("gene").set_index("gene", drop=False)
+        name, masks = rows["gene"], masks.reindex(rows.index, fill_value="")
+        return self._enter("gene", name, rows["status"].where(masks == "", ""), name, masks)
 
     def of_sites(self, sites: pd.DataFrame) -> pd.DataFrame:
-        rows = sites[["gene", "masks"]].assign(name=name_variants(sites), reason=sites["excluded"])
-        return self._enter("site", rows)
+        name, reason = name_variants(sites), sites["excluded"]
+        return self._enter("site", name, reason, sites["gene"], sites["masks"])
 
     def describe(self) -> dict[str, Any]:
         """For each kind of entry, how many were analysed, and left out for each reason."""
-        return {
-            kind: {
-                "analysed": reasons[""],
-                "left_out": sorted(
-                    ((reason, count) for reason, count in reasons.items() if reason and count),
-                    key=lambda item: (-item[1], item[0]),
-                ),
-            }
-            for kind, reasons in self.reasons.items()
-        }
+        described = {}
+        for kind, reasons in self.reasons.items():
+            left_out = Counter({reason: n for reason, n in sorted(reasons.items()) if reason})
+            described[kind] = {"analysed": reasons[""], "left_out": left_out.most_common()}
+        return described
 
-    def _enter(self, kind: str, rows: pd.DataFrame) -> pd.DataFrame:
-        self.reasons[kind].update(rows["reason"].value_counts().to_dict())  # type: ignore[arg-type]
-        fate = pd.Categorical.from_codes(rows["reason"].eq("").astype(int), FATES)
-        return rows.assign(kind=kind, fate=fate)[LEDGER_COLUMNS]
+    def _enter(
+        self, kind: str, name: pd.Series, reason: pd.Series, gene: Any = "", masks: Any = ""
+    ) -> pd.DataFrame:
+        self.reasons[kind].update(reason.value_counts().to_dict())  # type: ignore[arg-type]
+        fate = FATES.take(reason.eq("").to_numpy(int))
+        entry = {"kind": kind, "name": name, "gene": gene, "masks": masks}
+        return pd.DataFrame(entry | {"fate": fate, "reason": reason})

@@ -40,19 +40,12 @@ def _result(
 ) -> MetaResult:
     first, units = next(iter(trait.values())), [facts.unit for facts in trait.values()]
     controls = [name for name, mask in meta.masks.items() if mask.control]
-    genes = rank(
-        with_interval(tests, first.binary).reindex(columns=[*GENE_COLUMNS, *META_COLUMNS[-2:]]),
-        "gene",
-        controls,
-    )
+    tests = with_interval(tests, first.binary).reindex(columns=[*GENE_COLUMNS, *META_COLUMNS[-2:]])
+    genes = rank(tests, "gene", controls)
     genes["flags"] = np.where(genes["heterogeneity_p"] < DISAGREE_P, DISAGREE, "")
     found, masks = findings(genes, pd.Series(False, genes.index)), calibration.calibrate(genes)
-    others = [
-        *found["best"],
-        *found["control"],
-        *found["suggestive"],
-        *genes["combined_p"].dropna().index[:OTHERS_SHOWN],
-    ]
+    others = found["best"] + found["control"] + found["suggestive"]
+    others += list(genes["combined_p"].dropna().index[:OTHERS_SHOWN])
     shown = dict.fromkeys(found["significant"][:MOST_HITS] + others[: 3 * OTHERS_SHOWN])
     facts = {
         "trait": {"name": first.name, "label": first.label, "binary": first.binary},

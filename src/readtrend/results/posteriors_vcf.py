@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -15,7 +17,7 @@ import pysam
 from readtrend.arrays import Floats, Ints, Reads
 from readtrend.files import atomic
 from readtrend.genotypes.posteriors import Posteriors
-from readtrend.results.variants import ALLELE
+from readtrend.variants.alleles import ALLELE
 
 # Before version 4.3, GP was phred-scaled.
 HEADER = """\
@@ -72,42 +74,37 @@ def write_vcf_part(sites: pd.DataFrame, samples: "pd.Series[str]", path: Path) -
 
 def join_vcf(parts: list[Path], output: Path, index_out: Path) -> None:
     """Write each allele once, in order, and an index of the kind that its suffix names."""
-    with ExitStack() as stack:
-        tables = {}
-        for number, path in enumerate(parts):
-            with ZipFile(path) as archive:
-                samples, index = json.loads(archive.read(INDEX))
-            tables[number] = pd.DataFrame(index, dtype=object)
-        sites = pd.concat(tables, names=["part", None]).reset_index("part")
-        sites = sites.assign(contig=pd.factorize(sites["chrom"])[0], missing=sites["size"] == 0)
-        sites = sites.sort_values(["contig", *ALLELE[1:], "missing"]).drop_duplicates(ALLELE)
-
-        index_path = stack.enter_context(atomic(index_out))
-        partial = stack.enter_context(atomic(output))
-        contigs = "".join(f"##contig=<ID={name}>\n" for name in sites["chrom"].unique())
+    tables = {}
+    for path in parts:
+        with ZipFile(path) as archive:
+            samples, index = json.loads(archive.read(INDEX))
+        tables[path] = pd.DataFrame(index, dtype=object)
+    sites = pd.concat(tables, names=["part", None]).reset_index("part")
+    sites = sites.assign(contig=pd.factorize(sites["chrom"])[0], missing=sites["size"] == 0)
+    sites = sites.sort_values(["contig", "pos", "ref", "alt", "missing"]).drop_duplicates(
+        list(ALLELE)
+    )
+    contigs = "".join(f"##contig=<ID={name}>\n" for name in sites["chrom"].unique())
+    with atomic(index_out) as index, atomic(output) as partial:
         with pysam.BGZFile(str(partial), "wb1", index=None) as vcf:  # type: ignore[arg-type]
             vcf.write((HEADER + contigs + "\t".join([*COLUMNS, *samples]) + "\n").encode())
-            for line in _records(sites, parts, len(samples)):
+            for line in _records(sites, len(samples)):
                 vcf.write(line)
         csi = index_out.suffix == ".csi"
-        pysam.tabix_index(str(partial), preset="vcf", index=str(index_path), force=True, csi=csi)
+        pysam.tabix_index(str(partial), preset="vcf", index=str(index), force=True, csi=csi)
 
 
-def _records(sites: pd.DataFrame, parts: list[Path], n_samples: int) -> Iterator[bytes]:
-    runs = (sites["part"] != sites["part"].shift()).cumsum().to_numpy()
-    for _, run in sites.groupby(runs):
-        with ZipFile(parts[run["part"].iloc[0]]) as archive:
-            for chrom, pos, ref, alt, name, row, size in run[
-                [*ALLELE, "id", "row", "size"]
-            ].to_numpy():
+def _records(sites: pd.DataFrame, n_samples: int) -> Iterator[bytes]:
+    missing = b"\t".join([b".:.:."] * n_samples)
+    for part, run in groupby(
+        sites[["part", *ALLELE, "id", "row", "size"]].to_numpy(), itemgetter(0)
+    ):
+        with ZipFile(part) as archive:
+            for _, chrom, pos, ref, alt, name, row, size in run:
                 verdict = "PASS" if size else "NotCounted"
                 fixed = f"{chrom}\t{pos}\t{name or '.'}\t{ref}\t{alt}\t.\t{verdict}\t.\tAD:GP:DS\t"
-                cells = (
-                    b"\t".join([b".:.:."] * n_samples)
-                    if not size
-                    else CODEC.decompress(archive.read(str(row)), size, asbytes=True)
-                )
-                yield fixed.encode() + cells + b"\n"
+                cells = size and CODEC.decompress(archive.read(str(row)), size, asbytes=True)
+                yield fixed.encode() + (cells or missing) + b"\n"
 
 
 def _text(values: Floats | Ints) -> pa.Array:

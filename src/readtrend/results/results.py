@@ -10,21 +10,13 @@ import pandas as pd
 
 from readtrend.association.trend import EXOME_WIDE_P
 from readtrend.files import load_table, write_table, write_text
-from readtrend.results import calibration, flags
-from readtrend.results.close_look import (
-    CARRIER_COLUMNS,
-    SIGNIFICANT,
-    CloseLook,
-    as_columns,
-    choose_top,
-    look_closely,
-)
+from readtrend.results import calibration, close_look, flags
 from readtrend.results.genes import GENE_COLUMNS, SET_COLUMNS, describe_sets, findings, rank, reach
 from readtrend.results.inputs import Inputs
 from readtrend.results.ledger import Ledger
 from readtrend.results.variants import Census, complete, in_parts
 
-Looks = dict[int, CloseLook]
+Looks = dict[int, close_look.CloseLook]
 """By rank."""
 
 
@@ -52,32 +44,30 @@ class Results:
         genes = inputs.genes.reindex(columns=[*GENE_COLUMNS, "shard"])
         genes = rank(genes, "gene", inputs.controls)
         genes = genes.join(flags.check_genes(genes))
-        self.gene_looks = self._look_at(choose_top(genes))
+        self.gene_looks = self._look_at(close_look.choose_top(genes))
         self.ranked = _with_drivers_and_flags(genes, self.gene_looks)
         self.sets = rank(inputs.gene_sets.reindex(columns=SET_COLUMNS), "set", inputs.controls)
         self.variant_looks: Looks = {}
 
     def sites(self) -> Iterator[pd.DataFrame]:
         yield from map(self.census.count, in_parts(self.inputs.shards))
-        significant = self.census.significant()
+        self.significant = significant = self.census.significant()
         # One locus of linked variants must not take every place.
         turn = significant.groupby("gene").cumcount().sort_values(kind="stable")
-        self.variant_looks = self._look_at(significant.loc[turn.index[:SIGNIFICANT]])
+        self.variant_looks = self._look_at(significant.loc[turn.index[: close_look.SIGNIFICANT]])
 
     def carriers(self) -> pd.DataFrame:
         looks = [*self.gene_looks.values(), *self.variant_looks.values()]
         if not looks:
-            return pd.DataFrame(columns=[*CARRIER_COLUMNS, "place", "likely"])
+            return pd.DataFrame(columns=[*close_look.CARRIER_COLUMNS, "place", "likely"])
         names = looks[0].carriers
         return pd.DataFrame({n: np.concatenate([k.carriers[n] for k in looks]) for n in names})
 
     def summary(self) -> Summary:
-        inputs, genes = self.inputs, self.ranked
+        inputs, genes = self.inputs, self.ranked.copy(deep=False)
         suspects = genes.loc[genes["control"] & (genes["combined_p"] < flags.NOTABLE_P), "gene"]
-        genes = genes.assign(
-            **{flags.CONTROL_TOO: ~genes["control"] & genes["gene"].isin(suspects)}
-        )
-        masks, significant = calibration.calibrate(genes), self.census.significant()
+        genes[flags.CONTROL_TOO] = ~genes["control"] & genes["gene"].isin(suspects)
+        masks = calibration.calibrate(genes)
         exons = inputs.exons[inputs.exons["gene"].isin(genes["gene"][list(self.gene_looks)])]
         facts = {
             "trait": inputs.trait,
@@ -92,7 +82,7 @@ class Results:
             "genes_in_reach": reach(genes[~genes["control"]]),
             "fates": self.fates.describe(),
             "sites": self.census.describe(),
-            "significant_by_gene": significant["gene"].value_counts(sort=False).to_dict(),
+            "significant_by_gene": self.significant["gene"].value_counts(sort=False).to_dict(),
             "sets": describe_sets(self.sets),
             "exons": {gene: rows.to_dict("list") for gene, rows in exons.groupby("gene")},
             "gene_views": [
@@ -108,8 +98,12 @@ class Results:
 
     def _look_at(self, results: pd.DataFrame) -> Looks:
         """Rows of genes have a `mask`, and rows of single sites a `row` in their shard."""
-        shards, people, looks = self.inputs.shards, as_columns(self.inputs.people.analysed), {}
-        for shard in results["shard"].unique():
+        shards, people, looks = (
+            self.inputs.shards,
+            close_look.as_columns(self.inputs.people.analysed),
+            {},
+        )
+        for shard in results["shard"].unique().tolist():
             variants = complete(shards.variants(range(shard, shard + 1)))
             for place, row in results[results["shard"] == shard].to_dict("index").items():
                 detail = (
@@ -117,7 +111,7 @@ class Results:
                     if "mask" in row
                     else shards.site(shard, row["row"])
                 )
-                looks[place] = look_closely(row, detail, variants, people)
+                looks[place] = close_look.look_closely(row, detail, variants, people)
         return dict(sorted(looks.items()))
 
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from readtrend.results.inputs import Shards
 
@@ -51,20 +53,19 @@ def variant_table(sites: pd.DataFrame) -> pd.DataFrame:
     return complete(sites)[own + fields].rename(columns=bare)
 
 
-def name_variants(sites: pd.DataFrame) -> pd.Series:
+def name_variants(sites: pd.DataFrame, between: str = ":") -> pd.Series:
     """Name each site as chrom:pos:ref:alt."""
-    chrom, pos, ref, alt = (sites[column].astype(str) for column in ALLELE)
-    return chrom + ":" + pos + ":" + ref + ":" + alt
+    parts = (pa.array(sites[column]).cast(pa.string()) for column in ALLELE)
+    return pd.Series(pc.binary_join_element_wise(*parts, between), sites.index, "str")
 
 
 class Census:
     """Counts the sites as they pass, and keeps the few that may be significant alone."""
 
     def __init__(self) -> None:
-        self.tested = 0
+        self.tested = self.counted = 0
         self.by_masks: Counter[tuple[str, str]] = Counter()
         self.lacking: Counter[str] = Counter()
-        self.counted = 0
         self.strong: list[pd.DataFrame] = []
 
     def count(self, sites: pd.DataFrame) -> pd.DataFrame:

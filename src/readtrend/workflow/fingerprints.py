@@ -11,11 +11,11 @@ LARGEST_HASHED_INPUT = 2**33
 """A genome fits. A whole-genome annotation file would take an hour."""
 
 
-def fingerprint(path: Path, memo: Path | None = None, largest: int = LARGEST_HASHED_INPUT) -> str:
+def fingerprint(path: Path, memo: Path) -> str:
     """A user's file by its content or, if that is too long to read, by its size and time."""
     try:
         status = path.stat()
-        if status.st_size <= largest and path.is_file():
+        if status.st_size <= LARGEST_HASHED_INPUT and path.is_file():
             return content(path, memo)
     except OSError:
         return "unreadable"

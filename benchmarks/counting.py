@@ -1,21 +1,21 @@
 """CPU seconds to count every target base of a 50x exome-like file, beside decoding it with htslib.
 
-    python benchmarks/counting.py [--genes 6000] [--pileups]
+    python benchmarks/counting.py [--genes 6000] [--rounds 3] [--pileups]
 
 Each tool runs as a process of its own, so start-up is included. 6,000 genes are 10.6 Mb. The floor
-is Python with numba started, and libdeflate inflating a BAM or pysam's htslib decoding a CRAM.
+counts and stores nothing. It starts Python with numba, pysam and pyarrow, and takes the records
+from libdeflate or, for CRAM, through a pipe from the htslib inside pysam.
 `--pileups` also times bcftools and samtools mpileup, with the same filters.
 """
 
 import argparse
 import sys
 
-from timing import WORK, timed
+from timing import WORK, least_of, timed
 
 from readtrend.simulate.deep import write_deep_study
 
 EXOME_BASES = 35e6
-ROUNDS = 2
 # As in the workflow's job, which is given the reference's checksums and spares the garbage
 # collector what it imported.
 COUNT = """
@@ -34,8 +34,9 @@ count_person("person", [alignment], reference, read_layout(bed), Filters(), stor
 gc.freeze()
 """
 FLOOR = """
-import gc, sys
+import gc, subprocess, sys
 gc.disable()
+import pyarrow, pysam
 from readtrend.compiled import start_numba
 from readtrend.counts.bgzf import inflate
 start_numba()
@@ -43,8 +44,11 @@ gc.freeze()
 if sys.argv[-1].endswith(".bam"):
     sum(map(len, inflate(open(sys.argv[-1], "rb", buffering=1 << 17))))
 else:
-    import pysam
-    pysam.view("-u", "-o", "/dev/null", *sys.argv[1:], catch_stdout=False)
+    view = "import pysam, sys; pysam.view('-uo', '/dev/fd/1', *sys.argv[1:], catch_stdout=False)"
+    command = sys.executable, "-c", view, "-M", "-L", "all.bed", *sys.argv[1:]
+    memory = {"MALLOC_TRIM_THRESHOLD_": str(1 << 28), "MALLOC_MMAP_THRESHOLD_": str(1 << 25)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=memory, pipesize=1 << 20) as child:
+        assert sum(map(len, inflate(child.stdout)))
 """
 FILTERS = "-B -d 1000000 -q 20 -Q 20 -f genome.fa"
 # Without these, `samtools view -c` would skip a CRAM's bases and qualities.
@@ -58,6 +62,7 @@ PILEUPS = {
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--genes", type=int, default=6000)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--pileups", action="store_true")
     args = parser.parse_args()
     work = WORK / f"counting-{args.genes}"
@@ -69,25 +74,29 @@ def main():
     for bed, rows in {"all.bed": exons, "one.bed": exons[:1]}.items():
         (work / bed).write_text("".join("\t".join(row) + "\n" for row in rows))
 
-    def seconds(*command, rounds=ROUNDS):
-        return min(timed(*command, cwd=work).cpu for _ in range(rounds))
+    def cpu(*command):
+        return lambda: timed(*command, cwd=work).cpu
 
     def counting(alignment, bed):
-        return seconds(sys.executable, "-c", COUNT, alignment, "genome.fa", bed, f"{bed}.counts")
+        return cpu(sys.executable, "-c", COUNT, alignment, "genome.fa", bed, f"{bed}.counts")
 
-    start_up = counting(bam, "one.bed")  # Its first round compiles the kernels.
+    counting(bam, "one.bed")()  # Compiles the kernels.
     bases = sum(int(end) - int(start) for _, start, end in exons)
     print(f"{bases / 1e6:.1f} Mb of targets in {(work / bam).stat().st_size / 1e6:.0f} MB of BAM")
-    print(f"Of readtrend's time, {start_up:.2f} s is start-up")
-    for alignment, options in (bam, ""), (cram, f"-T genome.fa {ALL_BUT_TAGS}"):
-        own = counting(alignment, "all.bed")
-        peers = {"decoding": seconds(*f"samtools view -c {options} {alignment}".split())}
-        peers["floor"] = seconds(sys.executable, "-c", FLOOR, *options.split(), alignment)
+    for alignment, options in (bam, []), (cram, f"-T genome.fa {ALL_BUT_TAGS}".split()):
+        seconds = least_of(
+            args.rounds,
+            decoding=cpu("samtools", "view", "-c", *options, alignment),
+            readtrend=counting(alignment, "all.bed"),
+            floor=cpu(sys.executable, "-c", FLOOR, *options, alignment),
+            start_up=counting(alignment, "one.bed"),
+        )
+        seconds["readtrend, once started"] = seconds["readtrend"] - seconds.pop("start_up")
         for name, command in PILEUPS.items() if args.pileups else ():
-            peers[name] = seconds(*command.split(), alignment, rounds=1)
-        print(f"\n{alignment}: readtrend {own:.2f}")
-        for name, peer in peers.items():
-            print(f"{name}: {peer:.2f}; readtrend takes {own / peer:.2f} times that")
+            seconds[name] = cpu(*command.split(), alignment)()
+        print(f"\n{alignment}")
+        for name, each in seconds.items():
+            print(f"{name:24}{each:6.2f} CPU s{each / seconds['decoding']:6.2f} times decoding")
     size = (work / "all.bed.counts").stat().st_size
     print(f"\nStore: {size / bases * EXOME_BASES / 1e6:.0f} MB for an exome of 35 Mb")
 

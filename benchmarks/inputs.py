@@ -1,19 +1,23 @@
 """Time the reading of a GENCODE-sized GTF file and of a cohort's VCF with allele depths.
 
-    python benchmarks/inputs.py [--people 20000] [--records 4000] [--genes 60000]
+    python benchmarks/inputs.py [--people 20000] [--records 4000] [--genes 60000] [--rounds 3]
 
 Imports are not timed. For comparison, bcftools extracts the same AD values and stores nothing.
+The floor for BCF is cyvcf2 fetching the sites and AD; then zstd has to compress what is kept.
 """
 
 import argparse
 import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pysam
 from cyvcf2 import VCF
-from timing import WORK, timed
+from timing import WORK, least_of, timed
 from xopen import xopen
 
 from readtrend.files import write_table
@@ -71,9 +75,24 @@ def prepare(config, work):
     genes.write(work / "genes")
 
 
-def through_cyvcf2(bcf):
+def fetch(bcf):
     for record in VCF(str(bcf)):
-        record.format("AD")
+        record.CHROM, record.POS, record.REF, record.ALT, record.FILTER, record.format("AD")  # noqa: B018
+
+
+def compressing(listed):
+    counts = pq.read_table(listed, columns=["counts"])["counts"].chunks
+    return sum(measured(pa.compress, (part.buffers()[2], "zstd"))[0] for part in counts), 0
+
+
+def query(path):
+    return timed("sh", "-c", r'bcftools query -f "[%AD\t]\n" "$0" > /dev/null', path).cpu
+
+
+def apart(function, *arguments):
+    """CPU seconds and gigabytes, in a process of its own."""
+    with ProcessPoolExecutor(1) as process:
+        return process.submit(measured, function, arguments).result()
 
 
 def measured(function, arguments):
@@ -84,7 +103,7 @@ def measured(function, arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in [("people", 20000), ("records", 4000), ("genes", 60000)]:
+    for name, default in [("people", 20000), ("records", 4000), ("genes", 60000), ("rounds", 3)]:
         parser.add_argument(f"--{name}", type=int, default=default)
     size = parser.parse_args()
     work = WORK / f"inputs-{size.people}-{size.records}-{size.genes}"
@@ -102,24 +121,22 @@ def main():
     from_bcf = config.model_copy(update={"allele_depths": [bcf]})
     shard = config, work / "genes", [range(size.genes)], work / "cohort"
     listed, sites = work / "listed", work / "sites"
+    outputs = [work / "matrices"], [work / "cover"]
+    print(
+        "check, with the gene model: {:.2f} CPU s, {:.2f} GB".format(*apart(prepare, config, work))
+    )
     steps = {
-        "check, with the gene model": (prepare, (config, work)),
-        "read the BCF": (index_sites, (from_bcf, work / "genes", listed)),
-        "its AD, by cyvcf2 alone": (through_cyvcf2, (bcf,)),
-        "read the VCF": (index_sites, (config, work / "genes", listed)),
-        "select sites": (select_sites, (*shard[:3], None, listed, [sites])),
-        "assemble": (
-            assemble,
-            (*shard, [sites], None, listed, [work / "matrices"], [work / "cover"]),
-        ),
+        "read the VCF": partial(apart, index_sites, config, work / "genes", listed),
+        "bcftools query, VCF": lambda: (query(vcf), 0),
+        "read the BCF": partial(apart, index_sites, from_bcf, work / "genes", listed),
+        "bcftools query, BCF": lambda: (query(bcf), 0),
+        "floor: cyvcf2": partial(apart, fetch, bcf),
+        "floor: zstd": partial(compressing, listed),
+        "select sites": partial(apart, select_sites, *shard[:3], None, listed, [sites]),
+        "assemble": partial(apart, assemble, *shard, [sites], None, listed, *outputs),
     }
-    for name, step in steps.items():
-        with ProcessPoolExecutor(1) as process:
-            seconds, gigabytes = process.submit(measured, *step).result()
-        print(f"{name:28}{seconds:6.1f} CPU s{gigabytes:6.2f} GB", flush=True)
-    for name, path in [("VCF", vcf), ("BCF", bcf)]:
-        seconds = timed("sh", "-c", r'bcftools query -f "[%AD\t]\n" "$0" > /dev/null', path).cpu
-        print(f"{f'bcftools query, {name}':28}{seconds:6.1f} CPU s")
+    for name, (seconds, gigabytes) in least_of(size.rounds, **steps).items():
+        print(f"{name:22}{seconds:6.2f} CPU s" + f"{gigabytes:6.2f} GB" * bool(gigabytes))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """CPU seconds from real, deep BAM files to the report, beside calling genotypes with bcftools.
 
-    python benchmarks/pooled_reads.py DATA [--people 16]
+    python benchmarks/pooled_reads.py DATA [--people 16] [--rounds 2]
 
 Each file has a random 70% of all the reads in DATA's 1kg-chr20 and deep-chr20: those of 59 people
 over 120 kb, and of one or two over 235 kb more. Pooled reads are noisy, and rich in sites.
@@ -9,11 +9,13 @@ over 120 kb, and of one or two over 235 kb more. Pooled reads are noisy, and ric
 import argparse
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 from deep_reads import REGIONS, WINDOW
-from timing import READTREND, WORK, print_job_costs, timed
+from timing import READTREND, WORK, least_of, print_job_costs, timed
 
+from readtrend.counts.bgzf import inflate
 from readtrend.simulate.study import bam_path, name_people, write_sheet_and_config
 from workflow import CALL
 
@@ -47,17 +49,35 @@ def write_study(data, people):
     config.write_text(config.read_text().replace("genes.gtf", "exons.bed") + settings)
 
 
+def run():
+    shutil.rmtree(FOLDER / "results", ignore_errors=True)
+    return timed(READTREND, "run", FOLDER / "config.yaml").cpu
+
+
+def inflating():
+    """What no reader of these files can skip."""
+    start = time.process_time()
+    for bam in FOLDER.glob("bams/*.bam"):
+        with bam.open("rb", buffering=1 << 17) as stream:
+            sum(map(len, inflate(stream)))
+    return time.process_time() - start
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--people", type=int, default=16)
+    parser.add_argument("--rounds", type=int, default=2)
     args = parser.parse_args()
     if not (FOLDER / "config.yaml").exists():
         write_study(args.data.resolve(), args.people)
-    for _ in range(2):  # The first run may compile kernels, as is done once per install.
-        shutil.rmtree(FOLDER / "results", ignore_errors=True)
-        own = timed(READTREND, "run", FOLDER / "config.yaml")
+    run()  # May compile kernels, as is done once per install.
+    seconds = least_of(
+        args.rounds,
+        readtrend=run,
+        inflating=inflating,
+        bcftools=lambda: timed("bash", "-c", CALL, cwd=FOLDER).cpu,
+    )
     print_job_costs(FOLDER / "results")
-    print(f"\nreadtrend run: {own}", flush=True)
-    peer = timed("bash", "-c", CALL, cwd=FOLDER)
-    print(f"bcftools mpileup and call: {peer}; {peer.cpu / own.cpu:.1f} times the CPU")
+    for name, each in seconds.items():
+        print(f"{name:12}{each:6.2f} CPU s, 1/{seconds['bcftools'] / each:.1f} of bcftools' time")

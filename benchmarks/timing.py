@@ -31,6 +31,12 @@ def timed(*command, cwd=None):
     return Seconds(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, end - start)
 
 
+def least_of(rounds, **measures):
+    """The least that each function returns. They take turns, so that other work slows all alike."""
+    found = [{name: measure() for name, measure in measures.items()} for _ in range(rounds)]
+    return {name: min(each[name] for each in found) for name in measures}
+
+
 def compile_kernels():
     """As the first run after an installation does."""
     shutil.rmtree(WORK / "demo" / "results", ignore_errors=True)

@@ -172,11 +172,10 @@ def test_a_deferred_module_is_loaded_by_its_first_use_and_not_by_its_import():
     program = """
 import sys
 from readtrend.workflow.imports import defer
-defer("requests"), defer("numpy.testing"), defer("not_installed")
-import numpy, requests
-print("urllib3" in sys.modules, "numpy.testing.overrides" in sys.modules)
-from requests.exceptions import HTTPError
-print(requests.HTTPError is requests.exceptions.HTTPError is HTTPError)
+defer("nbformat"), defer("numpy.testing"), defer("not_installed")
+import nbformat, numpy
+print("jsonschema" in sys.modules, "numpy.testing.overrides" in sys.modules)
+print(nbformat.v4.new_notebook().cells == [])
 numpy.testing.assert_equal(1, 1)
 """
     assert succeed(sys.executable, "-c", program).split() == ["False", "False", "True"]

@@ -13,6 +13,7 @@ from readtrend.association.analysis import Analysis
 from readtrend.association.conditioning import REACH, imputed_dosage
 from readtrend.association.inbreeding import goes_with_inbreeding
 from readtrend.association.null_model import NullModel, fit_null_model
+from readtrend.association.recessive import Recessive
 from readtrend.association.scores import Sets
 from readtrend.files import load_table
 from readtrend.genotypes.evidence import Evidence
@@ -122,8 +123,6 @@ class TraitShard:
         """The part's, under the mask's inheritance."""
         if self.masks[mask].inheritance != "recessive":
             return part.analysis
-        from readtrend.association.recessive import Recessive  # Spares most runs scipy.sparse.
-
         place = np.full(len(self.sites), -1)
         place[part.rows] = np.arange(len(part.rows))
         site, other = place[self._phase.site], place[self._phase.other_site]

@@ -3,8 +3,12 @@
 import sys
 from importlib.util import find_spec, module_from_spec
 
-UNUSED = "nbformat", "requests", "soupsieve", "charset_normalizer", "numpy.f2py", "numpy.testing"
-"""By way of Snakemake, Beautiful Soup and SciPy."""
+UNUSED = "nbformat", "soupsieve", "numpy.f2py", "numpy.testing"
+"""By way of Snakemake, Beautiful Soup and SciPy.
+
+Only packages that are imported whole belong here. To import a part first, as plugins do with
+`requests`, can run in a circle.
+"""
 
 
 def defer(name: str) -> None:

@@ -3,8 +3,8 @@
 import gc
 from importlib import import_module
 
-STAGES = "study.check", "find_people", "result_inputs", "aggregate"
-"""Between them, they import the libraries of all."""
+STAGES = "study.check", "count_reads", "find_people", "result_inputs", "aggregate"
+"""Between them they import nearly all, and nothing that only some studies need."""
 
 gc.disable()  # None of what is imported is garbage.
 for stage in STAGES:

@@ -1,38 +1,22 @@
 """What the covariates alone say of a trait.
 
-A binary trait has a logistic regression. A quantitative one has a linear regression, whose
+A binary trait has a logistic regression. A quantitative one has a rank regression, whose
 residuals are replaced by their normal scores within each batch: they are then normal and alike,
 however skewed the trait is and however it differs between batches.
 """
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, ndtri
+from scipy.special import expit
 
-from readtrend.arrays import Bools, Floats, Ints, sum_by
+from readtrend.arrays import Bools, Floats, Ints
+from readtrend.association.ranks import Ranks, fit_ranks
 from readtrend.errors import InputError
 
 MAX_NEWTON_STEPS = 200
 CERTAINTY = 1e-9
 """Covariates may separate some people's status completely; their risk stops this short of it."""
-KNOTS = 17
-"""Evenly spaced in normal scores. More would make a lone carrier's standard error noisy."""
-
-
-class Ranks(NamedTuple):
-    """How a quantitative trait's residuals became normal scores."""
-
-    batch: Ints
-    residual: Floats
-    """Each person's, in the trait's units."""
-    knots: Floats
-    """Batches by ascending residuals, between which the normal score is taken as linear."""
-    normal: Floats
-    """At the knots."""
-    unit: float
-    """The scale of effects: the residuals' standard deviation, or 1 for log odds."""
 
 
 class Strata(NamedTuple):
@@ -84,13 +68,12 @@ def fit_null_model(
     columns = columns / np.maximum(np.abs(columns).max(axis=0), np.finfo(float).tiny)
     batch = np.unique(batch[present] * (not binary), return_inverse=True)[1]
     z = _orthonormal(np.column_stack([batch[:, None] == np.unique(batch), columns]))
-    raw = y - z @ (z.T @ y)
-    ranks, normal = _rank(raw, batch, seed)
     if binary:
-        risk, ranks = _fit_risk(y, z), ranks._replace(unit=1.0)
+        risk, ranks = _fit_risk(y, z), Ranks(batch, y, z[:0], z[:0], unit=1.0)
         residual, variance = y - risk, risk * (1 - risk)
     else:
         risk, variance = np.full(len(y), 0.5), np.ones(len(y))
+        ranks, normal = fit_ranks(y, z, batch, seed)
         residual = normal - z @ (z.T @ normal)
         residual /= max(residual.std(), np.finfo(float).tiny)
     root = np.sqrt(variance)[:, None]
@@ -110,7 +93,7 @@ def fit_null_model(
         of_all(variance),
         of_all(z),
         _sum_strata(stratum[present], stratum.max() + 1, y * binary, residual, variance, z),
-        ranks._replace(batch=of_all(batch).astype(np.int64), residual=of_all(raw)),
+        ranks._replace(batch=of_all(batch).astype(np.int64), residual=of_all(ranks.residual)),
         inflation=len(y) / max(len(y) - z.shape[1], 1) * (1 + 1 / len(y)) ** 2,
     )
 
@@ -152,25 +135,6 @@ def _fit_risk(case: Floats, z: Floats) -> Floats:
         "The regression of a binary trait on its covariates did not converge. Some of them, or of "
         "the variants of `condition_on`, all but decide the trait. Use fewer."
     )
-
-
-def _rank(residual: Floats, batch: Ints, seed: int) -> tuple[Ranks, Floats]:
-    """Normal scores within each batch. Ties are broken at random, to keep them normal."""
-    lot = np.random.default_rng(seed).random(len(batch))
-    unit = float(residual.std()) or 1.0
-    rounded = np.round(residual / unit, 9) * unit
-    order = np.lexsort((lot, rounded, batch))
-    own, size = batch[order], np.bincount(batch)
-    start = np.cumsum([0, *size])
-    normal = ndtri((np.arange(len(own)) - start[own] + 0.5) / size[own])
-    normal /= np.sqrt(sum_by(own, normal**2) / size + np.finfo(float).tiny)[own]
-    knots, at_knots = np.empty((2, len(size), KNOTS))
-    for number, (first, end) in enumerate(pairwise(start)):
-        values, tied = np.unique(rounded[order[first:end]], return_inverse=True)
-        means = sum_by(tied, normal[first:end]) / np.bincount(tied)
-        at_knots[number] = np.linspace(means[0], means[-1], KNOTS)
-        knots[number] = np.interp(at_knots[number], means, values)
-    return Ranks(batch, residual, knots, at_knots, unit), normal[np.argsort(order)]
 
 
 def _orthonormal(columns: Floats) -> Floats:

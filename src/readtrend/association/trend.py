@@ -12,7 +12,8 @@ import numpy as np
 
 from readtrend.arrays import Floats, Ints
 from readtrend.association.joint import Everybody, joint, terms_of
-from readtrend.association.null_model import NullModel, Ranks
+from readtrend.association.null_model import NullModel
+from readtrend.association.ranks import Ranks
 from readtrend.association.scores import REPORTED, Scores
 from readtrend.association.tails import Terms, tilted, two_sided_p
 from readtrend.compiled import kernel

@@ -10,7 +10,7 @@ from scipy.special import chdtrc
 from readtrend.arrays import Bools, Floats, Ints, sum_by
 from readtrend.association.analysis import FEWEST_CARRIERS
 from readtrend.association.joint import Joint, stretch_terms, terms_of
-from readtrend.association.null_model import Ranks
+from readtrend.association.ranks import Ranks
 from readtrend.association.scores import NOISE
 from readtrend.association.skat import MOST_COLUMNS, ULTRA_RARE, Parts, Weights, joint_tests
 from readtrend.association.tables import chi_square

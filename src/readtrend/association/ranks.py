@@ -1,0 +1,74 @@
+"""The rank regression of a quantitative trait (Jaeckel 1972).
+
+Its slopes g minimise the sum of e N(e), where e = y - Z g and N is the normal score within the
+batch. There the scores are orthogonal to Z. Least squares would not do: an outlier or a heap of
+zeros lets its noise order everybody, and what the covariates leave of such scores is not normal.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from readtrend.arrays import Floats, Ints, sum_by
+
+KNOTS = 17
+"""Evenly spaced in normal scores. More would make a lone carrier's standard error noisy."""
+JITTER, TIED = 1e-6, 1e-3
+"""In the trait's spread: the noise that breaks ties, and how near residuals then count as tied."""
+MAX_STEPS = 100
+
+
+class Ranks(NamedTuple):
+    """How a quantitative trait's residuals became normal scores."""
+
+    batch: Ints
+    residual: Floats
+    """Each person's, in the trait's units."""
+    knots: Floats
+    """Batches by ascending residuals, between which the normal score is taken as linear."""
+    normal: Floats
+    """At the knots."""
+    unit: float
+    """The scale of effects: the clipped residuals' standard deviation, or 1 for log odds."""
+
+
+def fit_ranks(trait: Floats, z: Floats, batch: Ints, seed: int) -> tuple[Ranks, Floats]:
+    """Also each person's normal score. The columns of `z` are orthonormal, and span the batches."""
+    order, size = np.lexsort((trait, batch)), np.bincount(batch)
+    start, own = np.cumsum([0, *size]), batch[order]
+    scores = ndtri((np.arange(len(own)) - start[own] + 0.5) / size[own])
+    scores /= np.sqrt(sum_by(own, scores**2) / size + np.finfo(float).tiny)[own]
+    centred = trait - trait[order[start[:-1] + size // 2]][batch]
+    spread = float(np.ptp(np.percentile(np.unique(centred), [25, 75]))) or 1.0
+    jitter = np.random.default_rng(seed).normal(0, JITTER * spread, len(trait))
+    residual, normal = _descend(centred + jitter, z, batch, scores, spread)
+
+    residual = np.round((residual - jitter) / (TIED * spread)) * TIED * spread
+    knots, at_knots = np.empty((2, len(size), KNOTS))
+    for number, people in enumerate(np.split(order, start[1:-1])):
+        values, tied = np.unique(residual[people], return_inverse=True)
+        means = sum_by(tied, normal[people]) / np.bincount(tied)
+        at_knots[number] = np.linspace(means[0], means[-1], KNOTS)
+        knots[number] = np.interp(at_knots[number], means, values)
+    unit = float(np.std(residual.clip(*np.percentile(residual, [1, 99])))) or spread
+    return Ranks(batch, residual, knots, at_knots, unit), normal
+
+
+def _descend(
+    residual: Floats, z: Floats, batch: Ints, scores: Floats, rate: float
+) -> tuple[Floats, Floats]:
+    """Steepest descent, until Z explains a quarter as much of the scores as chance would."""
+    tried, lowest = residual, np.inf
+    for _ in range(MAX_STEPS):
+        ranked = np.empty(len(tried))
+        ranked[np.lexsort((tried, batch))] = scores
+        if (dispersion := float(tried @ ranked)) < lowest:
+            residual, normal, lowest, rate = tried, ranked, dispersion, rate * 1.2
+            slope = z.T @ normal
+            if 4 * slope @ slope < len(slope):
+                break
+        else:
+            rate /= 3
+        tried = residual - rate * (z @ slope)
+    return residual, normal

@@ -1,0 +1,41 @@
+"""A quantitative trait's residuals are normal, whatever its shape."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from readtrend.association.null_model import fit_null_model
+
+PEOPLE = 1000
+TRAITS = {
+    "mostly zeros": lambda noise, age: np.maximum(noise - 1, 0) ** 2,
+    "fewer zeros in the old": lambda noise, age: np.maximum(noise + age - 1.5, 0) ** 2,
+    "a scale of five points": lambda noise, age: np.round(noise + age / 5).clip(-2, 2),
+    "very skewed": lambda noise, age: np.exp(3 * noise),
+    "nearly all age": lambda noise, age: noise + 30 * age,
+    "a code for missing": lambda noise, age: np.where(age == age.max(), -99999, noise + age),
+}
+
+
+def residuals(name, seed):
+    rng = np.random.default_rng(seed)
+    noise, covariates = rng.normal(size=PEOPLE), rng.normal(size=(PEOPLE, 6))
+    batch = rng.integers(3, size=PEOPLE)
+    trait = TRAITS[name](noise, covariates[:, 0]) + 1000 * batch
+    null = fit_null_model(trait, covariates, batch, batch, binary=False, seed=1)
+    assert null.residual @ covariates == pytest.approx(0, abs=1e-8)
+    return null.residual, noise
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("name", TRAITS)
+def test_what_the_covariates_leave_is_normal(name, seed):
+    residual, _ = residuals(name, seed)
+    assert abs(stats.skew(residual)) < 0.1
+    assert abs(stats.kurtosis(residual)) < 0.2
+    assert abs(residual).max() < 3.4
+
+
+@pytest.mark.parametrize("name", ["very skewed", "nearly all age", "a code for missing"])
+def test_the_noise_is_recovered(name):
+    assert np.corrcoef(*residuals(name, 0))[0, 1] > 0.93

@@ -8,6 +8,7 @@ Finished studies are kept in benchmarks/work, so an interrupted run resumes.
 import argparse
 import zlib
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -18,10 +19,13 @@ from readtrend.simulate.designs import DESIGNS
 
 GENES_A_STUDY = 10_000
 TESTS = ["ltt_p", "skat_p", "cmat_p", "skato_p", "acatv_p", "combined_p"]
+LARGE = [f"large_{test}" for test in TESTS]
 MOST = {0.05: 1.15, 0.001: 1.3}
 LEAST = {0.05: 0.8, 0.005: 0.5}
 MANY_CARRIERS = 20
 RECESSIVE_MAF = 0.05
+JOINED = 15
+"""So many genes together stand for a large one."""
 
 
 def fits(design, number, n_genes):
@@ -38,12 +42,14 @@ def null_study(design, number, n_genes):
     """A row for each test of each gene, and for each site alone."""
     tables = []
     for fit in fits(design, number, n_genes):
-        genes = fit.test_each(max_maf(fit.reads.alt.shape[1]))
+        cap = max_maf(fit.reads.alt.shape[1])
+        genes, large = fit.test_each(cap), replace(fit, gene=fit.gene // JOINED).test_each(cap)
         genes = genes[genes.status != "no site has reads in both arms"]
         recessive = fit.test_each(RECESSIVE_MAF, inheritance="recessive").dropna(subset="ltt_p")
         single = pd.DataFrame({"p": fit.site_p_values(), "carriers": fit.site_carriers})
         tables += [
             genes.melt("carriers", TESTS, "test", "p"),
+            large.add_prefix("large_").melt(value_vars=LARGE, var_name="test", value_name="p"),
             recessive[["carriers"]].assign(test="recessive_p", p=recessive.ltt_p),
             single.dropna().assign(test="single_p"),
         ]
@@ -79,3 +85,4 @@ if __name__ == "__main__":
     with ProcessPoolExecutor(options.jobs) as pool:
         results = pd.concat(pool.map(null_study, *zip(*studies, strict=True)))
     print(results.groupby(["design", "test"], sort=False).apply(rates).to_string())
+    print(results.groupby("test", sort=False).apply(rates).to_string())

@@ -21,9 +21,6 @@ class Reads(NamedTuple):
     depth: Ints
     """All reads that tell this allele from others, those of further alternates included."""
 
-    def of_people(self, chosen: Ints | Bools) -> "Reads":
-        return Reads(self.alt[:, chosen], self.depth[:, chosen])
-
     def mean_depth(self) -> Floats:
         """Of each person; 0 if there are no sites."""
         return np.asarray(self.depth.sum(axis=0) / max(len(self.depth), 1))

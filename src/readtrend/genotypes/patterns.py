@@ -68,12 +68,6 @@ def marks_of_sites(marks: Marks, sites: Ints) -> Marks:
     return marks._replace(site=np.searchsorted(sites, marks.site))
 
 
-def marks_of_people(marks: Marks, people: Ints) -> Marks:
-    """The same for people."""
-    marks = take(marks, np.isin(marks.person, people))
-    return marks._replace(person=np.searchsorted(people, marks.person))
-
-
 def at_cells(marks: Marks, *matrices: Ints) -> list[Ints]:
     """The values of matrices in the cells that have marks."""
     place = marks.site.astype(np.intp) * matrices[0].shape[1] + marks.person

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from readtrend.arrays import Reads, take
+from readtrend.files import load_table
 from readtrend.genotypes.evidence import Evidence
 from readtrend.genotypes.posteriors import posteriors
 from readtrend.genotypes.weigh import weigh
@@ -27,7 +28,7 @@ def compute_posteriors(
     vcf_out: Path | None,
 ) -> None:
     """Write the evidence of the counted sites, and the shard's part of the VCF."""
-    model, table = load(StoredModel, read_model), pd.read_parquet(sites)
+    model, table = load(StoredModel, read_model), load_table(sites)
     method, samples = model.method(config), analysed(cohort)["sample"].iloc[model.columns]
     needs_sex = table["copies"].str.startswith("male") & (not model.sex_known)
     rows = np.flatnonzero((table["excluded"] == "") & ~needs_sex)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from readtrend.arrays import Ints, Marks, Reads, stack
-from readtrend.files import write_table
+from readtrend.files import load_table, write_table
 from readtrend.genotypes import estimate
 from readtrend.genotypes.read_model import published_read_model
 from readtrend.matrices.file import MatrixFile
@@ -27,7 +27,7 @@ def estimate_read_model(
     quality_out: Path,
 ) -> None:
     """Write the read model of the kept people, and each one's depth and error rate."""
-    found = pd.read_parquet(people)
+    found = load_table(people)
     kept = np.flatnonzero(found["excluded"] == "")
     sheet, sex = analysed(cohort).iloc[kept], found["sex"].to_numpy(str)[kept]
     table = _distinct_sites(sites)
@@ -55,7 +55,7 @@ def estimate_read_model(
 def _distinct_sites(sites: list[Path]) -> pd.DataFrame:
     """The counted sites of all shards, each once, with their shard and row."""
     columns = ["chrom", "pos", "ref", "alt", "repeat", "copies", "excluded"]
-    tables = {shard: pd.read_parquet(path, columns=columns) for shard, path in enumerate(sites)}
+    tables = {shard: load_table(path, columns) for shard, path in enumerate(sites)}
     table = pd.concat(tables, names=["shard", "row"]).reset_index()
     return table[table["excluded"] == ""].drop_duplicates(columns[:4])
 

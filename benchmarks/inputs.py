@@ -77,7 +77,7 @@ def prepare(config, work):
 
 def fetch(bcf):
     for record in VCF(str(bcf)):
-        record.CHROM, record.POS, record.REF, record.ALT, record.FILTER, record.format("AD")  # noqa: B018
+        record.CHROM, record.POS, record.REF, record.ALT, record.FILTER, record.format("AD")
 
 
 def compressing(listed):

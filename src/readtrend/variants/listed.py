@@ -120,6 +120,7 @@ def _alleles(
                     else alleles.assign(counts=None)
                 )
                 tally.add(alleles)
+                records.clear()  # Their memory serves the next batch.
                 yield alleles
     tally.refuse_faulty()
     tally.refuse_unusable()

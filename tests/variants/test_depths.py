@@ -66,6 +66,19 @@ def test_reads_that_cannot_be_told_are_not_guessed(tmp_path, kind, calls, reason
     assert depths_of(written(tmp_path, kind, f"1 5 . A C . . . {calls}")) == [reason]
 
 
+@pytest.mark.parametrize("kind", ["vcf", "bcf"])
+def test_a_polyploid_call_without_ad_is_not_cut_to_two_alleles(tmp_path, kind):
+    path = written(tmp_path, kind, "1 5 . A C . . . GT:AD:DP 0/0/1:.:9 0/0/1:6,3:9 1:.:4")
+    assert depths_of(path) == [[[0, 0], [6, 3], [0, 4]]]
+
+
+@pytest.mark.parametrize("declared", ["String", "Float"])
+def test_a_bcf_whose_ad_is_not_whole_numbers_has_no_reads(tmp_path, declared):
+    header = [*HEADER[:3], f'##FORMAT=<ID=AD,Number=R,Type={declared},Description="">']
+    path = written(tmp_path, "bcf", "1 5 . A C . . . GT:AD 0/1:4,5 0/0:9,0 ./.:.", header=header)
+    assert depths_of(path) == [NO_DEPTHS]
+
+
 def test_varscans_ad_is_the_alternate_alone(tmp_path):
     header = ["##FORMAT=<Number=1,ID=AD,Type=Integer>"]
     path = written(tmp_path, "vcf", "1 5 . A C . . . GT:RD:AD 0/1:5:4 0/0:9:0 ./.", header=header)

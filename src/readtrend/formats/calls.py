@@ -59,10 +59,12 @@ class BinaryCalls:
             lists = [record.genotype.array()[:, :-1] for record in self._records]
         else:
             lists = [record.format(key) for record in self._records]
+        if lists[0].dtype.kind != "i":  # The header declares text or fractions.
+            lists = [np.full((len(each), 1), _UNREADABLE) for each in lists]
         longest = max(width, *(each.shape[1] for each in lists))
         stored = np.full((longest, len(lists), len(lists[0])), _END, np.int32)
         for number, each in enumerate(lists):
-            stored[: each.shape[1], number] = each.T if each.dtype.kind == "i" else _UNREADABLE
+            stored[: each.shape[1], number] = each.T
         values = stored.reshape(longest, -1)[:, chosen]
         if key == "GT":
             values[values == _GT_END], values[values == _GT_MISSING] = _END, _MISSING

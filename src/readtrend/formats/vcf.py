@@ -194,7 +194,7 @@ def _bcf_records(path: Path, samples: bool) -> Iterator[Record]:
 
 def _info_text(entry: tuple[str, object]) -> str:
     key, value = entry
-    return key if value is True else f"{key}={_value_text(value)}"
+    return key if isinstance(value, bool) else f"{key}={_value_text(value)}"
 
 
 def _value_text(value: object) -> str:

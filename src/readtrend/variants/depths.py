@@ -136,8 +136,8 @@ class DepthReader:
         unreadable = by_record(odd[(given > n_alleles) | ~may_be_short]) > 0
         # A call without AD is taken at its word. To drop such calls, or only the carriers among
         # them, would bias the frequency in a batch whose caller leaves AD out.
-        only_called = (given == 0) & (ploidy > 0) & (called.max(axis=0) < n_alleles)
-        only_called &= ~unreadable[odd // n_people]
+        only_called = (given == 0) & (ploidy > 0) & (ploidy <= 2) & ~unreadable[odd // n_people]
+        only_called &= called.max(axis=0) < n_alleles
         who, (first, second) = odd[only_called], called[:, only_called]
         (total,), has_total = field("DP", 1, who)
         depths[first, who] = total // 2

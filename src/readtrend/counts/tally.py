@@ -183,7 +183,7 @@ def _counter_at(offsets: Ints, counter: int, words: Ints, carried: Ints) -> Ints
 @kernel
 def _sums(words: Ints, firsts: Ints) -> Ints:
     """The counters of each run of words."""
-    sums, run = np.zeros((len(firsts), COUNTERS), dtype=np.int64), -1
+    sums, run = np.zeros((len(firsts), COUNTERS), dtype=np.int32), -1
     for row, word in enumerate(words):
         run += run + 1 < len(firsts) and row == firsts[run + 1]
         for counter in range(COUNTERS):

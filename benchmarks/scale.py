@@ -16,7 +16,7 @@ import time
 import numpy as np
 from timing import READTREND, WORK, compile_kernels, print_job_costs, timed
 
-from readtrend.counts.container import is_whole
+from readtrend.counts.container import is_whole, read_rows
 from readtrend.pipeline.config.loading import load_config
 from readtrend.pipeline.genes import read_genes
 from readtrend.simulate.exome import SimulatedExome
@@ -52,13 +52,15 @@ def write_counts(exome, config):
 def time_from_counts(config, options):
     results = config.with_name("results")
     shutil.rmtree(results, ignore_errors=True)
-    print(f"{config.parent.name}: {timed(READTREND, 'run', config, '--cores', '2', *options)}\n")
+    seconds = timed(READTREND, "run", config, "--cores", "2", *options)
+    print(f"{config.parent.name}: {seconds}\n")
     print_job_costs(results)
     files = [path for path in results.rglob("*") if path.is_file()]
     shards = [path for path in files if "shards" in path.parts]
     sites = len((results / "variants.tsv").read_bytes().splitlines()) - 1
     print(f"\n{sites:,} sites; shards hold {sum(f.stat().st_size for f in shards) >> 20} MB")
     print(f"With nothing to do: {timed(READTREND, 'run', config, *options)}", flush=True)
+    return seconds.cpu
 
 
 def time_run(args, options):
@@ -71,8 +73,10 @@ def time_run(args, options):
     stores = write_counts(exome, config)
     time_from_counts(config, options)
     start = time.process_time()
+    for store in stores:  # Discovery has to see everybody's alleles before assembly can begin.
+        assert list(read_rows(store, None, "cells"))
     assert all(map(is_whole, stores))
-    print(f"Only decompressing and verifying the stores: {time.process_time() - start:.1f} CPU s")
+    print(f"Only the two passes that unzip and verify the stores: {time.process_time() - start:.1f} s")
 
 
 def time_growth(args, options):
@@ -82,8 +86,11 @@ def time_growth(args, options):
     write_counts(exome, config)
     header, *rows = config.with_name("samples.tsv").read_text().splitlines(keepends=True)
     config.with_name("fifth.tsv").write_text("".join([header, *rows[::5]]))
-    for sheet in "fifth.tsv", "samples.tsv":
+    fifth, whole = (
         time_from_counts(config, [*options, "--config", f"samples={sheet}"])
+        for sheet in ("fifth.tsv", "samples.tsv")
+    )
+    print(f"Five times the people take {whole / fifth:.2f} times the CPU time")
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ class ArrowRows:
         parts = [part for row in rows for part in self._buffers(row, columns)]
         ends = [0, *accumulate(int.from_bytes(part[:8], "little") for part in parts)]
         frames = b"".join([part[8:] for part in parts])
-        data = np.frombuffer(_ZSTD.decompress(frames, ends[-1]), dtype=np.uint8)
+        data: Ints = np.frombuffer(_ZSTD.decompress(frames, ends[-1]), dtype=np.uint8)
         values = [data[begin:end] for begin, end in pairwise(ends)]
         return [values[at : at + len(columns)] for at in range(0, len(values), len(columns))]
 

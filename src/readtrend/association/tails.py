@@ -30,9 +30,13 @@ def two_sided_p(score: float, terms: Terms) -> float:
         fourth += part * jump**2 * (1 - 6 * spread)
     z = abs(score) / math.sqrt(variance)
     skew, kurtosis = third / variance**1.5, fourth / variance**2
-    # Edgeworth's series says where the normal tail is right to within about 1%.
-    if z < 0.1 or (abs(kurtosis) + skew**2 * (1 + z**2)) * (1 + z**2) ** 2 < 0.25:
-        return max(math.erfc(z / math.sqrt(2)), SMALLEST_P)
+    normal = max(math.erfc(z / math.sqrt(2)), SMALLEST_P)
+    if z < 0.1:
+        return normal
+    # Edgeworth's series, where it changes the normal tail by under a tenth.
+    if (abs(kurtosis) + skew**2 * (1 + z**2)) * (1 + z**2) ** 2 < 2:
+        series = kurtosis * (z**3 - 3 * z) / 24 + skew**2 * (z**5 - 10 * z**3 + 15 * z) / 72
+        return normal + series * math.exp(-(z**2) / 2) * math.sqrt(2 / math.pi)
     both = _tail(abs(score), terms, variance) + _tail(-abs(score), terms, variance)
     return min(max(both, _most_extreme(score, terms), SMALLEST_P), 1.0)
 

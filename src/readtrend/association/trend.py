@@ -122,10 +122,10 @@ def solve(equation: Equation, interval_below: float, out: Floats) -> None:
     out[1], out[2] = beta, (information + prior) ** -0.5
     if p < interval_below:
         end = beta if p < LEVEL else -side * OPEN_END
-        inner, _ = _root(0.0, _surprise(p), end, 2 * error, error / 10, LEVEL, equation)
+        inner, _ = _root(0.0, _surprise(p), end, 2 * error, error / 3, LEVEL, equation)
         surplus, _, terms = under(beta, equation)
         gap, end = _surprise(two_sided_p(surplus, terms)), beta + side * OPEN_END
-        outer, _ = _root(beta, gap, end, 2 * error, error / 10, LEVEL, equation)
+        outer, _ = _root(beta, gap, end, 2 * error, error / 3, LEVEL, equation)
         out[3], out[4] = min(inner, outer), max(inner, outer)
 
 

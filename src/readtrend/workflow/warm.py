@@ -23,7 +23,7 @@ from readtrend.workflow.job import peak_megabytes
 
 Fork = multiprocessing.get_context("fork").Process
 LARGEST_KEPT_MEGABYTES = 400
-"""A worker that has grown beyond this ends with its job, and so gives its memory back."""
+"""A worker that keeps more than this after a job ends, and so gives it back."""
 
 
 class Workers:
@@ -47,17 +47,20 @@ class Workers:
             with theirs:
                 socket.send_fds(self._orders, [b"+"], [theirs.fileno()])
             worker = Connection(ours.detach())
+        goes_on = False
         try:
             worker.send((Path.cwd(), function, arguments))
-            if worker.recv():
-                self._idle.append(worker)
+            goes_on = worker.recv()
         except (EOFError, OSError):
             return False
+        finally:
+            self._idle.append(worker) if goes_on else worker.close()
         return True
 
     def close(self) -> None:
         """Wait for them all, or `time` would leave out what they cost."""
-        self._idle.clear()
+        for worker in self._idle:
+            worker.close()
         self._orders.close()
         self._template.join()
 
@@ -100,4 +103,13 @@ def _serve(caller: Connection, orders: socket.socket, on_interrupt: Any) -> None
             folder, function, arguments = caller.recv()
             os.chdir(folder)
             function(*arguments)
-            caller.send(goes_on := peak_megabytes() <= LARGEST_KEPT_MEGABYTES)
+            caller.send(goes_on := _is_small())
+
+
+def _is_small() -> bool:
+    """After a large job, give back what it has freed, and have Linux start the peak anew."""
+    if peak_megabytes() > LARGEST_KEPT_MEGABYTES:
+        import_module("pyarrow").default_memory_pool().release_unused()
+        with suppress(OSError):
+            Path("/proc/self/clear_refs").write_text("5")
+    return peak_megabytes() <= LARGEST_KEPT_MEGABYTES

@@ -6,8 +6,10 @@ CONFIG is that of `whole_runs.py` or `scale.py run`, under benchmarks/work/. One
 is added to the finished study, and then some more. The difference leaves out what any run costs.
 """
 
+import re
 import shutil
 import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,14 @@ import yaml
 from timing import READTREND, compile_kernels, print_job_costs, timed
 
 MORE = 4
+
+
+def print_rules(results, trait):
+    seconds = Counter()
+    for log in *results.glob(f"logs/*/{trait}.log"), *results.glob(f"logs/*/{trait}/*.log"):
+        rule = log.relative_to(results).parts[1]
+        seconds[rule] += float(re.findall(r"Finished: ([\d.]+)", log.read_text())[0])
+    print(", ".join(f"{rule} {cpu:.2f}" for rule, cpu in seconds.most_common()), flush=True)
 
 
 def main(source):
@@ -47,6 +57,7 @@ def main(source):
         one, more = (run_with(count, kind == "binary") for count in (1, MORE))
         each = (more - one) / (MORE - 1)
         print(f"A run that adds a {kind} trait: {one:.1f}. Each: {each:.2f}, {each / first:.0%}")
+        print_rules(results, config["traits"][-1])
 
 
 if __name__ == "__main__":

@@ -48,6 +48,10 @@ def test_ordinary_text_is_unchanged():
     assert cells(texts) == texts
 
 
+def test_no_text_may_be_written_as_missing():
+    assert cells(["a", "", None, "=b"], blank="NA") == ["a", "NA", "NA", "'=b"]
+
+
 @settings(max_examples=50, deadline=None, derandomize=True)
 @given(st.lists(st.text("ab\t\n\r\"' ,;\\é", max_size=6), min_size=1, max_size=5))
 def test_delimiters_survive_a_round_trip(texts):

@@ -66,15 +66,15 @@ def _cells(column: pa.Array, digits: int, blank: str) -> pa.Array:
 
 def _text(text: pa.Array, blank: str = "") -> pa.Array:
     """Put an apostrophe before a would-be formula, and quotes around a would-be delimiter."""
-    text = pc.if_else(pc.equal(text, ""), blank, text)
-    if not pc.match_substring_regex(text.unique(), f"{FORMULA}|{DELIMITER}").true_count:
+    encoded = text.dictionary_encode()
+    words = encoded.dictionary
+    if not pc.match_substring_regex(words, f"^$|{FORMULA}|{DELIMITER}").true_count:
         return text
-    formula = pc.and_not(
-        pc.match_substring_regex(text, FORMULA), pc.match_substring_regex(text, SIGNED_NUMBER)
-    )
-    text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
-    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
-    return pc.if_else(pc.match_substring_regex(text, DELIMITER), quoted, text)
+    formula = pc.and_not(*(pc.match_substring_regex(words, p) for p in (FORMULA, SIGNED_NUMBER)))
+    words = pc.if_else(formula, pc.binary_join_element_wise("'", words, ""), words)
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(words, '"', '""'), '"', "")
+    words = pc.if_else(pc.match_substring_regex(words, DELIMITER), quoted, words)
+    return pc.if_else(pc.equal(words, ""), blank, words).take(encoded.indices)
 
 
 def _numbers(values: Floats, digits: int) -> pa.Array:

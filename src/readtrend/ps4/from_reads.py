@@ -78,8 +78,11 @@ def weigh_variants(
     pathogenic = cautious > 0
     arm = pathogenic.astype(np.intp), np.arange(len(cases))
     unbalanced = minor_reads[arm] < LOWEST_BALANCE * depth[arm]
-    one_batch = _from_one_batch(tally.likely[arm], tally.people[arm])
-    one_batch |= pathogenic & _batch_beats_status(tally.likely, tally.people)
+    one_batch, some = np.zeros(len(cases), bool), np.flatnonzero(cautious)
+    carriers, among = tally.likely[:, some], tally.people[:, some]
+    own = arm[0][some], np.arange(len(some))
+    one_batch[some] = _from_one_batch(carriers[own], among[own])
+    one_batch[some] |= pathogenic[some] & _batch_beats_status(carriers, among)
     reasons = [
         (evidence.sites.artefact_probability > 0.5, "the reads point to an artefact"),
         (~covered, "no case or no control has the depth to show a carrier"),

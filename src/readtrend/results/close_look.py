@@ -74,10 +74,10 @@ def choose_top(genes: pd.DataFrame) -> pd.DataFrame:
 
 
 def look_closely(
-    row: Mapping[Hashable, Any], detail: GeneDetail, shard_variants: pd.DataFrame, people: Columns
+    row: Mapping[Hashable, Any], detail: GeneDetail, sites: pd.DataFrame, people: Columns
 ) -> CloseLook:
     """Find the carriers behind a result, the variant that drives it, and its flags."""
-    variants, without = as_columns(shard_variants.iloc[detail.rows]), detail.leave_one_out_p
+    variants, without = as_columns(sites), detail.leave_one_out_p
     alleles = zip(*(variants[column] for column in ALLELE), strict=True)
     variants["variant"] = np.array([":".join(map(str, allele)) for allele in alleles], object)
     carriers = _find_carriers(detail, variants, people)

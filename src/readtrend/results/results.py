@@ -1,6 +1,7 @@
 """The tables of one trait's results, and the summary from which its report is drawn."""
 
 import json
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,12 +12,15 @@ import pandas as pd
 from readtrend.association.trend import EXOME_WIDE_P
 from readtrend.files import load_table, write_table, write_text
 from readtrend.results import calibration, close_look, flags
+from readtrend.results.close_look import CloseLook, look_closely
 from readtrend.results.genes import GENE_COLUMNS, SET_COLUMNS, describe_sets, findings, rank, reach
 from readtrend.results.inputs import Inputs
 from readtrend.results.ledger import Ledger
-from readtrend.results.variants import Census, complete, in_parts
+from readtrend.results.variants import Census, complete
 
-Looks = dict[int, close_look.CloseLook]
+PARTS = 20
+"""The sites are gone through in at most this many."""
+Looks = dict[Any, CloseLook]
 """By rank."""
 
 
@@ -43,21 +47,29 @@ class Results:
         self.inputs, self.census, self.fates = inputs, Census(), Ledger()
         genes = inputs.genes.reindex(columns=[*GENE_COLUMNS, "shard"])
         genes = rank(genes, "gene", inputs.controls)
-        genes = genes.join(flags.check_genes(genes))
-        self.gene_looks = self._look_at(close_look.choose_top(genes))
-        self.ranked = _with_drivers_and_flags(genes, self.gene_looks)
+        self.ranked = genes.join(flags.check_genes(genes))
         self.sets = rank(inputs.gene_sets.reindex(columns=SET_COLUMNS), "set", inputs.controls)
-        self.variant_looks: Looks = {}
+        self.gene_looks: Looks = {}
+        self._people = close_look.as_columns(inputs.people.analysed)
 
     def sites(self) -> Iterator[pd.DataFrame]:
-        yield from map(self.census.count, in_parts(self.inputs.shards))
-        self.significant = significant = self.census.significant()
-        # One locus of linked variants must not take every place.
-        turn = significant.groupby("gene").cumcount().sort_values(kind="stable")
-        self.variant_looks = self._look_at(significant.loc[turn.index[: close_look.SIGNIFICANT]])
+        """All sites, a few shards at a time. Those in no gene come last, whatever their shard."""
+        shards, top = self.inputs.shards, close_look.choose_top(self.ranked).sort_values("shard")
+        size, outside = math.ceil(len(shards) / PARTS), []
+        for first in range(0, len(shards), size):
+            part = range(len(shards))[first : first + size]
+            sites = complete(shards.variants(part))
+            self.gene_looks |= self._look_at_genes(top[top["shard"].isin(part)], sites)
+            outside.append(sites[sites["gene"] == ""])
+            yield self.census.count(sites[sites["gene"] != ""])
+        yield self.census.count(pd.concat(outside))
+        self.gene_looks = dict(sorted(self.gene_looks.items()))
+        self.significant = self.census.significant()
+        self.variant_looks = self._look_at_variants(self.significant)
+        self.ranked = _with_drivers_and_flags(self.ranked, self.gene_looks)
 
     def carriers(self) -> pd.DataFrame:
-        looks = [*self.gene_looks.values(), *self.variant_looks.values()]
+        looks = [*self.gene_looks.values(), *self.variant_looks]
         if not looks:
             return pd.DataFrame(columns=[*close_look.CARRIER_COLUMNS, "place", "likely"])
         names = looks[0].carriers
@@ -90,29 +102,26 @@ class Results:
                 | {"rank": rank, "flags": [f for f in flags.PAGE_EXPLANATIONS if genes[f][rank]]}
                 for rank, look in self.gene_looks.items()
             ],
-            "variant_views": [
-                look.describe() | {"flags": look.flags} for look in self.variant_looks.values()
-            ],
+            "variant_views": [k.describe() | {"flags": k.flags} for k in self.variant_looks],
         }
         return Summary(facts, genes[[*GENE_COLUMNS, "control"]])
 
-    def _look_at(self, results: pd.DataFrame) -> Looks:
-        """Rows of genes have a `mask`, and rows of single sites a `row` in their shard."""
-        shards, people, looks = (
-            self.inputs.shards,
-            close_look.as_columns(self.inputs.people.analysed),
-            {},
-        )
-        for shard in results["shard"].unique().tolist():
-            variants = complete(shards.variants(range(shard, shard + 1)))
-            for place, row in results[results["shard"] == shard].to_dict("index").items():
-                detail = (
-                    shards.gene(shard, row["gene"], row["mask"])
-                    if "mask" in row
-                    else shards.site(shard, row["row"])
-                )
-                looks[place] = close_look.look_closely(row, detail, variants, people)
-        return dict(sorted(looks.items()))
+    def _look_at_genes(self, top: pd.DataFrame, sites: pd.DataFrame) -> Looks:
+        looks = {}
+        for place, row in top.to_dict("index").items():
+            detail = self.inputs.shards.gene(row["shard"], row["gene"], row["mask"])
+            own = sites.iloc[sites["shard"].searchsorted(row["shard"]) + detail.rows]
+            looks[place] = look_closely(row, detail, own, self._people)
+        return looks
+
+    def _look_at_variants(self, significant: pd.DataFrame) -> list[CloseLook]:
+        # One locus of linked variants must not take every place.
+        turn = significant.groupby("gene").cumcount().sort_values(kind="stable")
+        chosen, looks = significant.loc[turn.index[: close_look.SIGNIFICANT]], Looks()
+        for place, row in chosen.sort_values("shard").to_dict("index").items():
+            detail = self.inputs.shards.site(row["shard"], row["row"])
+            looks[place] = look_closely(row, detail, chosen.loc[[place]], self._people)
+        return [looks[place] for place in sorted(looks)]
 
 
 def _with_drivers_and_flags(genes: pd.DataFrame, looks: Looks) -> pd.DataFrame:

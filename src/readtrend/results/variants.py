@@ -1,17 +1,12 @@
 """The table of every site, which is only ever held a few shards at a time."""
 
-import math
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from readtrend.results.inputs import Shards
-
-GROUPS = 20
 LAXEST_P = 1e-5
 """For a single variant. Weaker evidence convinces nobody, however few variants were tested."""
 ALLELE = ["chrom", "pos", "ref", "alt"]
@@ -28,17 +23,6 @@ _LAST = [
 FIELD, FOUND = "field:", "found:"
 
 
-def in_parts(shards: Shards) -> Iterator[pd.DataFrame]:
-    """All sites, with those that lie in no gene last, wherever the sharding left them."""
-    size, outside = math.ceil(len(shards) / GROUPS), []
-    for start in range(0, len(shards), size):
-        sites = shards.variants(range(len(shards))[start : start + size])
-        in_gene = sites["gene"] != ""
-        outside.append(sites[~in_gene])
-        yield sites[in_gene]
-    yield pd.concat(outside)
-
-
 def complete(sites: pd.DataFrame) -> pd.DataFrame:
     """Add, as missing, the columns that do not apply to the trait."""
     return sites.reindex(columns=sites.columns.union([*_FIRST, *_LAST], sort=False))
@@ -50,7 +34,7 @@ def variant_table(sites: pd.DataFrame) -> pd.DataFrame:
     fields = [name for name in sites.columns if name.startswith(FIELD)]
     own = [*_FIRST, *ps4, *_LAST]
     bare = {name: short for name in fields if (short := name.removeprefix(FIELD)) not in own}
-    return complete(sites)[own + fields].rename(columns=bare)
+    return sites[own + fields].rename(columns=bare)
 
 
 def name_variants(sites: pd.DataFrame, between: str = ":") -> pd.Series:

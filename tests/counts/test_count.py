@@ -140,10 +140,13 @@ def test_a_cram_is_never_decoded_with_the_reference_in_its_header(messy, tmp_pat
     assert not (tmp_path / "person.counts").exists()
 
 
-def test_a_damaged_block_is_reported(messy, tmp_path):
+@pytest.mark.parametrize("part", ["content", "length"])
+def test_a_damaged_block_is_reported(messy, tmp_path, part):
     bam, reference, targets = messy
     data = bytearray(bam.read_bytes())
-    data[len(data) // 2] ^= 0xFF
+    end = data.index(bgzf.BLOCK_HEADER, len(data) // 2)
+    place = end - (4 if part == "length" else 99)
+    data[place : place + 4] = bytes(4)
     (tmp_path / "bad.bam").write_bytes(data)
     shutil.copy(f"{bam}.bai", tmp_path / "bad.bai")
     with pytest.raises(InputError, match="block is damaged"):

@@ -9,23 +9,23 @@ BLOCK_HEADER = bytes.fromhex("1f8b08040000000000ff060042430200")
 """How a block starts. Its size, less one, follows in two bytes."""
 END_MARKER = BLOCK_HEADER + b"\x1b\0\3" + bytes(9)
 MAX_BLOCK = 1 << 16
+_LARGEST_EMPTY_BLOCK = 40
 
 
 def inflate(stream: BufferedReader, up_to_marker: bool = False) -> Iterator[bytearray]:
     """The content of each block from here on, or up to the next end marker."""
-    space = memoryview(bytearray(MAX_BLOCK))
     while header := stream.read(len(BLOCK_HEADER) + 2):
-        if header[:2] + header[12:14] != b"\x1f\x8bBC":
-            raise ValueError("no compressed block starts where one should")
-        block = space[: max(int.from_bytes(header[-2:], "little") + 1, len(END_MARKER))]
-        block[: len(header)] = header
-        if len(header) + stream.readinto(block[len(header) :]) != len(block):
-            raise ValueError("the last block is cut short")
-        if any(block[-4:]):
-            try:
-                yield deflate.gzip_decompress(block)
-            except deflate.DeflateError:
-                raise ValueError("a compressed block is damaged") from None
+        size = int.from_bytes(header[-2:], "little") + 1
+        block = header + stream.read(max(size - len(header), 0))
+        try:
+            content = deflate.gzip_decompress(block) if len(block) == size else None
+        except (deflate.DeflateError, ValueError):
+            content = None
+        if content:
+            yield content
+        # libdeflate takes a block's word for it that it is empty.
+        elif content is None or size > _LARGEST_EMPTY_BLOCK:
+            raise ValueError("a compressed block is damaged or cut short")
         elif up_to_marker:
             return
 

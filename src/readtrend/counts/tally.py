@@ -30,7 +30,7 @@ from readtrend.counts.pileup import (
 from readtrend.counts.records import BEYOND, FATES, ZONE, Rows, keep_unfinished, select_reads
 from readtrend.counts.reference import pack_bases
 
-_CHUNK_BYTES = 1 << 18
+_CHUNK_BYTES = 1 << 19
 """The records that are counted at once stay in the processor's cache."""
 
 

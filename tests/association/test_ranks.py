@@ -39,3 +39,13 @@ def test_what_the_covariates_leave_is_normal(name, seed):
 @pytest.mark.parametrize("name", ["very skewed", "nearly all age", "a code for missing"])
 def test_the_noise_is_recovered(name):
     assert np.corrcoef(*residuals(name, 0))[0, 1] > 0.93
+
+
+@pytest.mark.parametrize("wider", [0.7, 1, 1.5])
+def test_an_ancestry_that_varies_more_gets_no_larger_residuals(wider):
+    rng = np.random.default_rng(3)
+    minority, one = rng.random(4000) < 0.25, np.zeros(4000, int)
+    covariates = np.column_stack([minority, rng.normal(size=(4000, 4))])
+    trait = rng.normal(size=4000) * np.where(minority, wider, 1)
+    residual = fit_null_model(trait, covariates, one, one, binary=False, seed=1).residual
+    assert residual[minority].std() == pytest.approx(residual[~minority].std(), rel=0.05)

@@ -69,7 +69,7 @@ def fit_null_model(
     batch = np.unique(batch[present] * (not binary), return_inverse=True)[1]
     z = _orthonormal(np.column_stack([batch[:, None] == np.unique(batch), columns]))
     if binary:
-        risk, ranks = _fit_risk(y, z), Ranks(batch, y, z[:0], z[:0], unit=1.0)
+        risk, ranks = _fit_risk(y, z), Ranks(batch, y, y, z[:0], z[:0], unit=1.0)
         residual, variance = y - risk, risk * (1 - risk)
     else:
         risk, variance = np.full(len(y), 0.5), np.ones(len(y))
@@ -93,7 +93,11 @@ def fit_null_model(
         of_all(variance),
         of_all(z),
         _sum_strata(stratum[present], stratum.max() + 1, y * binary, residual, variance, z),
-        ranks._replace(batch=of_all(batch).astype(np.int64), residual=of_all(ranks.residual)),
+        ranks._replace(
+            batch=of_all(batch).astype(np.int64),
+            residual=of_all(ranks.residual),
+            weight=of_all(ranks.weight),
+        ),
         inflation=len(y) / max(len(y) - z.shape[1], 1) * (1 + 1 / len(y)) ** 2,
     )
 

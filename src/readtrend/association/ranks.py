@@ -16,6 +16,7 @@ KNOTS = 17
 """Evenly spaced in normal scores. More would make a lone carrier's standard error noisy."""
 JITTER, TIED = 1e-6, 1e-3
 """In the trait's spread: the noise that breaks ties, and how near residuals then count as tied."""
+LEAST_VARIANCE = 0.25
 MAX_STEPS = 100
 
 
@@ -25,6 +26,8 @@ class Ranks(NamedTuple):
     batch: Ints
     residual: Floats
     """Each person's, in the trait's units."""
+    weight: Floats
+    """Each person's: 1 over the standard deviation of normal scores in people like them."""
     knots: Floats
     """Batches by ascending residuals, between which the normal score is taken as linear."""
     normal: Floats
@@ -34,7 +37,7 @@ class Ranks(NamedTuple):
 
 
 def fit_ranks(trait: Floats, z: Floats, batch: Ints, seed: int) -> tuple[Ranks, Floats]:
-    """Also each person's normal score. The columns of `z` are orthonormal, and span the batches."""
+    """Also each person's normal score. The columns of `z` are orthonormal, and span batches."""
     order, size = np.lexsort((trait, batch)), np.bincount(batch)
     start, own = np.cumsum([0, *size]), batch[order]
     scores = ndtri((np.arange(len(own)) - start[own] + 0.5) / size[own])
@@ -52,7 +55,19 @@ def fit_ranks(trait: Floats, z: Floats, batch: Ints, seed: int) -> tuple[Ranks, 
         at_knots[number] = np.linspace(means[0], means[-1], KNOTS)
         knots[number] = np.interp(at_knots[number], means, values)
     unit = float(np.std(residual.clip(*np.percentile(residual, [1, 99])))) or spread
-    return Ranks(batch, residual, knots, at_knots, unit), normal
+    weight = _variances(normal, z, z.shape[1] - len(size)) ** -0.5
+    _, normal = _descend(weight * normal, z, batch, scores, 1.0)
+    return Ranks(batch, residual, weight, knots, at_knots, unit), normal
+
+
+def _variances(normal: Floats, z: Floats, n_covariates: int) -> Floats:
+    """Regress the squares on Z, shrunk as by James and Stein, since a square's variance is 2.
+
+    The ancestry that has the most rare variants may also have the widest trait.
+    """
+    fitted = z @ (z.T @ (normal**2 - 1))
+    kept = max(1 - 2 * n_covariates / float(fitted @ fitted + 1e-9), 0)
+    return np.asarray(np.maximum(1 + kept * fitted, LEAST_VARIANCE))
 
 
 def _descend(

@@ -36,7 +36,7 @@ def two_sided_p(score: float, terms: Terms) -> float:
     # Edgeworth's series, where it changes the normal tail by under a tenth.
     if (abs(kurtosis) + skew**2 * (1 + z**2)) * (1 + z**2) ** 2 < 2:
         series = kurtosis * (z**3 - 3 * z) / 24 + skew**2 * (z**5 - 10 * z**3 + 15 * z) / 72
-        return normal + series * math.exp(-(z**2) / 2) * math.sqrt(2 / math.pi)
+        return float(normal + series * math.exp(-(z**2) / 2) * math.sqrt(2 / math.pi))
     both = _tail(abs(score), terms, variance) + _tail(-abs(score), terms, variance)
     return min(max(both, _most_extreme(score, terms), SMALLEST_P), 1.0)
 

@@ -182,7 +182,7 @@ def _shifted(
     beta: float, exposure: Floats, ranks: Ranks, person: Ints, loading: Floats
 ) -> tuple[float, float]:
     """People's normal scores without the effect, summed by their loadings; and the sum's fall."""
-    batch, own, knots, normal, _ = ranks
+    batch, own, weight, knots, normal, _ = ranks
     total = slope = 0.0
     for t in range(len(person)):
         b, residual = batch[person[t]], own[person[t]] - beta * exposure[t]
@@ -191,8 +191,9 @@ def _shifted(
             k += knots[b, inner] < residual
         within = min(max(residual, knots[b, k]), knots[b, k + 1])
         rate = (normal[b, k + 1] - normal[b, k]) / (knots[b, k + 1] - knots[b, k] + 1e-300)
-        total += loading[t] * (normal[b, k] + rate * (within - knots[b, k]))
-        slope += loading[t] * exposure[t] * rate * (within == residual)
+        part = loading[t] * weight[person[t]]
+        total += part * (normal[b, k] + rate * (within - knots[b, k]))
+        slope += part * exposure[t] * rate * (within == residual)
     return total, slope
 
 

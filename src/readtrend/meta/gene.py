@@ -44,6 +44,7 @@ class Samples(NamedTuple):
         ranks = Ranks(
             batch=np.arange(len(facts)),
             residual=np.zeros(len(facts)),
+            weight=np.ones(len(facts)),
             knots=np.outer(unit, SHIFTS),
             normal=-np.array([f.response[::-1] for f in facts], float),
             unit=float(np.average(unit, weights=people)),

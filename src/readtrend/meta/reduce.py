@@ -26,9 +26,9 @@ def trait_facts(name: str, label: str, null: NullModel) -> TraitFacts:
     controls, cases = map(round, null.strata.people.sum(axis=1))
     ranks, response = null.ranks, np.zeros(0 if null.binary else len(SHIFTS))
     for batch in range(0 if null.binary else len(ranks.knots)):
-        residual = ranks.residual[null.present & (ranks.batch == batch)]
-        shifted = residual + ranks.unit * SHIFTS[:, None]
-        response += np.interp(shifted, ranks.knots[batch], ranks.normal[batch]).sum(axis=1)
+        own = null.present & (ranks.batch == batch)
+        shifted = ranks.residual[own] + ranks.unit * SHIFTS[:, None]
+        response += np.interp(shifted, ranks.knots[batch], ranks.normal[batch]) @ ranks.weight[own]
     response = ((response - response[len(response) // 2 :][:1]) / controls).round(4)
     variance = float(null.variance.sum())
     return TraitFacts(

@@ -45,9 +45,8 @@ class Dots(NamedTuple):
         """Those that have the test, the strongest first."""
         p, blank = rows[test].to_numpy(float), np.full(len(rows), "")
         gene, mask, variant = (np.asarray(rows.get(n, blank)) for n in ("gene", "mask", "variant"))
-        return take(
-            cls(gene, mask, variant, p), np.argsort(p, kind="stable")[: np.isfinite(p).sum()]
-        )
+        order = np.argsort(p, kind="stable")
+        return take(cls(gene, mask, variant, p), order[: np.isfinite(p).sum()])
 
     def draw(
         self, plot: Plot, x: ArrayLike, kind: str, key: Key, radius: float, page: str = ""

@@ -9,6 +9,7 @@ import pytest
 from bs4 import BeautifulSoup
 from made_up_results import P_VALUES, MadeUpStudy, read_summary
 
+from readtrend.report.figures import depth_and_errors
 from readtrend.report.traits import write_comparison
 
 
@@ -210,3 +211,19 @@ def test_the_figures_stand_alone_and_put_things_in_their_places(tmp_path):
     assert left < 20 < 80 < right
     heights = np.array([low, high]) - ticks["0"]
     assert 10 * heights / (ticks["10"] - ticks["0"]) == pytest.approx([8, 16], abs=0.02)
+
+
+def test_a_vanishing_error_rate_is_drawn_as_none():
+    def drawn(least):
+        people = {"status": ["case"] * 3, "mean_depth": [9, 20, 30], "outlier": [False] * 3}
+        return depth_and_errors(people | {"error_rate": [least, 0.002, 0.01]}).svg()
+
+    assert drawn(1e-20) == drawn(0) != drawn(1e-4)
+
+
+def test_a_test_that_a_mask_lacks_is_not_in_the_legend_of_its_plot(tmp_path):
+    study = small(12, ("rare", "both"))
+    study.genes.loc[study.genes["mask"] == "both", "hard_call_p"] = np.nan
+    folder = study.write(tmp_path).with_name("figures")
+    assert "Hard calls" in (folder / "qq-rare.svg").read_text()
+    assert "Hard calls" not in (folder / "qq-both.svg").read_text()

@@ -175,8 +175,8 @@ def coverage(genes: pd.DataFrame) -> Figure:
 
 def depth_and_errors(points: dict[str, list[Any]]) -> Figure:
     people = pd.DataFrame(points).dropna()
-    # A log axis has no zero, so people with no error at all stand just below the rest.
-    floor = min([0.001, *people["error_rate"][people["error_rate"] > 0]]) / 2
+    # A log axis has no zero, so people with next to no errors stand just below the rest.
+    floor = min([0.001, *people["error_rate"][people["error_rate"] > 1e-6]]) / 2
     x, y = people["mean_depth"].to_numpy(), people["error_rate"].to_numpy().clip(floor)
     top, deepest = 1.5 * y.max(initial=0.002), x.max(initial=1)
     steps = [1] if top > 100 * floor else [1, 2, 5]

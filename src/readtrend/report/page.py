@@ -109,7 +109,9 @@ def _variant_view(view: dict[str, Any]) -> dict[str, Any]:
 def _tests_to_plot(tests: dict[str, Any]) -> list[str]:
     """Seven curves would hide each other."""
     always = "combined_p", "hard_call_p"
-    return [test for test, result in tests.items() if test in always or result["inflated"]]
+    return [
+        t for t, result in tests.items() if result["inflated"] or (t in always and result["genes"])
+    ]
 
 
 def _static(name: str) -> Markup:

@@ -4,7 +4,8 @@
 
 Each tool runs as a process of its own, so start-up is included. 6,000 genes are 10.6 Mb. The floor
 counts and stores nothing. It starts Python with numba, pysam and pyarrow, and takes the records
-from libdeflate or, for CRAM, through a pipe from the htslib inside pysam.
+from libdeflate or, for CRAM, through a pipe from the htslib inside pysam. `libraries` is
+that start alone, and `start_up` is readtrend counting one exon.
 `--pileups` also times bcftools and samtools mpileup, with the same filters.
 """
 
@@ -43,7 +44,7 @@ start_numba()
 gc.freeze()
 if sys.argv[-1].endswith(".bam"):
     sum(map(len, inflate(open(sys.argv[-1], "rb", buffering=1 << 17))))
-else:
+elif sys.argv[-1].endswith(".cram"):
     view = "import pysam, sys; pysam.view('-uo', '/dev/fd/1', *sys.argv[1:], catch_stdout=False)"
     command = sys.executable, "-c", view, "-M", "-L", "all.bed", *sys.argv[1:]
     memory = {"MALLOC_TRIM_THRESHOLD_": str(1 << 28), "MALLOC_MMAP_THRESHOLD_": str(1 << 25)}
@@ -89,9 +90,10 @@ def main():
             decoding=cpu("samtools", "view", "-c", *options, alignment),
             readtrend=counting(alignment, "all.bed"),
             floor=cpu(sys.executable, "-c", FLOOR, *options, alignment),
+            libraries=cpu(sys.executable, "-c", FLOOR),
             start_up=counting(alignment, "one.bed"),
         )
-        seconds["readtrend, once started"] = seconds["readtrend"] - seconds.pop("start_up")
+        seconds["readtrend, once started"] = seconds["readtrend"] - seconds["start_up"]
         for name, command in PILEUPS.items() if args.pileups else ():
             seconds[name] = cpu(*command.split(), alignment)()
         print(f"\n{alignment}")

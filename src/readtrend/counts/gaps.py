@@ -62,7 +62,6 @@ def _tally_extent(zones: Rows, number: int, start: int, end: int, word: int, edg
         if first < after:
             for counter in range(COUNTERS):
                 edges[first, 0, counter] += word >> 8 * counter & 1
-            for counter in range(COUNTERS):  # A loop of its own is one vector.
                 edges[after, 1, counter] += word >> 8 * counter & 1
         number += 1
 

@@ -5,7 +5,7 @@
 Each tool runs as a process of its own, so start-up is included. 6,000 genes are 10.6 Mb. The floor
 counts and stores nothing. It starts Python with numba, pysam and pyarrow, and takes the records
 from libdeflate or, for CRAM, through a pipe from the htslib inside pysam. `libraries` is
-that start alone, and `start_up` is readtrend counting one exon.
+that start alone, which samtools is spared.
 `--pileups` also times bcftools and samtools mpileup, with the same filters.
 """
 
@@ -91,14 +91,13 @@ def main():
             readtrend=counting(alignment, "all.bed"),
             floor=cpu(sys.executable, "-c", FLOOR, *options, alignment),
             libraries=cpu(sys.executable, "-c", FLOOR),
-            start_up=counting(alignment, "one.bed"),
         )
-        seconds["readtrend, once started"] = seconds["readtrend"] - seconds["start_up"]
+        seconds["readtrend less libraries"] = seconds["readtrend"] - seconds["libraries"]
         for name, command in PILEUPS.items() if args.pileups else ():
             seconds[name] = cpu(*command.split(), alignment)()
         print(f"\n{alignment}")
         for name, each in seconds.items():
-            print(f"{name:24}{each:6.2f} CPU s{each / seconds['decoding']:6.2f} times decoding")
+            print(f"{name:26}{each:6.2f} CPU s{each / seconds['decoding']:6.2f} times decoding")
     size = (work / "all.bed.counts").stat().st_size
     print(f"\nStore: {size / bases * EXOME_BASES / 1e6:.0f} MB for an exome of 35 Mb")
 

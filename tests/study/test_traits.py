@@ -58,6 +58,12 @@ def test_traits_that_could_be_misread_are_refused(tmp_path, cells, message):
         study_of(tmp_path, {"status": "1 1 0 0", "t": cells}, traits=["t"])
 
 
+def test_a_batch_of_equal_values_is_left_out_of_a_quantitative_trait(tmp_path):
+    columns = {"status": [1] * 20 + [0] * 20, "severity": [*range(20), *[0] * 20]}
+    reasons = study_of(tmp_path, columns, traits=["severity"]).traits[1].people["excluded"]
+    assert reasons.tolist() == [""] * 20 + ["severity is the same in their whole batch"] * 20
+
+
 def test_few_whole_numbers_are_what_the_config_says(tmp_path):
     columns = {"status": "1 1 1 0", "t": "1 2 2 0"}
     scale = study_of(tmp_path, columns, traits=["t"], quantitative=["t"])

@@ -15,6 +15,7 @@ from readtrend.formats import codings
 from readtrend.formats.problems import Problems
 from readtrend.formats.tables import header_key
 from readtrend.formats.text import some, suggest
+from readtrend.genotypes.batches import SMALL_BATCH
 from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.study.cohort import first_reason
 from readtrend.pipeline.study.sheet import Sheet, all_sheets, read_status
@@ -89,6 +90,8 @@ def read_traits(config: Config, cohort: pd.DataFrame | None) -> list[Trait]:
         used = [other for other in covariates if header_key(other) != header_key(outcome.column)]
         reasons: dict[str, object] = {outcome.why_missing: values.isna()}
         reasons |= {f"covariate {other} is missing": covariates[other].isna() for other in used}
+        if not outcome.binary and cohort is not None:
+            reasons[f"{outcome.label} is the same in their whole batch"] = _alike(values, cohort)
         excluded = first_reason(reasons, samples)
         table = pd.DataFrame({"value": values.where(excluded == ""), "excluded": excluded})
         # One such as sex may be the same for all who have this trait.
@@ -103,6 +106,12 @@ def read_traits(config: Config, cohort: pd.DataFrame | None) -> list[Trait]:
         name = _folder_name(outcome.label, {STATUS, *traits})
         traits[name.casefold()] = trait(name, outcome)
     return list(traits.values())
+
+
+def _alike(values: "pd.Series[float]", cohort: pd.DataFrame) -> "pd.Series[bool]":
+    """People are ranked within their batch, so one of equal values would add only noise."""
+    batches = values.groupby(cohort.set_index("sample")["batch"])
+    return (batches.transform("nunique") == 1) & (batches.transform("count") >= SMALL_BATCH)
 
 
 def _find(name: str, role: str, sheets: list[Sheet]) -> tuple[Sheet, str]:

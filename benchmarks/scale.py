@@ -76,7 +76,7 @@ def time_run(args, options):
     for store in stores:  # Discovery has to see everybody's alleles before assembly can begin.
         assert list(read_rows(store, None, "cells"))
     assert all(map(is_whole, stores))
-    print(f"Only the two passes that unzip and verify the stores: {time.process_time() - start:.1f} s")
+    print(f"Only unpacking and verifying the stores, twice: {time.process_time() - start:.1f} s")
 
 
 def time_growth(args, options):

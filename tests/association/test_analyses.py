@@ -60,7 +60,13 @@ def results(tmp_path_factory):
     ldl = 3 + rng.normal(size=PEOPLE) / 2 + genes["QUIET0"].any(axis=0)
     people = pd.DataFrame(
         {"sample": [f"p{n:03}" for n in range(PEOPLE)], "status": CASE * 1, "ldl": ldl}
-    )
+    ).assign(sex=["male", "female"] * (PEOPLE // 2))
+    haplotype = np.full(PEOPLE, "30,0", object)
+    haplotype[[*range(0, 60, 2), 300, 302]], haplotype[1:9:2] = "0,15", "15,15"
+    haplotype[301:361:2] = "15,15"
+    records += [f"X {pos} . A C . . . AD {' '.join(haplotype)}" for pos in (1, 2)]
+    records.append("X 3 . A C . . . AD" + " 0,0" * PEOPLE)
+    bed += "X\t0\t9\tON_X\n"
     sets = {kind: "\t".join(gene for gene in genes if kind in gene) for kind in ("WEAK", "QUIET")}
     configure(
         folder,
@@ -69,7 +75,7 @@ def results(tmp_path_factory):
         allele_depths=vcf(*records, samples=" ".join(people["sample"])),
         gene_sets="".join(f"{name}\t\t{members}\n" for name, members in sets.items()),
         masks={"all": {"max_maf": 0.5}, "both": {"max_maf": 0.05, "inheritance": "recessive"}},
-        condition_on=["1:1:A:C"],
+        condition_on=["1:1:A:C", "X:1:A:C"],
         traits=["ldl"],
         genes_per_job=7,
     )
@@ -83,7 +89,21 @@ def test_conditioning_removes_a_linked_signal_and_leaves_an_independent_one(resu
     assert genes.case_carriers.LINKED > 2 * genes.control_carriers.LINKED
     assert genes.combined_p.LINKED > 0.01
     assert genes.combined_p.INDEPENDENT < 1e-6
-    assert set(genes.index[genes.conditioned_on.notna()]) == {"CAUSAL", "LINKED", "INDEPENDENT"}
+    conditioned = genes.index[genes.conditioned_on.notna()]
+    assert set(conditioned) == {"CAUSAL", "LINKED", "INDEPENDENT", "ON_X"}
+    assert genes.hard_call_p.LINKED < 1e-6
+    assert "hard calls" not in str(genes["flags"].LINKED)
+
+
+def test_conditioning_leaves_nothing_of_the_variant_itself_or_of_its_haplotype_on_x(results):
+    p = results("variants.tsv").ltt_p
+    assert p["1", 1] == p["X", 1] == 1
+    assert p["X", 2] > 0.05
+
+
+def test_a_site_without_reads_has_no_carriers(results):
+    assert "under one read" in results("variants.tsv").excluded["X", 3]
+    assert results("genes.tsv").carriers["ON_X", "all"] == pytest.approx(66, abs=0.5)
 
 
 def test_a_recessive_mask_counts_homozygotes_and_compound_heterozygotes(results):

@@ -58,6 +58,7 @@ def test_a_founder_allele_is_the_headline(tmp_path):
     page = results / "report.html"
     assert words(page, "h1") == "A stop gained variant in G1 is significant"
     assert "14 of 25 cases and 0 of 25 controls carry it" in words(page, ".card")
+    assert "rests on one variant" not in words(page, ".card")
     assert (
         read(results / "carriers.tsv").query("variant == @FOUNDER")["sample"].tolist()
         == PEOPLE[:14]

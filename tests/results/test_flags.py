@@ -33,10 +33,17 @@ def test_carriers_are_compared_between_the_batches_of_one_arm(carriers, flagged)
 def test_coverage_is_uneven_only_against_the_rest_of_the_study():
     genes = pd.DataFrame({"gene": list("abcde"), "case_covered": [0.5, 0.5, 0.55, 0.1, np.nan]})
     genes = genes.assign(mask="rare", control_covered=1.0, combined_p=0.5, hard_call_p=0.5)
-    assert np.flatnonzero(flags.check_genes(genes)[flags.UNEVEN_COVERAGE]).tolist() == [3]
+    assert np.flatnonzero(
+        flags.check_genes(genes.assign(conditioned_on=""))[flags.UNEVEN_COVERAGE]
+    ).tolist() == [3]
 
 
 def test_a_near_miss_is_not_called_an_artefact():
     genes = pd.DataFrame({"gene": list("abcd"), "combined_p": [1e-8, 1e-5, 0.3, np.nan]})
     genes = genes.assign(mask="rare", case_covered=1.0, control_covered=1.0, hard_call_p=1e-9)
-    assert flags.check_genes(genes)[flags.HARD_CALLS_ONLY].tolist() == [False, False, True, True]
+    assert flags.check_genes(genes.assign(conditioned_on=""))[flags.HARD_CALLS_ONLY].tolist() == [
+        False,
+        False,
+        True,
+        True,
+    ]

@@ -1,6 +1,6 @@
 """One trait against the evidence of some sites: every test of sites, and of sets of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -38,14 +38,16 @@ class Analysis:
     evidence: Evidence
     null: NullModel
     read: ReadRows
+    known: Bools | bool = field(default=False, kw_only=True)
+    """The sites that are among the covariates. Their imputation is all that a score would test."""
 
     @cached_property
     def carriers(self) -> Scores:
-        return score_sites(self.evidence.signal(CARRIER), self.null)
+        return self._scores(CARRIER)
 
     @cached_property
     def alleles(self) -> Scores:
-        return score_sites(self.evidence.signal(ALLELES), self.null)
+        return self._scores(ALLELES)
 
     @cached_property
     def testable(self) -> Bools:
@@ -106,6 +108,10 @@ class Analysis:
         sets = Sets.without_each(len(self.testable), tried)
         p = linear_p(self.pooled(sets), self.null)
         return np.fmin(self._by_method(_only(sets.size > 0, {"ltt_p": p}), sets)["ltt_p"], 1)
+
+    def _scores(self, coding: int) -> Scores:
+        scores = score_sites(self.evidence.signal(coding), self.null)
+        return scores._replace(score=np.where(self.known, 0.0, scores.score))
 
     def _mean(self, by_stratum: Floats) -> Floats:
         return np.asarray(np.average(by_stratum, 1, self.null.strata.people.sum(axis=0)))

@@ -17,6 +17,9 @@ from readtrend.pipeline.stored import StoredEvidence, StoredModel, load, save, s
 from readtrend.pipeline.study.cohort import analysed
 from readtrend.results.posteriors_vcf import write_vcf_part
 
+LEAST_DEPTH = 0.1
+"""With a lower mean, a site's frequency and carriers would be little but the prior's."""
+
 
 def compute_posteriors(
     config: Config,
@@ -31,10 +34,11 @@ def compute_posteriors(
     model, table = load(StoredModel, read_model), load_table(sites)
     method, samples = model.method(config), analysed(cohort)["sample"].iloc[model.columns]
     needs_sex = table["copies"].str.startswith("male") & (not model.sex_known)
-    rows = np.flatnonzero((table["excluded"] == "") & ~needs_sex)
     traits, parts = site_traits(table), []
     part = write_vcf_part(table, samples, vcf_out) if vcf_out else nullcontext()
     with MatrixFile(matrices, model.columns) as file, part as vcf:
+        is_read = file.totals().depth >= LEAST_DEPTH * len(samples)
+        rows = np.flatnonzero((table["excluded"] == "") & ~needs_sex & is_read)
         for run in method.runs(pd.factorize(table["gene"])[0][rows]):
             reads, marks = file.reads(rows[run]), file.marks(rows[run])
             fitted = method.fit_sites(reads, take(traits, rows[run]), marks)

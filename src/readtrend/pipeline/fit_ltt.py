@@ -26,6 +26,7 @@ SITE_FIGURES = [
     *("artefact", "artefact_probability", "converged"),
 ]
 NEEDS_SEX = "on a sex chromosome: add sex to the sample sheet"
+UNREAD = "has under one read for every ten people"
 INBRED = "the trait goes with inbreeding, which would pass for a recessive effect"
 
 
@@ -75,7 +76,9 @@ def _variant_table(shard: TraitShard) -> pd.DataFrame:
     minor[shard.rows] = np.where(shard.evidence.sites.flipped, "ref", "alt")
     entered = pd.DataFrame(shard.members)
     reason = sites["barred"].replace("", "too common for any mask")
-    reason = reason.mask(entered.any(axis="columns"), "").mask(minor == "", NEEDS_SEX)
+    reason = reason.mask(entered.any(axis="columns"), "").mask(minor == "", UNREAD)
+    if not shard.model.stored.sex_known:
+        reason = reason.mask(sites["copies"].str.startswith("male"), NEEDS_SEX)
     return sites.filter(regex=f"^({'|'.join(SITE_FACTS)})$").assign(
         minor_allele=minor,
         masks=join_flags(entered, ", "),

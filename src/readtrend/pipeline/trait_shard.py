@@ -15,12 +15,15 @@ from readtrend.association.inbreeding import goes_with_inbreeding
 from readtrend.association.null_model import NullModel, fit_null_model
 from readtrend.association.recessive import Recessive
 from readtrend.association.scores import Sets
+from readtrend.errors import InputError
 from readtrend.files import load_table
+from readtrend.formats.contigs import human_name
 from readtrend.genotypes.evidence import Evidence
 from readtrend.matrices.file import MatrixFile
 from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.stored import StoredEvidence, StoredModel, load
 from readtrend.pipeline.study.traits import Trait
+from readtrend.variants.alleles import ALLELE
 from readtrend.variants.annotated import read_annotated
 from readtrend.variants.gene_model import GeneModel
 
@@ -52,6 +55,11 @@ class TraitModel:
         self.method, self._seed = self.stored.method(config), config.seed
         found = load_table(people).drop(columns=["sample", "excluded"])
         self.people = self.trait.people.join(found).iloc[self.stored.columns]
+        if self.people["value"].nunique() < 2:
+            raise InputError(
+                f"The checks on people leave nobody to compare for {self.trait.label}. "
+                "Remove that trait, or keep more people by the settings under `people`."
+            )
         self.null = self.adjusted_for([])
 
     def adjusted_for(self, further: list[Floats]) -> NullModel:
@@ -149,16 +157,30 @@ class TraitShard:
         def read(sites: Ints) -> Reads:
             return self.matrices.reads(rows[sites])
 
-        return Part(Analysis(self.model.method, evidence, null, read), rows, genes, gene, on)
+        known = self._is_known[rows] if on else False
+        analysis = Analysis(self.model.method, evidence, null, read, known=known)
+        return Part(analysis, rows, genes, gene, on)
+
+    @cached_property
+    def _is_known(self) -> Bools:
+        tables = (
+            load_table(self.files.sites, [*ALLELE]),
+            GeneModel.read(self.files.genes).conditions,
+        )
+        sites, known = (pd.MultiIndex.from_frame(table[[*ALLELE]]) for table in tables)
+        return np.asarray(sites.isin(known))
 
     @cached_property
     def _known_dosages(self) -> dict[str, Floats]:
-        if not self.files.known:
-            return {}
-        names = GeneModel.read(self.files.genes).conditions["name"]
+        """On X the sexes differ in effect and in sensitivity, so each gets a column."""
+        assert self.files.known
         rows, evidence = load(StoredEvidence, self.files.known)
-        null = self.model.null
-        return {names.iloc[row]: imputed_dosage(evidence, k, null) for k, row in enumerate(rows)}
+        known, dosages = GeneModel.read(self.files.genes).conditions.iloc[rows], {}
+        male = self.model.people["sex"].to_numpy() == "male"
+        for k, (name, chrom) in enumerate(known[["name", "chrom"]].to_numpy()):
+            parts = np.column_stack([male, ~male]) if human_name(chrom) == "X" else 1
+            dosages[name] = imputed_dosage(evidence, k, self.model.null)[:, None] * parts
+        return dosages
 
     @cached_property
     def _near(self) -> tuple[Ints, list[str]]:

@@ -104,11 +104,12 @@ def look_closely(
     driver = (np.arange(len(without)) == influence.argmax()) & (influence >= 0)
     suspects = driver | row.get(flags.HARD_CALLS_ONLY, False) | (len(without) == 1)
     carrier = np.bincount(carriers["person"][likely], minlength=len(people["sample"])) > 0
+    is_notable_gene = "mask" in row and row["ltt_p"] < flags.NOTABLE_P
     checks = {
         flags.ODD_BALANCE: flags.odd_balance(minor.sum(), depth.sum()),
         flags.ONE_BATCH: flags.from_one_batch(carrier, people["status"], people["batch"]),
         flags.NOISY_SITE: variants["noisy"][suspects].any(),
-        flags.ONE_VARIANT: row["ltt_p"] < flags.NOTABLE_P and influence.max() > 0.05,
+        flags.ONE_VARIANT: is_notable_gene and influence.max() > 0.05,
         flags.MARKED_READS: variants["suspect"][suspects].any(),
     }
     variants["interest"] = np.select(

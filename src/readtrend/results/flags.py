@@ -60,7 +60,8 @@ def check_genes(genes: pd.DataFrame) -> pd.DataFrame:
     unsupported = genes["combined_p"].fillna(1) > np.maximum(NOTABLE_P, 100 * genes["hard_call_p"])
     gap = genes["case_covered"] - genes["control_covered"]
     usual_gap = gap.dropna().groupby(genes["mask"]).transform("median")
-    misled = (genes["hard_call_p"] < threshold) & unsupported
+    conditioned = genes["conditioned_on"].astype("str") > ""  # which hard calls never are
+    misled = (genes["hard_call_p"] < threshold) & unsupported & ~conditioned
     uneven = (gap - usual_gap).abs() > COVERAGE_GAP
     return pd.DataFrame({HARD_CALLS_ONLY: misled, UNEVEN_COVERAGE: uneven})
 

@@ -4,4 +4,4 @@ from readtrend.workflow.results import tidy
 
 with running(snakemake) as job:
     record_run(job.plan, job.output.config, job.output.run)
-    tidy(job.files)
+    tidy(job.files, job.plan.shards)

@@ -7,6 +7,11 @@ import pytest
 import yaml
 from workflow_runs import READTREND, Study, read_rows, succeed
 
+from readtrend.errors import InputError
+from readtrend.pipeline.study.traits import Trait
+from readtrend.pipeline.trait_shard import TraitModel
+from readtrend.workflow.study import read_config
+
 
 def test_the_ten_people_of_the_paper_give_its_statistic(tmp_path):
     alt, depth = [0, 1, 2, 2, 0, 1, 0, 0, 3, 2], [4, 4, 4, 3, 3, 3, 4, 4, 3, 3]
@@ -41,6 +46,23 @@ def test_shards_and_cores_change_nothing(study, finished):
     succeed(READTREND, "run", study.config, "--cores", "2", "--config", "genes_per_job=2")
     assert len(list(study.results.glob("work/shards/*"))) == 2
     assert study.outputs() == finished.outputs()
+
+
+def test_the_shards_of_an_earlier_run_do_not_stay(study):
+    (study.results / "work/shards/00009-1").mkdir()
+    study.configure(ps4={"target_or": 4})
+    assert [path.name for path in study.run().results.glob("work/shards/*")] == ["00000"]
+
+
+def test_a_trait_whose_cases_were_all_left_out_is_named(study):
+    work = study.results / "work"
+    trait = Trait.read(work / "plan/inputs/traits/status.parquet")
+    trait.people["value"] = trait.people["value"].where(lambda value: value == 0)
+    trait.write(file := study.folder / "trait.parquet")
+    with pytest.raises(InputError, match="nobody to compare for status"):
+        TraitModel(
+            read_config([study.config], {}), file, work / "people.parquet", work / "read_model"
+        )
 
 
 def test_other_masks_change_nothing(study, finished):

@@ -40,10 +40,12 @@ def withdraw_outdated(files: RunFiles) -> None:
             shutil.move(path, aside)
 
 
-def tidy(files: RunFiles) -> None:
-    """Drop the outdated results, and the folders that they leave empty."""
+def tidy(files: RunFiles, shards: Collection[str]) -> None:
+    """Drop all but these shards, the outdated results, and the folders that they leave empty."""
     own = OwnFiles(files.outdir)
-    shutil.rmtree(files.outdated, ignore_errors=True)
+    others = [path for path in files.work.glob("shards/*") if path.name not in shards]
+    for folder in files.outdated, *others:
+        shutil.rmtree(folder, ignore_errors=True)
     for path in own.listed():
         if not path.exists():
             for parent in path.relative_to(files.outdir).parents[:-1]:

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from cohorts import certain_scores
 from scipy import stats
 
 from readtrend.association.null_model import fit_null_model
+from readtrend.association.trend import trends
 
 PEOPLE = 1000
 TRAITS = {
@@ -49,3 +51,10 @@ def test_an_ancestry_that_varies_more_gets_no_larger_residuals(wider):
     trait = rng.normal(size=4000) * np.where(minority, wider, 1)
     residual = fit_null_model(trait, covariates, one, one, binary=False, seed=1).residual
     assert residual[minority].std() == pytest.approx(residual[~minority].std(), rel=0.05)
+
+
+def test_a_heap_of_zeros_does_not_make_effects_of_chance_positive():
+    rng = np.random.default_rng(0)
+    trait = rng.gamma(2, 10, PEOPLE).round() * (rng.random(PEOPLE) < 0.4)
+    scores, null = certain_scores(rng.binomial(1, 0.02, (200, PEOPLE)), trait)
+    assert abs(trends(scores, null, 0).beta.mean()) < 1

@@ -117,6 +117,12 @@ def test_conditions_are_normalised_and_have_reads_even_outside_genes(tmp_path):
     assert list(sites["mask:rare"].notna()) == [True, False]
 
 
+def test_a_condition_in_an_unnamed_region_is_not_lost(tmp_path):
+    genes, text = "1\t0\t9\tG\n1\t140\t160\t.\n", depths("1 150 . T G")
+    config = configure(tmp_path, genes=genes, allele_depths=text, condition_on=["1:150:T:G"])
+    assert list(read_genes(config).conditions["pos"]) == [150]
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

@@ -4,7 +4,7 @@ import pandas as pd
 
 from readtrend.formats.contigs import may_be_human, plain_name
 from readtrend.formats.frames import typed_table
-from readtrend.formats.gene_files import EXON_COLUMNS, read_gene_file
+from readtrend.formats.gene_files import EXON_COLUMNS, UNNAMED, read_gene_file
 from readtrend.formats.groups import read_members
 from readtrend.formats.intervals import merge_intervals
 from readtrend.pipeline.config.schema import Config
@@ -39,7 +39,7 @@ def read_genes(config: Config) -> GeneModel:
 
     coding = coding_parts(exons[exons["coding"]])
     bases = gene_bases(exons, coding, members, config.noncoding_genes)
-    conditions = locate_conditions(config.condition_on, assembly, bases)
+    conditions = locate_conditions(config.condition_on, assembly, bases[bases["name"] != UNNAMED])
     bases = pd.concat([bases, conditions[conditions["name"] == conditions["variant"]][list(bases)]])
     genes = list_genes(exons, bases, members, assembly, file)
     used = genes.loc[genes["excluded"] == "", ["gene", *KEY]].reset_index(names="row")

@@ -126,15 +126,22 @@ def _sum_strata(
 
 
 def _fit_risk(case: Floats, z: Floats) -> Floats:
-    """Maximise the logistic likelihood by Newton's method."""
-    log_odds = np.zeros(len(case))
+    """Maximise the logistic likelihood, less a ridge on the slopes, by Newton's method.
+
+    Fewer cases than covariates could be fitted so well that their scores had no variance left.
+    With k covariates and information I, a ridge of k^2 / I holds the noise in the log odds to a
+    variance of a third, and is next to nothing where I is large.
+    """
+    n, mean = len(case), z.mean(axis=0)
+    ridge = (z.shape[1] - 1) ** 2 / (n * case.var()) * (z.T @ z / n - np.outer(mean, mean))
+    slopes = np.zeros(z.shape[1])
     for _ in range(MAX_NEWTON_STEPS):
-        risk: Floats = expit(log_odds).clip(CERTAINTY, 1 - CERTAINTY)
+        risk: Floats = expit(z @ slopes).clip(CERTAINTY, 1 - CERTAINTY)
         variance = risk * (1 - risk)
-        step = z @ np.linalg.solve(z.T * variance @ z, z.T @ (case - risk))
-        if np.abs(step * variance).max() < 10 * CERTAINTY:
+        step = np.linalg.solve(z.T * variance @ z + ridge, z.T @ (case - risk) - ridge @ slopes)
+        if np.abs(z @ step * variance).max() < 10 * CERTAINTY:
             return risk
-        log_odds += step / max(1.0, np.abs(step).max() / 5)
+        slopes += step / max(1.0, np.abs(z @ step).max() / 5)
     raise InputError(
         "The regression of a binary trait on its covariates did not converge. Some of them, or of "
         "the variants of `condition_on`, all but decide the trait. Use fewer."

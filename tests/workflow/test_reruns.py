@@ -120,6 +120,12 @@ def test_a_further_trait_repeats_nothing_for_the_others_and_leaves_nothing_behin
     assert not list(study.results.glob("traits*"))
 
 
+def test_a_trait_may_have_the_name_of_a_file_in_a_shard(study):
+    study.write_sheet(row | {"evidence": row["ldl"]} for row in study.sheet())
+    study.configure(traits=["evidence"])
+    assert (study.run().results / "traits/evidence/genes.tsv").exists()
+
+
 def test_a_list_of_sites_goes_with_its_key(study, finished):
     config = study.config.read_text()
     list_sites(study)

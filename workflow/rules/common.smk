@@ -10,7 +10,7 @@ SHARD = WORK / "shards" / "{shard}"
 SITES = SHARD / "sites.parquet"
 MATRICES = SHARD / "matrices.arrow"
 COVERAGE = SHARD / "coverage.parquet"
-TRAIT_SHARD = SHARD / "{trait}"
+TRAIT_SHARD = SHARD / "traits" / "{trait}"
 TRAIT = WORK / "traits" / "{trait}"
 ENVIRONMENT = str(ROOT / "envs" / "readtrend.yaml")
 EVERY_SETTING = [key for key in PLAN.config if key != "outdir"]

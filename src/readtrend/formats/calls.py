@@ -62,9 +62,9 @@ class BinaryCalls:
         if lists[0].dtype.kind != "i":  # The header declares text or fractions.
             lists = [np.full((len(each), 1), _UNREADABLE) for each in lists]
         longest = max(width, *(each.shape[1] for each in lists))
-        stored = np.full((longest, len(lists), len(lists[0])), _END, np.int32)
+        stored = np.empty((longest, len(lists), len(lists[0])), np.int32)
         for number, each in enumerate(lists):
-            stored[: each.shape[1], number] = each.T
+            stored[: each.shape[1], number], stored[each.shape[1] :, number] = each.T, _END
         values = stored.reshape(longest, -1)[:, chosen]
         if key == "GT":
             values[values == _GT_END], values[values == _GT_MISSING] = _END, _MISSING

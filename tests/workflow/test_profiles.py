@@ -119,7 +119,7 @@ echo '{answer}'
 def test_a_job_goes_through_the_scheduler(
     study, tmp_path, profile, submit, answer, status, asks_for
 ):
-    target = "work/shards/00000/status/ps4.parquet"
+    target = "work/shards/00000/traits/status/ps4.parquet"
     made_locally = (study.results / target).read_bytes()
     (study.results / target).unlink()
     shutil.rmtree(study.results / "logs")

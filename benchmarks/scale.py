@@ -5,18 +5,21 @@
 
 `run` keeps the counts for the next time: 13 MB a person at 20,000 genes.
 `growth` runs a fifth of the people and then all, in whom rare sites keep growing in number. It
-needs 35 GB of disk. Further options go to Snakemake.
+needs 30 GB of disk. Further options go to Snakemake.
 """
 
 import argparse
 import re
 import shutil
 import time
+from collections import deque
+from itertools import chain
 
 import numpy as np
 from timing import READTREND, WORK, compile_kernels, print_job_costs, timed
 
-from readtrend.counts.container import is_whole, read_rows
+from readtrend.counts.container import COLUMNS, read_rows
+from readtrend.counts.store import Stores
 from readtrend.pipeline.config.loading import load_config
 from readtrend.pipeline.genes import read_genes
 from readtrend.simulate.exome import SimulatedExome
@@ -72,11 +75,27 @@ def time_run(args, options):
         join_first_genes(config.with_name("genes.gtf"), names)
     stores = write_counts(exome, config)
     time_from_counts(config, options)
-    start = time.process_time()
-    for store in stores:  # Discovery has to see everybody's alleles before assembly can begin.
-        assert list(read_rows(store, None, "cells"))
-    assert all(map(is_whole, stores))
-    print(f"Only unpacking and verifying the stores, twice: {time.process_time() - start:.1f} s")
+    time_floor(stores)
+
+
+def time_floor(paths):
+    """Discovery has to read everybody's alleles before assembly can read all their counts."""
+    stores = Stores(paths)
+    blocks = range(len(stores.layout))
+
+    def decompressed(person):
+        for columns in ["cells"], COLUMNS[COLUMNS.index("depth_steps") :]:
+            yield from read_rows(paths[person], blocks, *columns)
+
+    def unpacked(person):
+        yield from chain(stores.cells(person, blocks), stores.counts(person, blocks))
+
+    for read in decompressed, unpacked:
+        list(read(0))  # Loads the kernels.
+        start = time.process_time()
+        for person in range(len(paths)):
+            deque(read(person), maxlen=0)
+        print(f"The stores only verified and {read.__name__}: {time.process_time() - start:.1f} s")
 
 
 def time_growth(args, options):

@@ -90,19 +90,6 @@ def test_a_few_long_values_may_lie_anywhere_among_short_ones():
         assert unpack_depth(*pack_depth(depth))[:first].tolist() == depth.tolist()
 
 
-def test_any_rows_and_columns_are_those_that_pyarrow_reads(tmp_path):
-    rng, path = np.random.default_rng(1), tmp_path / "many.counts"
-    blocks = list(lay_out((f"chr{number}", 0, 10) for number in range(40)))
-    with container.write_rows(path, blocks) as writer:
-        for sizes in rng.choice([0, 1, 100, 150_000], (40, 7), p=[0.3, 0.3, 0.35, 0.05]):
-            writer.add(dict(zip(container.COLUMNS[3:], map(rng.bytes, sizes), strict=True)))
-        writer.finish(HEADER)
-    table = pa.ipc.open_file(path).read_all().to_pylist()
-    for rows, names in (range(40), container.COLUMNS), ([33, 2], ["contig", "cells"]):
-        found = [[*map(bytes, row)] for row in container.read_rows(path, rows, *names)]
-        assert found == [[table[row][name][4:] for name in names] for row in rows]
-
-
 def test_no_flipped_bit_gives_other_counts(path):
     whole, header, refused = path.read_bytes(), read_header(path), 0
     for bit in np.random.default_rng(1).choice(8 * len(whole), 400, replace=False):
@@ -116,7 +103,7 @@ def test_no_flipped_bit_gives_other_counts(path):
             refused += 1
         else:
             np.testing.assert_equal(found, (header, [[2, 7]], COUNTS))
-    assert refused > 50
+    assert refused > 100
 
 
 def test_a_failed_count_leaves_the_earlier_store(path):

@@ -4,11 +4,9 @@ This module does not load the code that decodes counts, so that planning a run s
 """
 
 import hashlib
-import struct
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain, product
 from pathlib import Path
 
 import deflate
@@ -16,7 +14,6 @@ import numpy as np
 import pyarrow as pa
 
 from readtrend.arrays import Ints
-from readtrend.counts.arrow_rows import ArrowRows
 from readtrend.counts.header import Header
 from readtrend.counts.layout import Stretch, layout_digest
 from readtrend.errors import InputError
@@ -36,7 +33,7 @@ COLUMNS = (
     "other_marks",
     "links",
 )
-_CRC_BYTES, _ROWS_AT_ONCE = 4, 16
+_CRC_BYTES = 4
 
 
 class DamagedStore(InputError):
@@ -48,45 +45,45 @@ class DamagedStore(InputError):
 
 
 @contextmanager
-def open_rows(path: Path, version: bytes) -> Iterator[ArrowRows]:
-    """Open a store of this format version."""
-    with path.open("rb", buffering=0) as file:
+def open_arrow(
+    path: Path, version: bytes, columns: Sequence[int] = ()
+) -> Iterator[pa.ipc.RecordBatchFileReader]:
+    """Open some columns, or all, of a store of this format version."""
+    options = pa.ipc.IpcReadOptions(included_fields=list(columns), use_threads=False)
+    with pa.OSFile(str(path)) as source:
         try:
-            rows = ArrowRows(file)
-            if (found := rows.metadata[VERSION]) != version:
+            reader = pa.ipc.open_file(source, options=options)
+            found = reader.schema.metadata[VERSION]
+            if found != version:
                 raise InputError(
                     f"{path} has format version {int(found)}, where this readtrend expects "
                     f"{int(version)}. Use the readtrend that wrote it, or a later one."
                 )
-            yield rows
-        except (pa.ArrowException, struct.error, ArithmeticError, LookupError, OSError, ValueError):
+            yield reader
+        except (pa.ArrowException, ArithmeticError, LookupError, OSError, TypeError, ValueError):
             raise DamagedStore(path) from None
 
 
 def read_rows(
-    path: Path, blocks: Sequence[int] | None, *names: str, layout: str | None = None
+    path: Path, blocks: Sequence[int] | None, *columns: str, layout: str | None = None
 ) -> Iterator[list[Ints]]:
     """The bytes of some columns, given in the file's order, for some blocks or for all."""
-    columns = [COLUMNS.index(name) for name in names]
-    with open_rows(path, FORMAT) as file:
-        seed = layout or file.metadata[LAYOUT].decode()
-        wanted = range(file.n_rows - 1) if blocks is None else [b % file.n_rows for b in blocks]
-        for first in range(0, len(wanted), _ROWS_AT_ONCE):
-            rows = wanted[first : first + _ROWS_AT_ONCE]
-            found = file.values(rows, columns)
-            content = [[value[_CRC_BYTES:] for value in values] for values in found]
-            for (row, name), value, data in zip(
-                product(rows, names), chain(*found), chain(*content), strict=True
-            ):
-                if value[:_CRC_BYTES].tobytes() != _crc(data, seed, row, name):
+    with open_arrow(path, FORMAT, [COLUMNS.index(name) for name in columns]) as reader:
+        seed = (layout or reader.schema.metadata[LAYOUT].decode()).encode()
+        n_rows = reader.num_record_batches
+        for block in range(n_rows - 1) if blocks is None else blocks:
+            values = reader.get_batch(block % n_rows).columns
+            row = [np.frombuffer(value.buffers()[2], dtype=np.uint8) for value in values]
+            for name, data in zip(columns, row, strict=True):
+                if data[:_CRC_BYTES].tobytes() != _crc(
+                    data[_CRC_BYTES:], seed, block % n_rows, name
+                ):
                     raise DamagedStore(path)
-            yield from content
+            yield [data[_CRC_BYTES:] for data in row]
 
 
 def read_header(path: Path) -> Header:
     ((text,),) = read_rows(path, [-1], "header")
-    if not len(text):  # The last rows are lost.
-        raise DamagedStore(path)
     return Header.from_json(text.tobytes())
 
 
@@ -127,7 +124,7 @@ class RowWriter:
         values = []
         for name in COLUMNS:
             data = row.get(name, b"")
-            crc = _crc(data, self._layout, self._rows, name)
+            crc = _crc(data, self._layout.encode(), self._rows, name)
             self._digest.update(crc)
             values.append(_one_value(crc + data))
         self._file.write_batch(pa.RecordBatch.from_arrays(values, COLUMNS))
@@ -143,9 +140,9 @@ def write_rows(path: Path, layout: Sequence[Stretch]) -> Iterator[RowWriter]:
         yield RowWriter(file, layout)
 
 
-def _crc(data: bytes | Ints, layout: str, row: int, column: str) -> bytes:
+def _crc(data: bytes | Ints, layout: bytes, row: int, column: str) -> bytes:
     """It covers the value's place too, so that none can pass for another."""
-    place = deflate.crc32(f"{layout} {row} {column}".encode())
+    place = deflate.crc32(b"%s %d %s" % (layout, row, column.encode()))
     return int(deflate.crc32(data, place)).to_bytes(_CRC_BYTES, "little")
 
 

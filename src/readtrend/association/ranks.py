@@ -48,16 +48,24 @@ def fit_ranks(trait: Floats, z: Floats, batch: Ints, seed: int) -> tuple[Ranks, 
     residual, normal = _descend(centred + jitter, z, batch, scores, spread)
 
     residual = np.round((residual - jitter) / (TIED * spread)) * TIED * spread
-    knots, at_knots = np.empty((2, len(size), KNOTS))
-    for number, people in enumerate(np.split(order, start[1:-1])):
-        values, tied = np.unique(residual[people], return_inverse=True)
-        means = sum_by(tied, normal[people]) / np.bincount(tied)
-        at_knots[number] = np.linspace(means[0], means[-1], KNOTS)
-        knots[number] = np.interp(at_knots[number], means, values)
+    curves = [_curve(residual[people], normal[people]) for people in np.split(order, start[1:-1])]
+    knots, at_knots = map(np.array, zip(*curves, strict=True))
     unit = float(np.std(residual.clip(*np.percentile(residual, [1, 99])))) or spread
     weight = _variances(normal, z, z.shape[1] - len(size)) ** -0.5
     _, normal = _descend(weight * normal, z, batch, scores, 1.0)
     return Ranks(batch, residual, weight, knots, at_knots, unit), normal
+
+
+def _curve(residual: Floats, normal: Floats) -> tuple[Floats, Floats]:
+    """Knots over a batch's whole range of scores. Tied residuals lie at their mean score."""
+    values, tied = np.unique(residual, return_inverse=True)
+    means = sum_by(tied, normal) / np.bincount(tied)
+    at_knots = np.linspace(normal.min(), normal.max(), KNOTS)
+    # Beyond a heap at either end, the line from its neighbour goes on.
+    rates = np.abs(np.diff(values) / np.diff(means)) if len(values) > 1 else [0.0]
+    beyond = at_knots - at_knots.clip(means[0], means[-1])
+    knots = np.interp(at_knots, means, values) + beyond * np.where(beyond < 0, rates[0], rates[-1])
+    return knots, at_knots
 
 
 def _variances(normal: Floats, z: Floats, n_covariates: int) -> Floats:

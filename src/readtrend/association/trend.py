@@ -189,10 +189,11 @@ def _shifted(
         k = 0
         for inner in range(1, knots.shape[1] - 1):
             k += knots[b, inner] < residual
+        within = min(max(residual, knots[b, k]), knots[b, k + 1])
         rate = (normal[b, k + 1] - normal[b, k]) / (knots[b, k + 1] - knots[b, k] + 1e-300)
         part = loading[t] * weight[person[t]]
-        total += part * (normal[b, k] + rate * (residual - knots[b, k]))
-        slope += part * exposure[t] * rate
+        total += part * (normal[b, k] + rate * (within - knots[b, k]))
+        slope += part * exposure[t] * rate * (within == residual)
     return total, slope
 
 

@@ -40,6 +40,9 @@ class MatrixFile:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._file.close()
         self._depth.cache_clear()
         self._cells.cache_clear()

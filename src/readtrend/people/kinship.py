@@ -78,7 +78,9 @@ def related_pairs(markers: Markers, residuals: Residuals, independent: float) ->
         sure = alike.correlation > chance_correlation(independent / overlap, n_people, chance)
         return take(pairs, sure & (pairs.kinship > DEGREES["second degree"]))
 
-    sure = close(_all_pairs(residuals.profile, chance_correlation(independent, n_people)), None)
+    weakest = 2 * DEGREES["second degree"] * residuals.reliability.min()
+    least = max(float(chance_correlation(independent, n_people)), float(weakest))
+    sure = close(_all_pairs(residuals.profile, least), None)
     family = sure.families(n_people)[1]
     pairs = close(_pairs_within(family), FALSE_IN_A_FAMILY)
     pairs = take(pairs, family[pairs.person] == family[pairs.other])
@@ -96,13 +98,13 @@ def chance_correlation(
     return np.where(independent < FEWEST_INDEPENDENT, np.inf, t / np.sqrt(markers + t**2))
 
 
-def _all_pairs(profile: Floats, least: Floats) -> Iterator[tuple[Ints, Ints]]:
+def _all_pairs(profile: Floats, least: float) -> Iterator[tuple[Ints, Ints]]:
     """Each band of people, with the others who may have this correlation with any of them."""
     people, sketch = np.arange(profile.shape[1]), None
     if len(people) >= SCREENED_FROM:
         from readtrend.people.sketch import Sketch  # Small studies start faster without it.
 
-        sketch = Sketch(profile, float(least))
+        sketch = Sketch(profile, least)
     for first in range(0, len(people), BAND):
         band, others = people[first : first + BAND], people[first:]
         yield band, others[sketch.near(band)] if sketch else others

@@ -1,7 +1,6 @@
 """The stage that learns, once for the study, who the people are and whom to leave out."""
 
 import json
-from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -95,7 +94,14 @@ def _common_sites(sites: list[Path], matrices: list[Path]) -> Sites:
     table = pd.concat(shards, names=["shard", "row"]).reset_index().drop_duplicates(allele)
     table = table.sort_values(allele)
     shard_of, row_of = table["shard"].to_numpy(), table["row"].to_numpy()
-    opened = lru_cache(2)(lambda shard: MatrixFile(matrices[shard]))
+    files: dict[int, MatrixFile] = {}
+
+    def opened(shard: int) -> MatrixFile:
+        if shard not in files:
+            if len(files) == 2:  # The bands of a file that is only dropped stay in memory.
+                files.pop(next(iter(files))).close()
+            files[shard] = MatrixFile(matrices[shard])
+        return files[shard]
 
     def read(wanted: Ints) -> Reads:
         order = np.lexsort([row_of[wanted], shard_of[wanted]])

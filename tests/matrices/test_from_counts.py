@@ -74,6 +74,13 @@ def test_shards_that_are_assembled_together_are_as_each_alone(study, tmp_path):
         np.testing.assert_equal(read(path), read(tmp_path / "alone"))
 
 
+def test_a_deep_person_after_shallow_ones_leaves_everybody_their_depth(study, tmp_path):
+    stores, *rest = study
+    deep = count([write_bam(tmp_path / "y.bam", GENOME, reads_of(*"AC" * 150))], *rest, tmp_path)
+    alt, depth, _ = assembled([("c", 49, "A", "C")], [*stores, deep, stores[0]], *rest, tmp_path)
+    assert (alt.tolist(), depth.tolist()) == ([[4, 4, 0, 150, 4]], [[10, 9, 2, 300, 10]])
+
+
 def test_no_sites(study, tmp_path):
     assert [m.shape for m in assembled([], *study, tmp_path)] == [(0, 3)] * 3
 

@@ -53,7 +53,9 @@ class Run:
     def add_person(self, person: int, depth: Ints) -> None:
         """After their blocks."""
         if (deepest := depth.max(initial=0)) > np.iinfo(self._depths.dtype).max:
-            self._depths = self._depths.astype(np.min_scalar_type(deepest))
+            wider = np.empty_like(self._depths, np.min_scalar_type(deepest))
+            wider[: len(self.people)] = self._depths[: len(self.people)]  # The rest stays unused.
+            self._depths = wider
         self._depths[len(self.people)] = depth
         self.people.append(person)
 
@@ -64,11 +66,8 @@ class Run:
 
     def tiles(self, with_marks: Bools) -> Iterator[tuple[Ints, Shown, Marks, Phase]]:
         """Of each band of rows. Marks are given only at the rows that are `with_marks`."""
-        found, marks, phase = (
-            np.concatenate(self._found),
-            np.concatenate(self._marks),
-            self._phase(),
-        )
+        found, marks = np.concatenate(self._found), np.concatenate(self._marks)
+        phase = self._phase()
         starts, site_of = range(0, len(self._site_of_row), BAND_SITES), self._site_of_row
         bands = (_by_band(rows, len(starts)) for rows in (found[:, _ROW], phase.site))
         phase = phase._replace(site=site_of[phase.site], other_site=site_of[phase.other_site])

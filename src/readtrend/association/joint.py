@@ -52,9 +52,18 @@ class Everybody(NamedTuple):
 
     @classmethod
     def of(cls, null: NullModel) -> "Everybody":
-        sums = (float(each.sum()) for each in (null.present, null.risk, null.variance))
-        own = (getattr(null, name) for name in cls._fields[:6])
-        return cls._make([*own, *sums, np.full(len(null.risk), -1)])
+        return cls(
+            binary=null.binary,
+            inflation=null.inflation,
+            arm=null.arm,
+            risk=null.risk,
+            variance=null.variance,
+            covariates=null.covariates,
+            people=float(null.present.sum()),
+            all_risk=float(null.risk.sum()),
+            all_variance=float(null.variance.sum()),
+            term=np.full(len(null.risk), -1),
+        )
 
 
 @kernel

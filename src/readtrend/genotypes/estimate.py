@@ -24,7 +24,7 @@ from readtrend.genotypes.artefacts import NAMES, USUAL_ODDS
 from readtrend.genotypes.batches import combinations, find_batches, find_strata, pool_batches
 from readtrend.genotypes.beliefs import chance_site_is_real, fit_block, trust
 from readtrend.genotypes.erasure import visible_floor
-from readtrend.genotypes.patterns import LOW_QUALITY, Patterns, marks_of_sites
+from readtrend.genotypes.patterns import LOW_QUALITY, Patterns, at_cells, marks_of_sites
 from readtrend.genotypes.read_model import ERROR_LEVELS, ERROR_SHAPE, ReadModel
 from readtrend.genotypes.shape import USUAL_SHAPE, Cells, established_cells, fit_shape
 from readtrend.genotypes.site_fit import HeldOut, SiteFit
@@ -178,10 +178,10 @@ def _qualities(
 ) -> Floats:
     """(Low-quality, all) bases by batches by (right, wrong)."""
     marks = take(marks, fit.graded[marks.site])
-    cell, batch = (marks.site, marks.person), model.batch[model.group][marks.person]
-    alt, rest = reads.alt[cell], reads.depth[cell] - reads.alt[cell]
+    alt, depth, pattern = at_cells(marks, *reads, patterns.of_cell)
+    rest, batch = depth - alt, model.batch[model.group][marks.person]
     # Each site's wrong reads count as a few at most, or hot spots would speak for all.
-    wrong = held.posterior[patterns.of_cell[cell], 0]
+    wrong = held.posterior[pattern, 0]
     place = marks.site * len(model.floor) + batch
     wrong *= np.minimum(1, 10 / (sum_by(place, wrong * alt)[place] + 1e-9))
     counts = np.minimum(marks.rest[:, LOW_QUALITY], rest), wrong * marks.alt[:, LOW_QUALITY]

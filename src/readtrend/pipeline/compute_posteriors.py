@@ -33,12 +33,11 @@ def compute_posteriors(
     """Write the evidence of the counted sites, and the shard's part of the VCF."""
     model, table = load(StoredModel, read_model), load_table(sites)
     method, samples = model.method(config), analysed(cohort)["sample"].iloc[model.columns]
-    needs_sex = table["copies"].str.startswith("male") & (not model.sex_known)
     traits, parts = site_traits(table), []
     part = write_vcf_part(table, samples, vcf_out) if vcf_out else nullcontext()
     with MatrixFile(matrices, model.columns) as file, part as vcf:
         is_read = file.totals().depth >= LEAST_DEPTH * len(samples)
-        rows = np.flatnonzero((table["excluded"] == "") & ~needs_sex & is_read)
+        rows = np.flatnonzero((table["excluded"] == "") & ~model.needs_sex(table) & is_read)
         for run in method.runs(pd.factorize(table["gene"])[0][rows]):
             reads, marks = file.reads(rows[run]), file.marks(rows[run])
             fitted = method.fit_sites(reads, take(traits, rows[run]), marks)

@@ -77,8 +77,7 @@ def _variant_table(shard: TraitShard) -> pd.DataFrame:
     entered = pd.DataFrame(shard.members)
     reason = sites["barred"].replace("", "too common for any mask")
     reason = reason.mask(entered.any(axis="columns"), "").mask(minor == "", UNREAD)
-    if not shard.model.stored.sex_known:
-        reason = reason.mask(sites["copies"].str.startswith("male"), NEEDS_SEX)
+    reason = reason.mask(shard.model.stored.needs_sex(sites), NEEDS_SEX)
     return sites.filter(regex=f"^({'|'.join(SITE_FACTS)})$").assign(
         minor_allele=minor,
         masks=join_flags(entered, ", "),

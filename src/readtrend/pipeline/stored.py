@@ -26,6 +26,10 @@ class StoredModel(NamedTuple):
     sex_known: bool
     """Whether it is known for enough people to test the sex chromosomes."""
 
+    def needs_sex(self, sites: pd.DataFrame) -> "pd.Series[bool]":
+        """The rows of a table of sites that cannot be tested for want of people's sex."""
+        return sites["copies"].str.startswith("male") & (not self.sex_known)
+
     def method(self, config: Config) -> Method:
         if config.model == "published":
             from readtrend.published.method import Published

@@ -95,6 +95,22 @@ def test_views_have_addresses_and_back_closes_them(page, report):
     expect(page).to_have_url(report.as_uri())
 
 
+def test_a_view_opened_just_after_back_stays_open(page, report):
+    page.goto(f"{report.as_uri()}#gene=GENE5")
+    expect(page.locator("dialog")).to_be_visible()
+    # Browsers tell of a dialog's closing a frame late, when the address may have moved on.
+    page.evaluate(
+        """addEventListener("hashchange", () => {
+            location.hash = "gene=GENE7";
+            document.querySelector("dialog").dispatchEvent(new Event("close"));
+        }, {once: true})"""
+    )
+    page.evaluate("history.back()")
+    expect(page.locator("#gene-name")).to_have_text("GENE7")
+    expect(page.locator("dialog")).to_be_visible()
+    expect(page).to_have_url(f"{report.as_uri()}#gene=GENE7")
+
+
 def test_every_view_says_what_was_found_and_what_could_have_been(page, report):
     said = {
         "gene=GENE5&mask=lof": "Not significant.* odds ratio is 3.2 .* odds ratio of 3.3 or more",

@@ -56,8 +56,12 @@ function wantedView() {
   return (wanted.gene || wanted.variant) && wanted;
 }
 
+/** The address whose view is in the dialog, if there is one. */
+let viewAddress;
+
 function followAddress() {
-  if (!wantedView()) {
+  viewAddress = wantedView() && location.href;
+  if (!viewAddress) {
     document.title = pageTitle;
     return dialog.close();
   }
@@ -78,8 +82,9 @@ addEventListener("hashchange", () => {
   history.replaceState({ depth }, "");
 });
 
+// This event comes a frame late, when Back, Forward or a link may have led elsewhere.
 dialog.onclose = () => {
-  if (dialog.open || !wantedView()) return;
+  if (dialog.open || location.href !== viewAddress) return;
   if (depth) return history.go(-depth);
   history.pushState({ depth }, "", location.href.split("#")[0]);
   followAddress();

@@ -15,6 +15,7 @@ dependencies:
   - pyyaml>=6
   - scipy>=1.14
   - xopen>=2.0.1
+  - zstandard>=0.23
   - pip
   - pip:
       - cyvcf2>=0.33

@@ -4,6 +4,7 @@ import zlib
 import numpy as np
 import pyarrow as pa
 import pytest
+import zstandard
 from pileups import assembled, count
 
 from readtrend.counts import container, layout
@@ -42,8 +43,11 @@ def path(tmp_path):
 def test_the_format_is_as_documented(path):
     """If this has to change, so has the version, and docs/counting.md."""
     table = pa.ipc.open_file(path).read_all()
-    assert table.schema.metadata[b"readtrend counts version"] == b"2"
-    block, last = table.to_pylist()
+    assert table.schema.metadata[b"readtrend counts version"] == b"3"
+    block, last = (
+        {name: zstandard.decompress(value) for name, value in row.items()}
+        for row in table.to_pylist()
+    )
     assert {name: value[4:] for name, value in block.items()} == {
         "header": b"",
         "contig": b"chr1",

@@ -12,15 +12,18 @@ from pathlib import Path
 import deflate
 import numpy as np
 import pyarrow as pa
+from zstandard import ZstdError
 
 from readtrend.arrays import Ints
 from readtrend.counts.header import Header
 from readtrend.counts.layout import Stretch, layout_digest
 from readtrend.errors import InputError
-from readtrend.files import atomic
+from readtrend.formats.packed import PackedRows, WriteRow, write_packed
 
 VERSION, LAYOUT = b"readtrend counts version", b"layout digest"
-FORMAT = b"2"
+FORMAT = b"3"
+COMPRESSED_BY_ARROW = b"2"
+"""The format before, which differs in nothing else."""
 COLUMNS = (
     "header",
     "contig",
@@ -34,6 +37,10 @@ COLUMNS = (
     "links",
 )
 _CRC_BYTES = 4
+_SIGNS_OF_DAMAGE = (
+    *(pa.ArrowException, ZstdError, ArithmeticError, LookupError, MemoryError),
+    *(OSError, TypeError, ValueError),
+)
 
 
 class DamagedStore(InputError):
@@ -45,22 +52,20 @@ class DamagedStore(InputError):
 
 
 @contextmanager
-def open_arrow(
-    path: Path, version: bytes, columns: Sequence[int] = ()
-) -> Iterator[pa.ipc.RecordBatchFileReader]:
-    """Open some columns, or all, of a store of this format version."""
-    options = pa.ipc.IpcReadOptions(included_fields=list(columns), use_threads=False)
+def open_store(
+    path: Path, versions: Sequence[bytes], columns: Sequence[int] = ()
+) -> Iterator[PackedRows]:
+    """Open some columns, or all, of a store of one of these format versions."""
     with pa.OSFile(str(path)) as source:
         try:
-            reader = pa.ipc.open_file(source, options=options)
-            found = reader.schema.metadata[VERSION]
-            if found != version:
+            rows = PackedRows(source, columns)
+            if (found := rows.about[VERSION]) not in versions:
                 raise InputError(
                     f"{path} has format version {int(found)}, where this readtrend expects "
-                    f"{int(version)}. Use the readtrend that wrote it, or a later one."
+                    f"{int(versions[-1])}. Use the readtrend that wrote it, or a later one."
                 )
-            yield reader
-        except (pa.ArrowException, ArithmeticError, LookupError, OSError, TypeError, ValueError):
+            yield rows
+        except _SIGNS_OF_DAMAGE:
             raise DamagedStore(path) from None
 
 
@@ -68,18 +73,16 @@ def read_rows(
     path: Path, blocks: Sequence[int] | None, *columns: str, layout: str | None = None
 ) -> Iterator[list[Ints]]:
     """The bytes of some columns, given in the file's order, for some blocks or for all."""
-    with open_arrow(path, FORMAT, [COLUMNS.index(name) for name in columns]) as reader:
-        seed = (layout or reader.schema.metadata[LAYOUT].decode()).encode()
-        n_rows = reader.num_record_batches
-        for block in range(n_rows - 1) if blocks is None else blocks:
-            values = reader.get_batch(block % n_rows).columns
-            row = [np.frombuffer(value.buffers()[2], dtype=np.uint8) for value in values]
-            for name, data in zip(columns, row, strict=True):
-                if data[:_CRC_BYTES].tobytes() != _crc(
-                    data[_CRC_BYTES:], seed, block % n_rows, name
-                ):
+    wanted = [COLUMNS.index(name) for name in columns]
+    with open_store(path, [COMPRESSED_BY_ARROW, FORMAT], wanted) as rows:
+        seed, n_rows = layout.encode() if layout else rows.about[LAYOUT], len(rows)
+        for row in range(n_rows - 1) if blocks is None else [b % n_rows for b in blocks]:
+            values = rows[row] if rows.about[VERSION] == FORMAT else rows.plain(row)
+            content = [np.frombuffer(value, np.uint8, -1, _CRC_BYTES) for value in values]
+            for name, value, data in zip(columns, values, content, strict=True):
+                if not value.startswith(_crc(data, seed, row, name)):
                     raise DamagedStore(path)
-            yield [data[_CRC_BYTES:] for data in row]
+            yield content
 
 
 def read_header(path: Path) -> Header:
@@ -106,8 +109,8 @@ def read_blocks(path: Path) -> list[Stretch]:
 class RowWriter:
     """Takes the row of each block in turn, and then the header."""
 
-    def __init__(self, file: pa.ipc.RecordBatchFileWriter, layout: Sequence[Stretch]) -> None:
-        self._file, self._blocks, self._rows = file, layout, 0
+    def __init__(self, write: WriteRow, layout: Sequence[Stretch]) -> None:
+        self._write_row, self._blocks, self._rows = write, layout, 0
         self._layout = layout_digest(layout)
         self._digest = hashlib.sha256(self._layout.encode())
 
@@ -126,29 +129,19 @@ class RowWriter:
             data = row.get(name, b"")
             crc = _crc(data, self._layout.encode(), self._rows, name)
             self._digest.update(crc)
-            values.append(_one_value(crc + data))
-        self._file.write_batch(pa.RecordBatch.from_arrays(values, COLUMNS))
+            values.append(crc + data)
+        self._write_row(values)
         self._rows += 1
 
 
 @contextmanager
 def write_rows(path: Path, layout: Sequence[Stretch]) -> Iterator[RowWriter]:
-    metadata = {VERSION: FORMAT, LAYOUT: layout_digest(layout)}
-    schema = pa.schema([(name, pa.large_binary()) for name in COLUMNS], metadata)
-    options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
-    with atomic(path) as partial, pa.ipc.new_file(str(partial), schema, options=options) as file:
-        yield RowWriter(file, layout)
+    about = {VERSION: FORMAT, LAYOUT: layout_digest(layout).encode()}
+    with write_packed(path, COLUMNS, about) as write:
+        yield RowWriter(write, layout)
 
 
 def _crc(data: bytes | Ints, layout: bytes, row: int, column: str) -> bytes:
     """It covers the value's place too, so that none can pass for another."""
     place = deflate.crc32(b"%s %d %s" % (layout, row, column.encode()))
     return int(deflate.crc32(data, place)).to_bytes(_CRC_BYTES, "little")
-
-
-def _one_value(data: bytes) -> pa.Array:
-    # pyarrow.array would import pandas, which takes as long as counting a small file.
-    bounds = np.array([0, len(data)], dtype=np.int64)
-    return pa.Array.from_buffers(
-        pa.large_binary(), 1, [None, pa.py_buffer(bounds), pa.py_buffer(data)]
-    )

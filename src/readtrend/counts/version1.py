@@ -8,7 +8,7 @@ import numpy as np
 
 from readtrend.arrays import Ints
 from readtrend.counts.block import Counts
-from readtrend.counts.container import LAYOUT, DamagedStore, open_arrow
+from readtrend.counts.container import LAYOUT, DamagedStore, open_store
 from readtrend.counts.layout import Stretch, layout_digest
 from readtrend.counts.packing import unpack
 from readtrend.counts.store import decode
@@ -18,11 +18,9 @@ class Version1:
     """Its one checksum runs through all of the content, so it is read whole."""
 
     def __init__(self, path: Path) -> None:
-        with open_arrow(path, b"1") as reader:
-            table = reader.read_all()
-            table.validate(full=True)
-            *_, digest = table["digest"].to_pylist()
-            rows = list(zip(*(column.to_pylist() for column in table.columns[1:]), strict=True))
+        with open_store(path, [b"1"]) as file:
+            whole = [file.plain(row) for row in range(len(file))]
+            digest, rows = whole[-1][0], [row[1:] for row in whole]
             self.layout = [
                 Stretch(contig.decode(), unpack(_bytes(targets), True).reshape(-1, 2))
                 for contig, targets, *_ in rows
@@ -32,7 +30,7 @@ class Version1:
                 content.update(block.contig.encode() + block.targets.tobytes())
             for row in rows:
                 content.update(b"".join(row))
-            stated = reader.schema.metadata[LAYOUT].decode(), digest.decode()
+            stated = file.about[LAYOUT].decode(), digest.decode()
             if stated != (layout_digest(self.layout), content.hexdigest()):
                 raise DamagedStore(path)
         self._rows = rows
@@ -46,4 +44,4 @@ class Version1:
 
 
 def _bytes(value: bytes) -> Ints:
-    return np.frombuffer(bytearray(value), dtype=np.uint8)
+    return np.frombuffer(value, dtype=np.uint8)

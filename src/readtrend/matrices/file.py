@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from readtrend.arrays import Ints, Marks, Phase, Reads, ranges, stack, take
-from readtrend.matrices.layout import BAND_SITES, EMPTY, SCHEMA, Shown, value_as_columns
+from readtrend.formats.packed import PackedRows
+from readtrend.matrices.layout import BAND_SITES, COLUMNS, EMPTY, Shown, from_planes
 
 _BANDS_KEPT = 3
 
@@ -24,7 +25,7 @@ class MatrixFile:
 
     def __init__(self, path: Path, people: Ints | None = None) -> None:
         self._file = pa.OSFile(str(path))
-        size = pa.ipc.open_file(self._file).schema.metadata
+        size = PackedRows(self._file).about
         everybody = np.arange(int(size[b"people"]))
         self._people = everybody if people is None else people
         self._column = np.full(len(everybody), -1, dtype=np.int32)
@@ -106,43 +107,46 @@ class MatrixFile:
         for first, last in pairwise([*np.flatnonzero(np.diff(bands, prepend=-1)), len(bands)]):
             yield int(bands[first]), slice(first, last), within[first:last]
 
-    def _open_columns(self, *names: str) -> pa.ipc.RecordBatchFileReader:
-        fields = [SCHEMA.names.index(name) for name in names]
-        options = pa.ipc.IpcReadOptions(included_fields=fields, use_threads=False)
-        return pa.ipc.open_file(self._file, options=options)
+    def _open_columns(self, *names: str) -> PackedRows:
+        return PackedRows(self._file, [COLUMNS.index(name) for name in names])
 
-    def _tiles(self, band: int, *names: str) -> Iterator[list[pa.Array]]:
+    def _tiles(self, band: int, *names: str) -> Iterator[list[bytes]]:
         """Some columns, given in the file's order, of a band for each run of people."""
-        reader = self._reader(*names)
-        for tile in range(band, reader.num_record_batches, self._n_bands):
-            yield reader.get_batch(tile).columns
+        rows = self._reader(*names)
+        return (rows[tile] for tile in range(band, len(rows), self._n_bands))
+
+    def _tables(self, band: int, name: str) -> Iterator[Any]:
+        """One table of each of a band's tiles."""
+        empty = EMPTY[name]
+        for values in self._tiles(band, *(f"{name}.{field}" for field in empty._fields)):
+            n_rows = len(values[empty._fields.index("site")])
+            yield empty._make(
+                from_planes(data, n_rows, *like.shape[1:]).astype(like.dtype)
+                for data, like in zip(values, empty, strict=True)
+            )
 
     def _depth_of_band(self, band: int) -> Ints:
         matrix = np.zeros((BAND_SITES, len(self._column)), dtype=np.uint8)
-        for first, *lists in self._tiles(band, "first_person", "sites", "depth_low", "depth_high"):
-            sites, depth, high = (value.values.to_numpy() for value in lists)
-            if len(high):
-                matrix, depth = matrix.astype(np.uint16, copy=False), depth + high * np.uint16(256)
-            if len(sites):
-                start, tile = first[0].as_py(), depth.reshape(len(sites), -1)
-                matrix[sites % BAND_SITES, start : start + tile.shape[1]] = tile
+        for people, depth, sites in self._tiles(band, "people", "depth", "totals.site"):
+            first, end = from_planes(people, 2).tolist()
+            tile = from_planes(depth, len(sites), end - first)
+            matrix = matrix.astype(np.result_type(matrix, tile), copy=False)
+            matrix[np.frombuffer(sites, np.uint8), first:end] = tile
         return matrix
 
     def _totals_of_band(self, band: int) -> Ints:
         totals = np.zeros((2, BAND_SITES), dtype=int)
-        for (value,) in self._tiles(band, "totals"):
-            site, *sums = value_as_columns(value)
-            totals[:, site % BAND_SITES] += sums
+        for site, *sums in self._tables(band, "totals"):
+            totals[:, site] += sums
         return totals
 
     def _cells_of_band(self, name: str, band: int) -> tuple[Any, Ints, Ints]:
         """A band's cells, their order by site, and where each site's begin in that."""
-        kind: Any = type(EMPTY[name])
-        cells = stack([kind(*value_as_columns(value)) for (value,) in self._tiles(band, name)])
+        cells = stack(list(self._tables(band, name)))
         if not self._has_everybody:
             cells = cells._replace(person=self._column[cells.person])
             cells = take(cells, np.flatnonzero(cells.person >= 0))
-        within = (cells.site % BAND_SITES).astype(np.uint16)
+        within = cells.site.astype(np.uint8)
         bounds = np.append(0, np.bincount(within, minlength=BAND_SITES).cumsum())
         return cells, np.argsort(within, kind="stable"), bounds
 

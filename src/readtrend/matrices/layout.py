@@ -1,4 +1,4 @@
-"""A shard's read counts on disk: an Arrow file of tiles, each a record batch of one row.
+"""A shard's read counts on disk: a packed Arrow file with a row for each tile.
 
 A tile is a band of sites for a run of people. The bands of a run follow each other, so a file can
 be written person by person and read site by site, with no index. Only the depth is kept for
@@ -8,11 +8,11 @@ everybody, and only at the sites that the tile lists. All else is a list of the 
 from typing import NamedTuple, Self
 
 import numpy as np
-import pyarrow as pa
 
-from readtrend.arrays import MARKS, NO_MARKS, NO_PHASE, Ints, Marks, Phase
+from readtrend.arrays import NO_MARKS, NO_PHASE, Ints, Marks, Phase
 
 BAND_SITES = 256
+"""So a site's lowest byte is its place in the band."""
 MAX_DEPTH = np.iinfo(np.uint16).max
 COVERED_DEPTH = 8
 """The depth from which a base counts as covered."""
@@ -40,7 +40,7 @@ class Shown(NamedTuple):
 
 
 class Totals(NamedTuple):
-    """Sums over the people of a tile."""
+    """The sites that a tile lists, with sums over its people."""
 
     site: Ints
     alt: Ints
@@ -55,37 +55,25 @@ EMPTY: dict[str, Cells] = {
     "marks": NO_MARKS._replace(site=_NONE, person=_NONE),
     "phase": NO_PHASE,
 }
-"""The columns of a tile that are tables, with the types in which they are kept."""
+"""A tile's tables, with the types in which they are read. Sites are kept as places in the band."""
+COLUMNS = [
+    *("people", "depth"),
+    *(f"{name}.{field}" for name, table in EMPTY.items() for field in table._fields),
+]
 
 
-def as_value(items: Ints | pa.Array) -> pa.Array:
-    """A tile's value in a column of lists."""
-    return pa.LargeListArray.from_arrays(np.array([0, len(items)]), items)
+def as_planes(values: Ints) -> bytes:
+    """The lowest byte of each number, then the next, as far as needed. Apart, they pack well."""
+    values = np.ascontiguousarray(values)
+    shifts = range(8, int(values.max(initial=0)).bit_length(), 8)
+    planes = [values, *(values >> shift for shift in shifts)]
+    return b"".join(plane.astype(np.uint8, copy=False).tobytes() for plane in planes)
 
 
-def table_as_value(name: str, table: Cells) -> pa.Array:
-    fields = []
-    for column, like in zip(table, EMPTY[name], strict=True):
-        flat = column.astype(like.dtype, order="C", copy=False).ravel()
-        fields.append(
-            flat if like.ndim == 1 else pa.FixedSizeListArray.from_arrays(flat, len(MARKS))
-        )
-    return as_value(pa.StructArray.from_arrays(fields, table._fields))
-
-
-def value_as_columns(value: pa.Array) -> list[Ints]:
-    """The reverse of `table_as_value`."""
-    return [
-        field.values.to_numpy().reshape(-1, len(MARKS))
-        if pa.types.is_fixed_size_list(field.type)
-        else field.to_numpy()
-        for field in value.values.flatten()
-    ]
-
-
-SCHEMA = pa.schema(
-    {"first_person": pa.int64(), "sites": pa.large_list(pa.int64())}
-    # The two bytes of a depth compress far quicker apart. If all high ones are 0, none is kept.
-    | dict.fromkeys(["depth_low", "depth_high"], pa.large_list(pa.uint8()))
-    | {name: table_as_value(name, table).type for name, table in EMPTY.items()}
-)
+def from_planes(data: bytes, *shape: int) -> Ints:
+    """The reverse of `as_planes`, in the narrowest integers."""
+    planes = np.frombuffer(data, np.uint8).reshape(-1 if data else 1, *shape)
+    values: Ints = planes[0]
+    for place in range(1, len(planes)):
+        values = values | planes[place].astype(np.min_scalar_type(256**place)) << 8 * place
+    return values

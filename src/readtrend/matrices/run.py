@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from readtrend.arrays import MARKS, Bools, Ints, Marks, Phase, take
+from readtrend.compiled import kernel
 from readtrend.counts.block import Counts, Links, likely
 from readtrend.matrices.layout import BAND_SITES, Shown
 
@@ -26,7 +27,7 @@ class Run:
     def clear(self) -> None:
         self.people: list[int] = []
         self._found: list[Ints] = [np.empty((0, len(FOUND_COLUMNS)), dtype=np.int32)]
-        self._marks: list[Ints] = [np.empty((0, 2, len(MARKS)), dtype=np.uint8)]
+        self._marks: list[Ints] = [np.empty((2, 0, len(MARKS)), dtype=np.uint8)]
         self._linked = self._found.copy()
         self._links: list[Ints] = [np.empty((0, len(Links._fields)), dtype=np.int64)]
         self._cells = self.n_found = 0
@@ -44,9 +45,9 @@ class Run:
             self._cells += len(is_linked)
         if counts.marks is None:
             found[:, _CELL] = -1
-            self._marks.append(np.zeros((len(found), 2, len(MARKS)), dtype=np.uint8))
+            self._marks.append(np.zeros((2, len(found), len(MARKS)), dtype=np.uint8))
         else:
-            self._marks.append(_some_marks(counts.marks, found[:, _CELL]))
+            self._marks.append(_marks_of(found, counts.marks))
         self._found.append(found)
         self.n_found += len(found)
 
@@ -66,16 +67,16 @@ class Run:
 
     def tiles(self, with_marks: Bools) -> Iterator[tuple[Ints, Shown, Marks, Phase]]:
         """Of each band of rows. Marks are given only at the rows that are `with_marks`."""
-        found, marks = np.concatenate(self._found), np.concatenate(self._marks)
+        found, marks = np.concatenate(self._found), np.concatenate(self._marks, axis=1)
         phase = self._phase()
         starts, site_of = range(0, len(self._site_of_row), BAND_SITES), self._site_of_row
         bands = (_by_band(rows, len(starts)) for rows in (found[:, _ROW], phase.site))
         phase = phase._replace(site=site_of[phase.site], other_site=site_of[phase.other_site])
         for start, cells, pairs in zip(starts, *bands, strict=True):
-            row, person, alt, other, cell = found.take(cells, axis=0).T
+            row, person, alt, other, cell = found.take(cells, axis=0).T.copy()
             site = row - (start - site_of[start])
             marked = np.flatnonzero((alt > 0) & (cell >= 0) & with_marks.take(row))
-            sides = marks.take(cells[marked], axis=0).swapaxes(0, 1)
+            sides = marks.take(cells[marked], axis=1)
             yield (
                 self._depths[: len(self.people), start : start + BAND_SITES].T,
                 Shown(site, person, alt, other),
@@ -94,8 +95,16 @@ class Run:
         return Phase(pairs["person"].to_numpy(), *rows, *pairs[["together", "apart"]].to_numpy().T)
 
 
-def _some_marks(marks: Ints, cells: Ints) -> Ints:
-    return np.ascontiguousarray(marks.transpose(1, 2, 0).take(cells, axis=2).transpose(2, 0, 1))
+@kernel
+def _marks_of(found: Ints, marks: Ints) -> Ints:
+    """(The allele's reads, the others) by what is found by `MARKS`."""
+    wanted = np.empty((2, len(found), len(MARKS)), dtype=marks.dtype)
+    for row in range(len(found)):
+        cell = np.uint32(found[row, _CELL])
+        for side in range(2):
+            for mark in range(len(MARKS)):
+                wanted[side, row, mark] = marks[cell, side, mark]
+    return wanted
 
 
 def _by_band(rows: Ints, n_bands: int) -> Iterator[Ints]:

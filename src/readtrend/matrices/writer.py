@@ -5,20 +5,17 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from readtrend.arrays import NO_MARKS, NO_PHASE, Ints, Marks, Phase
-from readtrend.files import atomic
+from readtrend.formats.packed import WriteRow, write_packed
 from readtrend.matrices.layout import (
     BAND_SITES,
-    EMPTY,
+    COLUMNS,
     MAX_DEPTH,
-    SCHEMA,
     Cells,
     Shown,
     Totals,
-    as_value,
-    table_as_value,
+    as_planes,
     within_limit,
 )
 
@@ -26,8 +23,8 @@ from readtrend.matrices.layout import (
 class MatrixWriter:
     """Fills a matrix file in order: every band of one run of people, and then of the next."""
 
-    def __init__(self, writer: pa.ipc.RecordBatchFileWriter) -> None:
-        self._writer = writer
+    def __init__(self, write_row: WriteRow) -> None:
+        self._write_row = write_row
 
     def write(self, alt: Ints, depth: Ints, other: Ints) -> None:
         """Write all sites and people at once."""
@@ -54,27 +51,23 @@ class MatrixWriter:
                 counts.T, depth[np.searchsorted(sites, site), person - first_person]
             ).T
 
-        if (deepest := depth.max(initial=0)) > MAX_DEPTH:
+        depth = np.ascontiguousarray(depth)
+        if depth.max(initial=0) > MAX_DEPTH:
             shown = Shown(*shown[:2], *(scaled(counts, *shown[:2]) for counts in shown[2:]))
             marks = Marks(*marks[:2], *(scaled(counts, *marks[:2]) for counts in marks[2:]))
             depth = within_limit(depth, depth)
-        planes = depth, depth >> 8 if deepest > 255 else depth[:0]
-        alt = np.bincount(shown.site % BAND_SITES, shown.alt, BAND_SITES)[sites % BAND_SITES]
+        alt = np.bincount(shown.site.astype(np.uint8), shown.alt, BAND_SITES)[sites % BAND_SITES]
         totals = Totals(sites, alt.astype(np.int64), depth.sum(axis=1, dtype=np.int64))
         tables: list[Cells] = [totals, shown, marks, phase]
-        columns = [
-            np.array([first_person]),
-            as_value(sites),
-            *(as_value(plane.astype(np.uint8, copy=False).ravel()) for plane in planes),
-            *map(table_as_value, EMPTY, tables),
-        ]
-        self._writer.write_batch(pa.record_batch(columns, schema=SCHEMA))
+        values = [np.array([first_person, first_person + depth.shape[1]]), depth]
+        for table in tables:
+            values += table._replace(site=table.site.astype(np.uint8))
+        self._write_row(map(as_planes, values))
 
 
 @contextmanager
 def write_matrices(path: Path, n_sites: int, n_people: int) -> Iterator[MatrixWriter]:
     """Create a matrix file, which appears at `path` once it is complete."""
-    schema = SCHEMA.with_metadata({"sites": str(n_sites), "people": str(n_people)})
-    options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
-    with atomic(path) as partial, pa.ipc.new_file(str(partial), schema, options=options) as file:
-        yield MatrixWriter(file)
+    about = {b"sites": b"%d" % n_sites, b"people": b"%d" % n_people}
+    with write_packed(path, COLUMNS, about) as write_row:
+        yield MatrixWriter(write_row)

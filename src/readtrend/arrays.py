@@ -115,6 +115,13 @@ def sum_by(label: Ints | Bools, values: Floats, labels: int = 0) -> Floats:
     return np.asarray(np.bincount(label, values, labels), dtype=float)
 
 
+def by_label(label: Ints, labels: int = 0) -> tuple[Ints, Ints]:
+    """Places in the order of their labels, and where in that each label begins and the last ends."""
+    bounds = np.append(0, np.bincount(label, minlength=labels).cumsum())
+    # Narrow numbers are sorted without comparisons.
+    return np.argsort(label.astype(np.min_scalar_type(len(bounds) - 2)), kind="stable"), bounds
+
+
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """All numbers of some ranges, end to end."""
     numbers: Ints = np.repeat(starts + lengths - np.cumsum(lengths), lengths)

@@ -15,7 +15,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
 
 from readtrend.arrays import SLIP, SUBSTITUTION, Floats, Ints, Marks, Reads, sum_by
 from readtrend.compiled import kernel
@@ -87,7 +86,8 @@ def weigh_artefacts(
             compare_reads(reads, marks, patterns, fit, held, model),
         )
     )
-    any_share = np.logaddexp(logsumexp(by_share, axis=2) - np.log(len(SHARES)), 0) - np.log(2)
+    mean_share = np.logaddexp.reduce(by_share, axis=2) - np.log(len(SHARES))
+    any_share = np.logaddexp(mean_share, 0) - np.log(2)
     marked = np.where(by_marks == 0, -np.inf, by_marks + any_share[..., None])
     marked[fit.kind != SUBSTITUTION, :, DAMAGE] = -np.inf
     people = sum_by(place, patterns.people * (patterns.depth > 0)).reshape(carriers.shape)
@@ -102,7 +102,7 @@ def _excess(carriers: Floats, people: Floats) -> Floats:
     share = people / (people.sum(axis=1, keepdims=True) + 1e-9)
     logs = carriers * np.log(STUTTER_EXCESS)
     logs -= carriers.sum(axis=1, keepdims=True) * np.log1p(share * (STUTTER_EXCESS - 1))
-    log_ratio = logsumexp(logs, axis=2, b=1 / len(STUTTER_EXCESS))
+    log_ratio = np.logaddexp.reduce(logs, axis=2) - np.log(len(STUTTER_EXCESS))
     return np.asarray(-np.logaddexp(np.log1p(-TRUE_EXCESS) - log_ratio, np.log(TRUE_EXCESS)))
 
 

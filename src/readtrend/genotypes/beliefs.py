@@ -72,7 +72,7 @@ def fit_sceptically(
     prior[:, 0] = 1 - prior[:, 1] - prior[:, 2]
 
     with np.errstate(divide="ignore", invalid="ignore"):
-        rarity = _odds(prior) / _odds(fit.prior)[patterns.site, patterns.male]
+        rarity = _odds(prior) / patterns.by_sex(_odds(fit.prior))
     rarity[held_out.prior[:, 0] == 1] = 1
     first = patterns.start[:-1]
     low, high = np.minimum.reduceat(rarity, first), np.maximum.reduceat(rarity, first)
@@ -80,12 +80,12 @@ def fit_sceptically(
     position /= np.log(high / low)[patterns.site, 0] + 1e-12
     seen = sensitivity(patterns, fit, model, np.stack([low, high], axis=2))
     ends = np.column_stack([end.reduceat(real, first) for end in (np.minimum, np.maximum)])
-    shortfall = seen[:, 2] * (1 - 1 / CAUTION) * (1 - ends[patterns.site])
+    shortfall = seen[:, 2] * (1 - 1 / CAUTION) * (1 - ends).take(patterns.site, axis=0)
     posterior = bayes(prior, held_out.likelihood)
     beliefs = Beliefs(prior, posterior, seen[:, :2], shortfall, position, NEGLIGIBLE)
 
     odds = artefacts.odds(fit, model)
-    reported = bayes(fit.prior[patterns.site, patterns.male], held_out.likelihood)
+    reported = bayes(patterns.by_sex(fit.prior), held_out.likelihood)
     place = patterns.site, model.batch[patterns.group]
     marked: Bools = (odds.argmax(axis=2) >= len(SHARES))[place]
     false = reported[:, 1] * (1 - trust(odds)[place]) * np.where(marked, 1, artefacts.like_share)

@@ -1,8 +1,9 @@
 """Group the people whose reads at a site are alike, so that each kind is worked out once."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from readtrend.arrays import (
     MARKS,
@@ -14,6 +15,7 @@ from readtrend.arrays import (
     Marks,
     Reads,
     SiteTraits,
+    by_label,
     sum_by,
     take,
 )
@@ -25,6 +27,8 @@ LOW_QUALITY = MARKS.index("low base quality")
 _STEPS = np.r_[:16, 17, 20, 24, 29, 35, 42, 51, 62, 75, 90, 108, MAX_DEPTH]
 COARSE = _STEPS[np.digitize(np.arange(MAX_DEPTH + 1), (_STEPS[1:] + _STEPS[:-1]) / 2)]
 """Each depth to within a tenth, which is enough where at most one read is minor."""
+_MALE, _LOW, _MINOR = 8, 9, 12
+"""The first bit of each in the key of a pattern, which starts with the depth."""
 
 
 class Patterns(NamedTuple):
@@ -44,6 +48,10 @@ class Patterns(NamedTuple):
     of_cell: Ints
     """The pattern of each site and person."""
 
+    def by_sex(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Each pattern's part of an array of sites by (female, male)."""
+        return values.reshape(-1, *values.shape[2:]).take(2 * self.site + self.male, axis=0)
+
     def site_sum(self, values: Floats | Ints) -> Floats:
         """Add up a value of each pattern over the people of each site."""
         return sum_by(self.site, self.people * values, len(self.of_cell))
@@ -51,7 +59,7 @@ class Patterns(NamedTuple):
 
 def reference_is_minor(reads: Reads) -> Bools:
     """Whether the average person's reads show mostly the alternate allele."""
-    flipped = 2 * np.count_nonzero(reads.alt, axis=1) > np.count_nonzero(reads.depth, axis=1)
+    flipped = _most_have_alternate_reads(*map(compact, reads))
     alt, depth = take(reads, flipped)
     flipped[flipped] = np.sum((2.0 * alt - depth) / np.maximum(depth, 1), axis=1) > 1e-6
     return np.asarray(flipped)
@@ -88,49 +96,73 @@ def tabulate(
     low[marks.site, marks.person] = np.minimum(marks.alt[:, LOW_QUALITY], FEW_READS)
     low[flipped | (traits.kind != SUBSTITUTION)] = -1
     sexed = traits.copies[:, 0] != traits.copies[:, 1]
-    order = np.argsort(model.group, kind="stable").astype(np.uint32)
-    start, table, of_cell = _tabulate(alt, depth, low, flipped, sexed, order, model)
-    *columns, people = table[: start[-1]].T.astype(np.int64, order="C")
-    return Patterns._make([start, *columns, people.astype(float), of_cell])
+    start, of_cell, *table = _tabulate(
+        alt, depth, low, flipped, sexed, *by_label(model.group), model
+    )
+    site, group, key, people = (column[: start[-1]].astype(np.int64) for column in table)
+    kind = key >> _MALE & 1, key & 255, key >> _MINOR, (key >> _LOW & 7) - 1
+    return Patterns(start, site, group, *kind, people.astype(float), of_cell)
+
+
+@kernel
+def _most_have_alternate_reads(alt: Ints, depth: Ints) -> Bools:
+    surplus = np.zeros(len(alt), dtype=np.int32)
+    for site in range(len(alt)):
+        total = np.int32(0)
+        for person in range(alt.shape[1]):
+            total = np.int32(total + 2 * (alt[site, person] > 0) - (depth[site, person] > 0))
+        surplus[site] = total
+    return surplus > 0
+
+
+@kernel
+def _key(x: int, v: int, low: int, floor: Ints, batch: int) -> int:
+    """What counts of x minor reads among v, of which `low` have a low quality, in one number."""
+    k = -1
+    if v > MAX_DEPTH:
+        x, v = (x * MAX_DEPTH + v // 2) // v, MAX_DEPTH
+    elif x <= FEW_READS:
+        k = min(low, x)
+    if x < floor[batch, v]:
+        x, k = 0, -1
+    return int((COARSE[v] if x <= 1 else v) | k + 1 << _LOW | x << _MINOR)
 
 
 @kernel
 def _tabulate(
-    alt: Ints, depth: Ints, low: Ints, flipped: Bools, sexed: Bools, order: Ints, model: ReadModel
-) -> tuple[Ints, Ints, Ints]:
-    n_sites, n_people = alt.shape
-    start = np.zeros(n_sites + 1, dtype=np.int64)
-    table = np.empty((n_sites * n_people, 7), dtype=np.int32)
-    of_cell = np.empty((n_sites, n_people), dtype=np.int32)
-    last_seen = np.full((MAX_DEPTH + 1, 2, FEW_READS + 2, MAX_DEPTH + 1), -1, dtype=np.int32)
-    people, count = np.zeros(n_people + 1, dtype=np.int32), 0
-    ends = np.cumsum(np.bincount(model.group))
+    alt: Ints,
+    depth: Ints,
+    low: Ints,
+    flipped: Bools,
+    sexed: Bools,
+    order: Ints,
+    bounds: Ints,
+    model: ReadModel,
+) -> tuple[Ints, Ints, Ints, Ints, Ints, Ints]:
+    n_sites = len(alt)
+    start, of_cell = np.zeros(n_sites + 1, dtype=np.int64), np.empty(alt.shape, dtype=np.int32)
+    table = np.empty((4, alt.size), dtype=np.int32)
+    sites, groups, keys, people = table[0], table[1], table[2], table[3]
+    last_seen = np.full(MAX_DEPTH + 1 << _MINOR, -1, dtype=np.int32)
+    count = 0
     for site in range(n_sites):
-        own_alt, own_depth, own_low, found = alt[site], depth[site], low[site], of_cell[site]
-        flip, by_sex, begin = flipped[site], sexed[site], 0
-        for group, end in enumerate(ends):
-            first, floor = count, model.floor[model.batch[group]]
-            for person in order[begin:end]:
-                male, v = int(by_sex and model.male[person]), np.int64(own_depth[person])
-                x, k = v - own_alt[person] if flip else np.int64(own_alt[person]), -1
-                if v > MAX_DEPTH:
-                    x, v = (x * MAX_DEPTH + v // 2) // v, np.int64(MAX_DEPTH)
-                elif 0 < x <= FEW_READS:
-                    k = int(min(own_low[person], x))
-                if x and x < floor[v]:
-                    x, k = np.int64(0), -1
-                if x <= 1:
-                    v = COARSE[v]
-                pattern = last_seen[x, male, k + 1, v]
+        flip, by_sex = flipped[site], sexed[site]
+        for group in range(len(bounds) - 1):
+            first, batch = count, model.batch[group]
+            for place in range(bounds[group], bounds[group + 1]):
+                person = np.uint32(order[np.uint32(place)])  # An unsigned index spares a check.
+                v = depth[site, person]
+                key = COARSE[np.uint8(min(v, MAX_DEPTH))]
+                if x := v - alt[site, person] if flip else alt[site, person]:
+                    key = _key(np.int64(x), np.int64(v), low[site, person], model.floor, batch)
+                if by_sex:
+                    key |= model.male[person] << _MALE
+                pattern = last_seen[np.uint32(key)]
                 if pattern < first:
-                    last_seen[x, male, k + 1, v] = pattern = count
-                    table[count, 0], table[count, 1], table[count, 2] = site, group, male
-                    table[count, 3], table[count, 4], table[count, 5] = v, x, k
+                    last_seen[key] = pattern = count
+                    sites[count], groups[count], keys[count], people[count] = site, group, key, 0
                     count += 1
-                found[person] = pattern
-                people[np.uint32(pattern - first)] += 1
-            for pattern in range(first, count):
-                table[pattern, 6], people[pattern - first] = people[pattern - first], 0
-            begin = end
+                of_cell[site, person] = pattern
+                people[np.uint32(pattern)] += 1
         start[site + 1] = count
-    return start, table, of_cell
+    return start, of_cell, sites, groups, keys, people

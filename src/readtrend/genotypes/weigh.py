@@ -14,7 +14,7 @@ from readtrend.genotypes.read_model import ReadModel
 def weigh(fitted: FittedSites, reads: Reads, model: ReadModel) -> Evidence:
     """List the possible carriers, and sum up everybody else by stratum."""
     patterns, fit, _, beliefs, odds = fitted
-    copies = fit.copies[patterns.site, patterns.male]
+    copies = patterns.by_sex(fit.copies)
     # Squared, since the harm of a false site grows with its carriers, and its odds may not.
     trusted = trust(odds)[patterns.site, model.batch[patterns.group], None] ** 2
 
@@ -29,7 +29,7 @@ def weigh(fitted: FittedSites, reads: Reads, model: ReadModel) -> Evidence:
     # Where the sexes differ in their chance of a genotype, that acts as a sensitivity would.
     chances = fit.prior @ [[0, 0], [1, 0], [1, 1]]
     shares = chances / (chances.max(axis=1, keepdims=True) + 1e-300)
-    share = trusted * shares[patterns.site, patterns.male]
+    share = trusted * patterns.by_sex(shares)
     summed = np.column_stack(
         [
             (beliefs.sensitivity * share[:, :, None]).reshape(-1, 4),
@@ -66,13 +66,13 @@ def weigh(fitted: FittedSites, reads: Reads, model: ReadModel) -> Evidence:
     )
 
     site, person = np.divmod(places, len(model.stratum))
-    pattern = patterns.of_cell[site, person]
+    pattern = patterns.of_cell.take(places)
     position = beliefs.position.astype(np.float32)[pattern]
     low, high = gain[site, :, model.stratum[person]].T
     cells = Cells(
         site.astype(np.int32),
         person.astype(np.int32),
-        value=posterior.astype(np.float32)[pattern],
+        value=posterior.astype(np.float32).take(pattern, axis=0),
         position=position,
         gain=low + position * (high - low),
         carrier=reported[:, 0].astype(np.float32)[pattern],
@@ -102,7 +102,7 @@ def _visit_people(
             stratum = np.uint32(stratum_of[person])
             people[np.uint32(pattern - first), stratum] += 1
             reads[site, stratum] += depth[site, person]
-            cells[n_cells] = site * n_people + person
+            cells[np.uint64(n_cells)] = site * n_people + person
             n_cells += listed[pattern]
         for own, stratum in np.ndindex(people.shape):
             for column in range(values.shape[1] if people[own, stratum] else 0):

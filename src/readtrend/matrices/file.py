@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from readtrend.arrays import Ints, Marks, Phase, Reads, ranges, stack, take
+from readtrend.arrays import Ints, Marks, Phase, Reads, by_label, ranges, stack, take
 from readtrend.formats.packed import PackedRows
 from readtrend.matrices.layout import BAND_SITES, COLUMNS, EMPTY, Shown, from_planes
 
@@ -146,9 +146,7 @@ class MatrixFile:
         if not self._has_everybody:
             cells = cells._replace(person=self._column[cells.person])
             cells = take(cells, np.flatnonzero(cells.person >= 0))
-        within = cells.site.astype(np.uint8)
-        bounds = np.append(0, np.bincount(within, minlength=BAND_SITES).cumsum())
-        return cells, np.argsort(within, kind="stable"), bounds
+        return cells, *by_label(cells.site, BAND_SITES)
 
 
 def _dense(cells: Shown, values: Ints, like: Ints) -> Ints:

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from readtrend.arrays import MARKS, Bools, Ints, Marks, Phase, take
+from readtrend.arrays import MARKS, Bools, Ints, Marks, Phase, by_label, take
 from readtrend.compiled import kernel
 from readtrend.counts.block import Counts, Links, likely
 from readtrend.matrices.layout import BAND_SITES, Shown
@@ -109,7 +109,5 @@ def _marks_of(found: Ints, marks: Ints) -> Ints:
 
 def _by_band(rows: Ints, n_bands: int) -> Iterator[Ints]:
     """The places of the rows of each band."""
-    band = (rows // BAND_SITES).astype(np.min_scalar_type(n_bands))
-    order = np.argsort(band, kind="stable")
-    bounds = np.append(0, np.bincount(band, minlength=n_bands).cumsum())
+    order, bounds = by_label(rows // BAND_SITES, n_bands)
     return (order[first:last] for first, last in pairwise(bounds))

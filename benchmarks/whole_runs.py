@@ -93,9 +93,10 @@ def main():
         write_study(folder, genes, rng)
     compile_kernels()
 
-    own = run(folder)
-    if args.what == "batches":
-        print(f"500 batches cost {run(folder, batches=500) / own:.2f} times as much as two")
+    # The usual study comes last, since further_traits.py takes the sheet that is left.
+    many, own = args.what == "batches" and run(folder, batches=500), run(folder)
+    if many:
+        print(f"500 batches cost {many / own:.2f} times as much as two")
     else:
         n_genes = len((folder / "genes.bed").read_text().splitlines())
         with np.load(folder / "truths.npz") as truths:

@@ -7,6 +7,8 @@ from readtrend.arrays import Floats
 from readtrend.compiled import kernel
 
 SMALLEST_P = 1e-300
+NEGLIGIBLE = 1e-4
+"""Of the far tail, beside the near one."""
 
 
 class Terms(NamedTuple):
@@ -22,8 +24,8 @@ class Terms(NamedTuple):
 def two_sided_p(score: float, terms: Terms) -> float:
     """P(|U| > |score|), with ties counted by half."""
     variance, third, fourth = terms.normal, 0.0, 0.0
-    for t, jump in enumerate(terms.jump):
-        spread = terms.chance[t] * (1 - terms.chance[t])
+    for t in range(len(terms.jump)):
+        jump, spread = terms.jump[t], terms.chance[t] * (1 - terms.chance[t])
         part = terms.people[t] * spread * jump**2
         variance += part
         third += part * jump * (1 - 2 * terms.chance[t])
@@ -37,28 +39,31 @@ def two_sided_p(score: float, terms: Terms) -> float:
     if (abs(kurtosis) + skew**2 * (1 + z**2)) * (1 + z**2) ** 2 < 2:
         series = kurtosis * (z**3 - 3 * z) / 24 + skew**2 * (z**5 - 10 * z**3 + 15 * z) / 72
         return float(normal + series * math.exp(-(z**2) / 2) * math.sqrt(2 / math.pi))
-    both = _tail(abs(score), terms, variance) + _tail(-abs(score), terms, variance)
+    own = _tail(score, terms, variance, 0.0)
+    both = own + _tail(-score, terms, variance, own * NEGLIGIBLE)
     return min(max(both, _most_extreme(score, terms), SMALLEST_P), 1.0)
 
 
 @kernel
-def _tail(score: float, terms: Terms, variance: float) -> float:
+def _tail(score: float, terms: Terms, variance: float, negligible: float) -> float:
     """Barndorff-Nielsen's formula, at the t where the cumulant function K has slope `score`."""
     side, target = math.copysign(1.0, score), abs(score)
     t, low, high = target / variance, 0.0, target / terms.normal
     for _ in range(100):
-        slope, curve = _slopes(side * t, terms)
-        gap = target - side * slope
+        value, slope, curve = _cumulant(side * t, terms)
+        gap, chernoff = target - side * slope, math.exp(value - t * target)
+        if chernoff < negligible:
+            return 0.0
         if gap**2 < 1e-8 * curve:
             break
         low, high = (t, high) if gap > 0 else (low, t)
         t += gap / curve
         if not low < t < high:
             t = math.sqrt(low * high) if low else high / 4
-    w = math.sqrt(2 * max(t * target - _cumulant(side * t, terms), 1e-12))
+    w = math.sqrt(2 * max(t * target - value, 1e-12))
     # Near an atom the correction overshoots, past Chernoff's bound.
     z = w + math.log(t * math.sqrt(curve) / w) / w
-    return min(math.erfc(z / math.sqrt(2)) / 2, math.exp(-(w**2) / 2))
+    return min(math.erfc(z / math.sqrt(2)) / 2, chernoff)
 
 
 @kernel
@@ -68,25 +73,23 @@ def tilted(chance: float, log_odds_ratio: float) -> float:
 
 
 @kernel
-def _slopes(t: float, terms: Terms) -> tuple[float, float]:
-    """K'(t) and K''(t)."""
-    slope, curve = terms.normal * t, terms.normal
-    for k, jump in enumerate(terms.jump):
-        chance = tilted(terms.chance[k], t * jump)
-        slope += terms.people[k] * jump * (chance - terms.chance[k])
-        curve += terms.people[k] * jump**2 * chance * (1 - chance)
-    return slope, curve
-
-
-@kernel
-def _cumulant(t: float, terms: Terms) -> float:
-    total = terms.normal * t**2 / 2
-    for k, jump in enumerate(terms.jump):
-        x, chance = t * jump, terms.chance[k]
-        if x > 0:
-            x, chance = -x, 1 - chance
-        total += terms.people[k] * (math.log1p(chance * math.expm1(x)) - x * chance)
-    return total
+def _cumulant(t: float, terms: Terms) -> tuple[float, float, float]:
+    """K(t), K'(t) and K''(t)."""
+    value, slope, curve, product = terms.normal * t**2 / 2, terms.normal * t, terms.normal, 1.0
+    for k in range(len(terms.jump)):
+        jump, chance, people = terms.jump[k], terms.chance[k], terms.people[k]
+        if t * jump > 0:  # The same term, in the form that cannot overflow.
+            jump, chance = -jump, 1 - chance
+        raised = chance * math.exp(t * jump)
+        mean = 1 - chance + raised
+        if people == 1 and product > 1e-200:  # A logarithm for each would be slow.
+            product *= mean
+        else:
+            value += people * math.log(mean)
+        value -= people * t * jump * chance
+        slope += people * jump * (raised / mean - chance)
+        curve += people * jump**2 * raised * (1 - chance) / mean**2
+    return value + math.log(product), slope, curve
 
 
 @kernel

@@ -24,7 +24,9 @@ def kernel(function: Function) -> Function:
     # numba sees a change to the kernel's own file, but not to kernels and constants it imports.
     sources = imported_sources(Path(function.__code__.co_filename))
     function.__qualname__ += f"_{files_digest(sources)}"
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    # A call between kernels would count a reference to each array that it hands over.
+    jit = numba.njit(cache=True, nogil=True, forceinline=True, error_model="numpy")
+    return cast(Function, jit(function))
 
 
 ensure_cache_home()

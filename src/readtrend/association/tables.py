@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri, xlogy
 
-from readtrend.arrays import Floats, Ints
+from readtrend.arrays import Bools, Floats, Ints
 from readtrend.association.null_model import NullModel
 from readtrend.association.scores import CALLED, REPORTED, Scores
 from readtrend.association.trend import EXOME_WIDE_P, Trends
@@ -16,7 +16,7 @@ Columns = dict[str, NDArray[Any]]
 
 POWER = 0.8
 DETECTABLE_Z = ndtri(POWER) - ndtri(EXOME_WIDE_P / 2)
-ODDS_TRIED = np.geomspace(1, 1e4, 200)
+LARGEST_ODDS, BISECTIONS = 1e4, 12
 
 
 def count_carriers(scores: Scores, null: NullModel) -> Columns:
@@ -81,9 +81,17 @@ def _detectable_or(information: Floats, share: Floats, cases: float) -> Floats:
     def entropy(p: Floats) -> Floats:
         return np.asarray(-xlogy(p, p) - xlogy(1 - p, 1 - p))
 
-    base = share.clip(1e-9, 0.5)[:, None]
-    people = information[:, None] / (base * (1 - base) * cases * (1 - cases))
-    raised = ODDS_TRIED * base / (1 - base + ODDS_TRIED * base)
-    within = cases * entropy(raised) + (1 - cases) * entropy(base)
-    enough = 2 * people * (entropy(cases * raised + (1 - cases) * base) - within) >= DETECTABLE_Z**2
-    return np.where(enough.any(axis=1), ODDS_TRIED[enough.argmax(axis=1)], np.nan)
+    base = share.clip(1e-9, 0.5)
+    people = information / (base * (1 - base) * cases * (1 - cases))
+
+    def enough(odds: Floats) -> Bools:
+        raised = odds * base / (1 - base + odds * base)
+        within = cases * entropy(raised) + (1 - cases) * entropy(base)
+        ratio = people * (entropy(cases * raised + (1 - cases) * base) - within)
+        return 2 * ratio >= DETECTABLE_Z**2
+
+    low, high = np.ones_like(base), np.full_like(base, LARGEST_ODDS)
+    for _ in range(BISECTIONS):
+        middle = np.sqrt(low * high)
+        low, high = np.where(enough(middle), [low, middle], [middle, high])
+    return np.where(enough(high), high, np.nan)

@@ -20,7 +20,7 @@ from readtrend.matrices.layout import BAND_SITES, COVERED_DEPTH
 from readtrend.matrices.run import FOUND_COLUMNS, Run
 from readtrend.matrices.writer import write_matrices
 
-_CELLS_AT_ONCE, _FOUND_AT_ONCE = 250_000_000, 4_000_000
+_CELLS_AT_ONCE, _FOUND_AT_ONCE = 250_000_000, 2_000_000
 """Bounds on a run of people. In deep reads most cells have an error, so the last comes first."""
 _LOW_BITS = (1 << 18) - 1
 
@@ -52,12 +52,12 @@ def assemble_from_counts(
 
     def runs(who: Sequence[int], covered: Ints) -> Iterator[Run]:
         most = min(1 + _CELLS_AT_ONCE // max(len(rows), 1), len(who))
-        run, depth = Run(site_of_row, most), np.zeros(len(rows), dtype=np.int32)
+        run, depth = Run(site_of_row, most, _FOUND_AT_ONCE), np.zeros(len(rows), dtype=np.int32)
         for person in who:
             for block, counts in zip(blocks, people.counts(person, list(near)), strict=True):
                 run.add_block(counts, block.fill(person, counts, depth, covered[batch[person]]))
             run.add_person(person, depth)
-            if len(run.people) == most or run.n_found > _FOUND_AT_ONCE or person == who[-1]:
+            if run.is_full or person == who[-1]:
                 yield run
                 run.clear()
 

@@ -17,20 +17,25 @@ _ROW, _PERSON, _ALT, _OTHER, _CELL = range(len(FOUND_COLUMNS))
 
 
 class Run:
-    """The reads, marks and links of up to `most` people. A row is a site of one of the shards."""
+    """The reads, marks and links of some people. A row is a site of one of the shards."""
 
-    def __init__(self, site_of_row: Ints, most: int) -> None:
-        self._site_of_row = site_of_row
-        self._depths = np.empty((most, len(site_of_row)), dtype=np.uint8)
+    def __init__(self, site_of_row: Ints, most_people: int, most_found: int) -> None:
+        self._site_of_row, self._most_found = site_of_row, most_found
+        self._depths = np.empty((most_people, len(site_of_row)), dtype=np.uint8)
+        room = most_found + len(site_of_row)
+        self._found = np.empty((room, len(FOUND_COLUMNS)), dtype=np.int32)
+        self._marks = np.empty((2, room, len(MARKS)), dtype=np.uint8)
         self.clear()
 
     def clear(self) -> None:
         self.people: list[int] = []
-        self._found: list[Ints] = [np.empty((0, len(FOUND_COLUMNS)), dtype=np.int32)]
-        self._marks: list[Ints] = [np.empty((2, 0, len(MARKS)), dtype=np.uint8)]
-        self._linked = self._found.copy()
+        self._linked: list[Ints] = [self._found[:0]]
         self._links: list[Ints] = [np.empty((0, len(Links._fields)), dtype=np.int64)]
-        self._cells = self.n_found = 0
+        self._cells = self._n_found = 0
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.people) == len(self._depths) or self._n_found > self._most_found
 
     def add_block(self, counts: Counts, found: Ints) -> None:
         if len(counts.links.cell):
@@ -43,13 +48,13 @@ class Run:
             self._linked.append(linked)
             self._links.append(links)
             self._cells += len(is_linked)
+        first, self._n_found = self._n_found, self._n_found + len(found)
         if counts.marks is None:
             found[:, _CELL] = -1
-            self._marks.append(np.zeros((2, len(found), len(MARKS)), dtype=np.uint8))
         else:
-            self._marks.append(_marks_of(found, counts.marks))
-        self._found.append(found)
-        self.n_found += len(found)
+            self._marks = self._marks.astype(np.result_type(self._marks, counts.marks), copy=False)
+            _copy_marks(counts.marks, found, self._marks, first)
+        self._found[first : self._n_found] = found
 
     def add_person(self, person: int, depth: Ints) -> None:
         """After their blocks."""
@@ -62,13 +67,12 @@ class Run:
 
     def likely_rows(self) -> Ints:
         """Those at which somebody may be a carrier."""
-        row, person, alt, *_ = np.concatenate(self._found).T
+        row, person, alt, *_ = self._found[: self._n_found].T
         return np.asarray(row[likely(alt, self._depths[np.searchsorted(self.people, person), row])])
 
     def tiles(self, with_marks: Bools) -> Iterator[tuple[Ints, Shown, Marks, Phase]]:
         """Of each band of rows. Marks are given only at the rows that are `with_marks`."""
-        found, marks = np.concatenate(self._found), np.concatenate(self._marks, axis=1)
-        phase = self._phase()
+        found, phase = self._found[: self._n_found], self._phase()
         starts, site_of = range(0, len(self._site_of_row), BAND_SITES), self._site_of_row
         bands = (_by_band(rows, len(starts)) for rows in (found[:, _ROW], phase.site))
         phase = phase._replace(site=site_of[phase.site], other_site=site_of[phase.other_site])
@@ -76,7 +80,7 @@ class Run:
             row, person, alt, other, cell = found.take(cells, axis=0).T.copy()
             site = row - (start - site_of[start])
             marked = np.flatnonzero((alt > 0) & (cell >= 0) & with_marks.take(row))
-            sides = marks.take(cells[marked], axis=1)
+            sides = self._marks.take(cells[marked], axis=1)
             yield (
                 self._depths[: len(self.people), start : start + BAND_SITES].T,
                 Shown(site, person, alt, other),
@@ -96,15 +100,12 @@ class Run:
 
 
 @kernel
-def _marks_of(found: Ints, marks: Ints) -> Ints:
-    """(The allele's reads, the others) by what is found by `MARKS`."""
-    wanted = np.empty((2, len(found), len(MARKS)), dtype=marks.dtype)
+def _copy_marks(marks: Ints, found: Ints, target: Ints, first: int) -> None:
     for row in range(len(found)):
-        cell = np.uint32(found[row, _CELL])
+        cell, place = np.uint32(found[row, _CELL]), np.uint32(first + row)
         for side in range(2):
             for mark in range(len(MARKS)):
-                wanted[side, row, mark] = marks[cell, side, mark]
-    return wanted
+                target[side, place, mark] = marks[cell, side, mark]
 
 
 def _by_band(rows: Ints, n_bands: int) -> Iterator[Ints]:

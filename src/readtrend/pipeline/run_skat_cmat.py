@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from readtrend.association.analysis import with_tests
@@ -17,7 +18,7 @@ def run_skat_cmat(config: Config, files: TraitFiles, trends: Path, genes_out: Pa
     """Write a row for each gene and mask. A recessive mask has the LTT alone."""
     shard = TraitShard(config, files)
     weights, tests = shard.sites["weight"].to_numpy(float), []
-    for part in shard.parts():
+    for part in shard.parts(np.any([*shard.members.values()], axis=0)):
         for mask in shard.masks:
             found = shard.analysis(part, mask).weighted(shard.sets(part, mask), weights[part.rows])
             tests.append(pd.DataFrame({"gene": part.genes, "mask": mask, **found._asdict()}))

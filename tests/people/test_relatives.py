@@ -45,8 +45,8 @@ def test_the_screen_passes_pairs_at_the_limit_and_few_strangers(n_markers, least
     other = least * one + np.sqrt(1 - least**2) * other / np.linalg.norm(other, axis=0)
     sketch = Sketch(np.hstack([one, other]).astype(np.float32), least)
     near = [sketch.near(np.array([person])) for person in range(n)]
-    assert all(found[n] for found in near)
-    assert sum(found.sum() - 2 for found in near) < 0.002 * n * n
+    assert all(own == [k] and n + k in later for k, (own, later) in enumerate(near))
+    assert sum(len(later) - 1 for _, later in near) < 0.002 * n * n
 
 
 def test_two_strangers_of_an_ancestry_that_nobody_else_has_are_not_relatives():

@@ -68,8 +68,8 @@ def assemble_from_counts(
         bands = []
         for path, table in shards.items():
             writer = files.enter_context(write_matrices(path, len(table), len(stores)))
-            starts = range(0, len(table), BAND_SITES)
-            bands += [(writer, np.arange(len(table))[at : at + BAND_SITES]) for at in starts]
+            sites = np.arange(len(table))
+            bands += [(writer, sites[at : at + BAND_SITES]) for at in sites[::BAND_SITES]]
         for run in runs(range(len(stores)), covered):
             for (writer, sites), tile in zip(bands, run.tiles(~judged_alike), strict=True):
                 writer.write_tile(run.people[0], sites, tile[0][: len(sites)], *tile[1:])

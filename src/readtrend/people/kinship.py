@@ -25,7 +25,7 @@ FEWEST_INDEPENDENT = 40
 INBRED = 0.03
 """So much inbreeding is not held against a pair."""
 MARKERS_FOR_OVERLAP = 2000
-BAND, SCREENED_FROM = 512, 4000
+BAND, SCREENED_FROM = 512, 1500
 """People who are compared at once, and the size of a study whose pairs are screened first."""
 
 
@@ -106,8 +106,8 @@ def _all_pairs(profile: Floats, least: float) -> Iterator[tuple[Ints, Ints]]:
 
         sketch = Sketch(profile, least)
     for first in range(0, len(people), BAND):
-        band, others = people[first : first + BAND], people[first:]
-        yield band, others[sketch.near(band)] if sketch else others
+        band = people[first : first + BAND]
+        yield sketch.near(band) if sketch else (band, people[first:])
 
 
 def _pairs_within(family: Ints) -> Iterator[tuple[Ints, Ints]]:

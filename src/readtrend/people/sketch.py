@@ -7,7 +7,7 @@ one instruction compares hundreds of signs.
 import numpy as np
 from scipy.fft import dct, next_fast_len
 
-from readtrend.arrays import Bools, Floats, Ints
+from readtrend.arrays import Floats, Ints
 from readtrend.compiled import kernel
 
 MARGIN = 4.75
@@ -33,19 +33,20 @@ class Sketch:
             turned = dct(some[:, None] * flips.astype(np.float32), n=size).reshape(len(some), -1)
             tile[:, : len(some)] = np.packbits(turned[:, :n_bits] > 0, axis=1).view(np.uint64).T
 
-    def near(self, band: Ints) -> Bools:
-        """Who, from the first of some consecutive people on, may be like any of them."""
-        words, skipped = self._tiles[band // _TILE, :, band % _TILE], band[0] % _TILE
-        nearest = _nearest(np.ascontiguousarray(words), self._tiles[band[0] // _TILE :])
-        return np.asarray(nearest.ravel()[skipped:][: self._n_people - band[0]] <= self._cut)
+    def near(self, band: Ints) -> tuple[Ints, Ints]:
+        """Of pairs that may be alike: the earlier, among some consecutive people, and the later."""
+        words = np.ascontiguousarray(self._tiles[band // _TILE, :, band % _TILE])
+        earlier, later = _nearest(words, band[0], self._tiles)
+        return band[earlier <= self._cut], np.flatnonzero(later[: self._n_people] <= self._cut)
 
 
 @kernel
-def _nearest(band: Ints, tiles: Ints) -> Ints:
-    """The fewest signs in which each person of the tiles differs from one of the band."""
-    nearest = np.full((len(tiles), _TILE), 64 * band.shape[1])
+def _nearest(band: Ints, start: int, tiles: Ints) -> tuple[Ints, Ints]:
+    """The fewest signs in which each of a band differs from somebody later, and the reverse."""
+    most = 64 * band.shape[1]
+    earlier, later = np.full(len(band), most), np.full((len(tiles), _TILE), most)
     differing = np.zeros(_TILE, dtype=np.int64)
-    for tile in range(len(tiles)):
+    for tile in range(start // _TILE, len(tiles)):
         for person in range(len(band)):
             for first in range(0, band.shape[1], _WORDS_AT_ONCE):
                 for other in range(_TILE):
@@ -54,10 +55,13 @@ def _nearest(band: Ints, tiles: Ints) -> Ints:
                         word = np.uint64(first + step)
                         signs += _count_bits(band[person, word] ^ tiles[tile, word, other])
                     differing[other] += signs
+            fewest = earlier[person]
             for other in range(_TILE):
-                nearest[tile, other] = min(nearest[tile, other], differing[other])
+                signs = differing[other] if tile * _TILE + other > start + person else most
+                later[tile, other], fewest = min(later[tile, other], signs), min(fewest, signs)
                 differing[other] = 0
-    return nearest
+            earlier[person] = fewest
+    return earlier, later.ravel()
 
 
 @kernel

@@ -115,8 +115,9 @@ def _given_covariates(loading: Floats, person: Ints, null: Everybody) -> tuple[F
                 mean[c] += part / null.all_variance
                 for k in range(len(explained)):
                     explained[k, c] += part * null.covariates[i, k]
+                inflated = loading[t, c] * null.inflation
                 for d in range(n_columns):
-                    covariance[c, d] += loading[t, c] * loading[t, d] * null.inflation
+                    covariance[c, d] += inflated * loading[t, d]
     for k in range(len(explained)):
         for c in range(n_columns):
             for d in range(n_columns):
@@ -131,15 +132,16 @@ def _shape_terms(
     """Centre the terms, and give each its chance and count. Return stretches and `share_linked`."""
     others, risk, variance = null.people - len(person), null.all_risk, null.all_variance
     linked, stretch = share_linked(sums[:, REPORTED], null.people), np.ones(len(sums))
+    all_means = 0.0
+    for c in range(len(mean)):
+        all_means += abs(mean[c])
     for t in range(len(found.people)):
         if t < len(person):
             people, mu, v = 1.0, null.risk[person[t]], null.variance[person[t]]
             risk, variance = risk - mu, variance - v
         else:
             people, mu, v = others, risk / max(others, 1.0), max(variance, 0.0) / max(others, 1.0)
-        size, centring = sums[t, SD], 1e-300
-        for c in range(len(mean)):
-            centring += math.sqrt(v) * abs(mean[c])
+        size, centring = sums[t, SD], math.sqrt(v) * all_means + 1e-300
         # A term that is mostly centring falls as the person's own status does.
         chance = (sums[t, SD_CHANCE] + max(centring - size, 0.0) * mu) / max(size, centring)
         chance = min(max(chance, CERTAINTY), 1 - CERTAINTY)
@@ -159,14 +161,16 @@ def stretch_terms(scores: Joint, stretch: Floats, n_free: int, linked: float) ->
     Only the first `n_free` may fall, since the others are sums over sites. And their total falls
     only as far as pairs are `linked`, or each chance pair in the deeper arm would shrink it.
     """
-    old_sum = new_sum = 1e-300
+    squares, old_sum, new_sum = np.full((2, len(scores.score)), 1e-300), 1e-300, 1e-300
+    for t in range(len(stretch)):
+        people, factor = scores.people[t], stretch[t]
+        for c in range(len(scores.score)):
+            squares[0, c] += people * scores.loading[t, c] ** 2
+            scores.loading[t, c] *= factor
+            squares[1, c] += people * scores.loading[t, c] ** 2
     for c in range(len(scores.score)):
-        before = after = 1e-300
-        for t, people in enumerate(scores.people):
-            before += people * scores.loading[t, c] ** 2
-            scores.loading[t, c] *= stretch[t]
-            after += people * scores.loading[t, c] ** 2
-        wider = math.sqrt(after / before if c < n_free else max(after / before, 1.0))
+        ratio = squares[1, c] / squares[0, c]
+        wider = math.sqrt(ratio if c < n_free else max(ratio, 1.0))
         if c < n_free:
             variance = max(scores.covariance[c, c], 0.0)
             old_sum, new_sum = old_sum + variance, new_sum + variance * wider**2

@@ -17,8 +17,8 @@ from readtrend.association.tails import SMALLEST_P
 from readtrend.compiled import kernel
 
 MANY_SCORES = 12
-UNREMARKABLE = 0.1
-"""This far from 0 and 1, three moments give the p-value of that many scores well enough."""
+UNREMARKABLE = 0.07, 0.95
+"""In this range, three moments give the p-value of that many scores well enough."""
 
 
 class Component(NamedTuple):
@@ -38,7 +38,7 @@ def squares_p(scores: Joint) -> float:
         q += scores.score[column] ** 2
         covariance[column, column] += noise
     p = _by_moments(q, covariance, scores) if len(covariance) >= MANY_SCORES else 0.0
-    if UNREMARKABLE < p < 1 - UNREMARKABLE:
+    if UNREMARKABLE[0] < p < UNREMARKABLE[1]:
         return p
     if not scores.people.any():
         variances = np.linalg.eigvalsh(covariance)

@@ -116,7 +116,7 @@ def sum_by(label: Ints | Bools, values: Floats, labels: int = 0) -> Floats:
 
 
 def by_label(label: Ints, labels: int = 0) -> tuple[Ints, Ints]:
-    """Places in the order of their labels, and where in that each label begins and the last ends."""
+    """Places in the order of their labels; and where each label begins, and the last ends."""
     bounds = np.append(0, np.bincount(label, minlength=labels).cumsum())
     # Narrow numbers are sorted without comparisons.
     return np.argsort(label.astype(np.min_scalar_type(len(bounds) - 2)), kind="stable"), bounds

@@ -88,7 +88,7 @@ def _detectable_or(information: Floats, share: Floats, cases: float) -> Floats:
         raised = odds * base / (1 - base + odds * base)
         within = cases * entropy(raised) + (1 - cases) * entropy(base)
         ratio = people * (entropy(cases * raised + (1 - cases) * base) - within)
-        return 2 * ratio >= DETECTABLE_Z**2
+        return np.asarray(2 * ratio >= DETECTABLE_Z**2)
 
     low, high = np.ones_like(base), np.full_like(base, LARGEST_ODDS)
     for _ in range(BISECTIONS):

@@ -78,7 +78,7 @@ def read_rows(
         seed, n_rows = layout.encode() if layout else rows.about[LAYOUT], len(rows)
         for row in range(n_rows - 1) if blocks is None else [b % n_rows for b in blocks]:
             values = rows[row] if rows.about[VERSION] == FORMAT else rows.plain(row)
-            content = [np.frombuffer(value, np.uint8, -1, _CRC_BYTES) for value in values]
+            content: list[Ints] = [np.frombuffer(v, np.uint8, -1, _CRC_BYTES) for v in values]
             for name, value, data in zip(columns, values, content, strict=True):
                 if not value.startswith(_crc(data, seed, row, name)):
                     raise DamagedStore(path)

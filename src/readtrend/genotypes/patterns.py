@@ -151,10 +151,10 @@ def _tabulate(
             first, batch = count, model.batch[group]
             for place in range(bounds[group], bounds[group + 1]):
                 person = np.uint32(order[np.uint32(place)])  # An unsigned index spares a check.
-                v = depth[site, person]
+                v, x = np.int64(depth[site, person]), np.int64(alt[site, person])
                 key = COARSE[np.uint8(min(v, MAX_DEPTH))]
-                if x := v - alt[site, person] if flip else alt[site, person]:
-                    key = _key(np.int64(x), np.int64(v), low[site, person], model.floor, batch)
+                if x := v - x if flip else x:
+                    key = _key(int(x), int(v), low[site, person], model.floor, batch)
                 if by_sex:
                     key |= model.male[person] << _MALE
                 pattern = last_seen[np.uint32(key)]

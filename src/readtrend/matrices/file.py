@@ -117,7 +117,7 @@ class MatrixFile:
 
     def _tables(self, band: int, name: str) -> Iterator[Any]:
         """One table of each of a band's tiles."""
-        empty = EMPTY[name]
+        empty: Any = EMPTY[name]
         for values in self._tiles(band, *(f"{name}.{field}" for field in empty._fields)):
             n_rows = len(values[empty._fields.index("site")])
             yield empty._make(

@@ -119,8 +119,9 @@ def test_stores_of_the_study_s_targets_are_used_where_they_lie(study, capsys):
     assert {path.resolve().parent for path in study.stores} == {study.folder / "stores"}
 
 
-def test_stores_of_version_2_open_whole_and_are_planned_once(study, direct):
-    shutil.copytree(Path(__file__).with_name("version_2"), study.folder / "stores")
+@pytest.mark.parametrize("version", ["version_2", "version_3"])
+def test_stores_of_released_formats_open_whole_and_are_planned_once(study, direct, version):
+    shutil.copytree(Path(__file__).with_name(version), study.folder / "stores")
     study.edit("samples.tsv", "bams/", "stores/")
     study.edit("samples.tsv", ".bam", ".counts")
     study.archive()

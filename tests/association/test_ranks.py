@@ -5,6 +5,7 @@ import pytest
 from cohorts import certain_scores
 from scipy import stats
 
+from readtrend.association import ranks
 from readtrend.association.null_model import fit_null_model
 from readtrend.association.trend import trends
 
@@ -58,3 +59,11 @@ def test_a_heap_of_zeros_does_not_make_effects_of_chance_positive():
     trait = rng.gamma(2, 10, PEOPLE).round() * (rng.random(PEOPLE) < 0.4)
     scores, null = certain_scores(rng.binomial(1, 0.02, (200, PEOPLE)), trait)
     assert abs(trends(scores, null, 0).beta.mean()) < 1
+
+
+def test_a_regression_that_stops_short_says_so(monkeypatch, caplog):
+    residuals("nearly all age", 0)
+    assert not caplog.text
+    monkeypatch.setattr(ranks, "MAX_STEPS", 2)
+    residuals("nearly all age", 0)
+    assert "did not converge in 2 steps" in caplog.text

@@ -5,6 +5,7 @@ batch. There the scores are orthogonal to Z. Least squares would not do: an outl
 zeros lets its noise order everybody, and what the covariates leave of such scores is not normal.
 """
 
+import logging
 from typing import NamedTuple
 
 import numpy as np
@@ -90,8 +91,14 @@ def _descend(
             residual, normal, lowest, rate = tried, ranked, dispersion, rate * 1.2
             slope = z.T @ normal
             if 4 * slope @ slope < len(slope):
-                break
+                return residual, normal
         else:
             rate /= 3
         tried = residual - rate * (z @ slope)
+    logging.getLogger(__name__).warning(
+        "A rank regression did not converge in %d steps. The covariates still explain %.2g%% of "
+        "the variance of its normal scores, which is taken out of them before any test.",
+        MAX_STEPS,
+        100 * slope @ slope / len(normal),
+    )
     return residual, normal

@@ -131,3 +131,15 @@ def test_covariates_that_tell_the_arms_apart_are_named(tmp_path):
         with pytest.raises(InputError, match=message):
             study_of(tmp_path, columns, covariates=covariates)
     assert study_of(tmp_path, columns, covariates=["shifted", "noise"]).traits
+
+
+def test_covariates_may_tell_a_rare_subtype_from_the_controls(tmp_path):
+    def study(young):
+        subtype = ["early"] * young + ["late"] * (100 - young) + ["NA"] * 100
+        age = np.where(np.arange(200) < young, 5, 40) + np.arange(200) % 7
+        columns = {"status": [1] * 100 + [0] * 100, "subtype": subtype, "age": age}
+        return study_of(tmp_path, columns, covariates=["age"], traits=["subtype"])
+
+    assert list(values_of(study(3))) == ["status", "subtype_early", "subtype_late"]
+    with pytest.raises(InputError, match="can tell the cases of subtype: early from"):
+        study(30)

@@ -12,6 +12,9 @@ from readtrend.pipeline.study.traits import STATUS, Trait
 
 LEAST_INFORMATION = 0.05
 """Covariates that leave a smaller share of a binary trait's variance tell its arms apart."""
+RARE = 10
+"""So few people in an arm, and one more for each covariate, may be told apart by chance. That is no
+reason to refuse a study for a further trait, whose null model's ridge keeps it testable."""
 
 _ROUNDING = 1e-4
 
@@ -35,7 +38,9 @@ def trait_problems(traits: list[Trait], cohort: pd.DataFrame, sheet: Path) -> It
             label = "Status" if trait.name == STATUS else trait.label
             yield f"{label} follows exactly from the covariates {involved}. Remove one of them."
         elif trait.binary and _information(values, design) < LEAST_INFORMATION:
-            yield _separation(trait, values, covariates, design)
+            smaller_arm = min(values.sum(), (1 - values).sum())
+            if trait.name == STATUS or smaller_arm >= RARE + design.shape[1]:
+                yield _separation(trait, values, covariates, design)
 
 
 def left_out(table: pd.DataFrame) -> str:

@@ -21,11 +21,10 @@ ROWS = [
 VARIANTS = pd.DataFrame(ROWS, columns=COLUMNS)
 
 
-def written(folder, variants, cases):
+def written(folder, variants, cases, conditions=()):
     data, metadata = folder / "x.tsv.gz", folder / "x.tsv.gz-meta.yaml"
-    write_gwas_ssf(
-        variants, Description("LDL: high", 100, cases, ["age"], "GRCh38"), data, metadata
-    )
+    about = Description("LDL: high", 100, cases, ["age"], "GRCh38", list(conditions))
+    write_gwas_ssf(variants, about, data, metadata)
     fields = yaml.safe_load(metadata.read_text())
     assert fields["data_file_md5sum"] == hashlib.md5(data.read_bytes()).hexdigest()
     return gzip.decompress(data.read_bytes()).decode().replace("\t", " ").splitlines(), fields
@@ -44,6 +43,12 @@ def test_alleles_are_oriented_numbered_sorted_and_written_once(tmp_path):
     [sample] = fields["samples"]
     assert (sample["case_count"], sample["control_count"]) == (40, 60)
     assert (fields["trait_description"], fields["genome_assembly"]) == (["LDL: high"], "GRCh38")
+
+
+def test_a_conditional_analysis_is_declared(tmp_path):
+    assert "Conditional" not in written(tmp_path, VARIANTS, 40)[1]["author_notes"]
+    notes = written(tmp_path, VARIANTS, 40, ["2:9:G:T", "X:7:A:AT"])[1]["author_notes"]
+    assert "Conditional" in notes and "2:9:G:T, X:7:A:AT" in notes
 
 
 def test_a_quantitative_trait_with_nothing_tested(tmp_path):

@@ -23,7 +23,8 @@ def export_statistics(
     own = [name.partition(":")[2] for name in trait.people.filter(regex="^covariate:").columns]
     ancestry = [f"ancestry {name}" for name in found.filter(regex=r"^pc\d+$").columns]
     cases = int(values.sum()) if trait.binary else None
-    build = GeneModel.read(genes_dir).build
-    about = Description(trait.label, len(values), cases, own + ancestry, build)
+    genes = GeneModel.read(genes_dir)
+    conditions = genes.conditions["name"].tolist()
+    about = Description(trait.label, len(values), cases, own + ancestry, genes.build, conditions)
     tested = (load_table(path, COLUMNS) for path in variants)
     write_gwas_ssf(pd.concat(tested, ignore_index=True), about, data_out, metadata_out)

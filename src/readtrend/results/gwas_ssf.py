@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 import yaml
 from xopen import xopen
 
+from readtrend.association.conditioning import REACH
 from readtrend.association.tails import SMALLEST_P
 from readtrend.files import atomic, write_text
 from readtrend.formats.contigs import plain_name
@@ -35,6 +36,8 @@ class Description(NamedTuple):
     """None for a quantitative trait."""
     covariates: list[str]
     build: str
+    conditions: list[str]
+    """The variants of `condition_on`."""
 
 
 def write_gwas_ssf(variants: pd.DataFrame, about: Description, data: Path, metadata: Path) -> None:
@@ -76,6 +79,11 @@ def _metadata(about: Description, data: Path, n_left_out: int) -> dict[str, obje
         sample |= {"case_count": about.cases, "control_count": about.people - about.cases}
     scale = "in the trait's units" if about.cases is None else "a log odds ratio"
     notes = f"beta is {scale}, of carrying the minor allele (dominant), estimated from reads."
+    if about.conditions:
+        notes += (
+            f" Conditional analysis: variants of genes within {REACH:,} bases of any of these are "
+            f"adjusted for it: {', '.join(about.conditions)}."
+        )
     if n_left_out:
         notes += (
             f" Tested variants left out: {n_left_out}, with no finite effect or on a contig "

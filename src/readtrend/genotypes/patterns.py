@@ -152,7 +152,7 @@ def _tabulate(
             for place in range(bounds[group], bounds[group + 1]):
                 person = np.uint32(order[np.uint32(place)])  # An unsigned index spares a check.
                 v, x = np.int64(depth[site, person]), np.int64(alt[site, person])
-                key = COARSE[np.uint8(min(v, MAX_DEPTH))]
+                key = COARSE[np.uint8(min(int(v), MAX_DEPTH))]
                 if x := v - x if flip else x:
                     key = _key(int(x), int(v), low[site, person], model.floor, batch)
                 if by_sex:

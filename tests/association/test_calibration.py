@@ -94,6 +94,13 @@ def test_heterozygotes_that_look_homozygous_at_4x_create_no_recessive_associatio
     assert_calibrated(results(cohort_of(people, genes), genes, inheritance="recessive"))
 
 
+def test_compound_heterozygous_women_create_no_recessive_association_on_x():
+    arms = Arm(1000, males=0.05), Arm(1000, males=0.5)
+    people, genes = simulate(Scenario(*arms, (12, 16), (0.01, 0.04), chromosome_x=True), 60)
+    cohort = cohort_of(people, genes, male=people.male, chromosome_x=True)
+    assert_calibrated(results(cohort, genes, inheritance="recessive", chromosome_x=True))
+
+
 def test_skat_is_centred_in_genes_of_hundreds_of_rare_sites():
     """A bias in a site's variance, or in which are taken as one, grows with their number."""
     rng, case = np.random.default_rng(1), np.arange(300) < 150

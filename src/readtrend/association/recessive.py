@@ -74,7 +74,9 @@ def _compound(evidence: Evidence, sets: Sets, phase: Phase, stratum: Ints) -> Si
     by_stratum = sum_by(place, value, n_members * len(size)).reshape(n_members, len(size))
     total = by_stratum.sum(axis=1, keepdims=True)
     position = sum_by(member, value * cells.position, n_members)[:, None] / (total + 1e-300)
-    low, high = evidence.sites.sensitivity[sets.site, 0].swapaxes(0, 1)
+    # With one copy, as males have of X, nobody can show a pair.
+    diploid = evidence.sites.diploid[sets.site]
+    low, high = evidence.sites.sensitivity[sets.site, 0].swapaxes(0, 1) * diploid
     sensitivity = (1 - position) * low + position * high
 
     pairs = triu(matrix(value).T @ matrix(value), 1)

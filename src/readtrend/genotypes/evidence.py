@@ -31,6 +31,8 @@ class Sites(NamedTuple):
     frequency: Floats
     """Posterior expectation of the minor allele's."""
     chromosomes: Floats
+    diploid: Bools
+    """Sites by strata."""
     depth: Floats
     """Sites by strata."""
     error: Floats

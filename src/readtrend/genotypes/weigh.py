@@ -45,8 +45,8 @@ def weigh(fitted: FittedSites, reads: Reads, model: ReadModel) -> Evidence:
     means = (sums.swapaxes(1, 2) / size).astype(np.float32)
     # Without a shortfall, as in deep reads or under a fair prior, the gain is 1.
     gain = 1 / (1 - (means[:, 8:] / (means[:, :2] + 1e-20)).clip(max=1 - 1 / CAUTION))
-    batch = np.empty_like(size)
-    batch[model.stratum] = model.batch[model.group]
+    batch, male = np.empty((2, len(size)), dtype=int)
+    batch[model.stratum], male[model.stratum] = model.batch[model.group], model.male
     factor = np.array([sum_by(model.stratum, kind[model.group]) / size for kind in model.factor])
     worst = odds[np.arange(len(odds)), odds.sum(axis=2).argmax(axis=1)]
     chromosomes = patterns.site_sum(copies)
@@ -54,6 +54,7 @@ def weigh(fitted: FittedSites, reads: Reads, model: ReadModel) -> Evidence:
         flipped=fit.flipped,
         frequency=patterns.site_sum(reported[:, 1]) / np.maximum(chromosomes, 1),
         chromosomes=chromosomes,
+        diploid=fit.copies[:, male] == 2,
         depth=(depth / size).astype(np.float32),
         error=(fit.error[:, batch] * factor[fit.kind]).astype(np.float32),
         unlisted=means[:, 7],

@@ -43,6 +43,13 @@ def listed_genes(page):
     return page.locator("#all-genes tbody a").all_inner_texts()
 
 
+def expect_no_view(page, report):
+    """The dialog shuts at once, the address follows, and the title is the last to change."""
+    expect(page.locator("dialog")).to_be_hidden()
+    expect(page).to_have_url(report.as_uri())
+    expect(page).not_to_have_title(re.compile(" · "))
+
+
 def test_first_screen_search_and_sort(page):
     expect(page.locator(".facts b")).to_have_text(
         ["100 cases, 99 controls", "39 of 40 genes tested", "P-values look calibrated"]
@@ -74,15 +81,14 @@ def test_views_have_addresses_and_back_closes_them(page, report):
     expect(page.locator("dialog h2")).to_have_text("GENE3 lof")
     link, scrolled = page.url, page.evaluate("scrollY")
     page.go_back()
-    expect(view).to_be_hidden()
-    assert (page.url, page.evaluate("scrollY")) == (report.as_uri(), scrolled)
+    expect_no_view(page, report)
+    assert page.evaluate("scrollY") == scrolled
 
     page.go_forward()
     view.locator("tr", has_text="missense").last.locator("td").first.click()
     expect(view).to_contain_text("Significant through another mask")
     page.keyboard.press("Escape")
-    expect(page).to_have_url(report.as_uri())
-    expect(view).to_be_hidden()
+    expect_no_view(page, report)
     assert page.evaluate("scrollY") == scrolled
 
     page.goto("about:blank")
@@ -91,8 +97,7 @@ def test_views_have_addresses_and_back_closes_them(page, report):
     view.locator("tr", has_text="synonymous").get_by_role("link").click()
     expect(view).to_contain_text("as befits a negative control")
     page.click("#close")
-    expect(view).to_be_hidden()
-    expect(page).to_have_url(report.as_uri())
+    expect_no_view(page, report)
 
 
 def test_a_view_opened_just_after_back_stays_open(page, report):
@@ -111,6 +116,28 @@ def test_a_view_opened_just_after_back_stays_open(page, report):
     expect(page).to_have_url(f"{report.as_uri()}#gene=GENE7")
 
 
+def test_a_view_opened_before_the_page_hears_of_back_closes_onto_the_page(page, report):
+    page.goto(f"{report.as_uri()}#gene=GENE5")
+    expect(page.locator("dialog")).to_be_visible()
+    # popstate comes as the address changes, and hashchange when the browser finds the time.
+    page.evaluate(
+        """addEventListener("popstate", () => (location.hash = "gene=GENE7"), {once: true});
+        history.back()"""
+    )
+    expect(page.locator("#gene-name")).to_have_text("GENE7")
+    page.click("#close")
+    expect_no_view(page, report)
+
+
+def test_the_table_keeps_a_place_taken_while_the_page_loads(page):
+    page.click("#next")
+    page.evaluate(
+        """dispatchEvent(new PageTransitionEvent("pageshow"));
+        new Promise((done) => setTimeout(done))"""
+    )
+    assert page.inner_text("#shown") == "Rows 16 to 30 of 120"
+
+
 def test_every_view_says_what_was_found_and_what_could_have_been(page, report):
     said = {
         "gene=GENE5&mask=lof": "Not significant.* odds ratio is 3.2 .* odds ratio of 3.3 or more",
@@ -127,8 +154,7 @@ def test_every_view_says_what_was_found_and_what_could_have_been(page, report):
         assert re.search(sentence, text), text
         assert ("No check of the reads" in text) == text.startswith("Significant")
         page.go_back()
-        page.locator("dialog[open]").wait_for(state="detached")
-        expect(page.locator("dialog")).to_be_hidden()
+        expect_no_view(page, report)
 
 
 def test_box_and_table_agree_after_coming_back(page):
@@ -151,7 +177,7 @@ def test_cells_are_genes_tsv_rounded_once(page, report):
             assert abs(shown - value) <= Decimal(5).scaleb(shown.as_tuple().exponent - 1)
 
 
-def test_the_keyboard_keeps_its_place(page):
+def test_the_keyboard_keeps_its_place(page, report):
     page.focus("#next")
     for _ in range(8):
         page.keyboard.press("Enter")
@@ -162,6 +188,7 @@ def test_the_keyboard_keeps_its_place(page):
     page.locator("#gene-masks a").first.press("Enter")
     expect(page.locator("#gene-name")).to_be_focused()
     page.keyboard.press("Escape")
+    expect_no_view(page, report)
     expect(link).to_be_focused()
 
 
@@ -171,7 +198,7 @@ def test_a_double_click_leaves_the_view_open(page, report):
         page.evaluate("new Promise((done) => setTimeout(done, 100))")
         expect(page.locator("dialog")).to_be_visible()
         page.mouse.click(3, 400)
-        expect(page).to_have_url(report.as_uri())
+        expect_no_view(page, report)
 
 
 def test_on_a_phone(browser, report):
@@ -268,7 +295,8 @@ def test_markup_in_names_stays_text(browser, tmp_path):
     study.people["batch"] += MARKUP[1]
     study.people.loc[0, "excluded"] = MARKUP[0]
     study.settings["covariates"] = MARKUP
-    with opened(browser, study.write(tmp_path)) as page:
+    report = study.write(tmp_path)
+    with opened(browser, report) as page:
         assert set(listed_genes(page)) == set(MARKUP)
         assert page.locator("figure:has([data-figure=power]) .keyed").all_inner_texts() == sorted(
             MARKUP[:2]
@@ -280,6 +308,7 @@ def test_markup_in_names_stays_text(browser, tmp_path):
             expect(page.locator("dialog figure")).to_have_count(2)
             assert page.locator("img, a[href=x], b:text-is('bold')").count() == 0
             page.go_back()
+            expect_no_view(page, report)
     drawn = [ElementTree.parse(file).getroot() for file in (tmp_path / "figures").iterdir()]
     assert len(drawn) == 8
     assert {text for root in drawn for text in root.itertext()} > {MARKUP[0]}

@@ -54,7 +54,8 @@ function sortRows(column, direction) {
     "all-genes", "search", "mask", "absent", "shown", "previous", "next",
   ].map((id) => document.getElementById(id));
   let order = { column: columns[0], direction: 1, ranks };
-  let found, first;
+  let found, first, filteredBy;
+  const choice = () => JSON.stringify([search.value, mask.value]);
 
   const { header, body } = startTable(table, (column) => {
     const button = element("button", {}, column.label);
@@ -67,6 +68,7 @@ function sortRows(column, direction) {
   });
 
   function filter() {
+    filteredBy = choice();
     const wanted = search.value.trim().toLowerCase();
     const matches = (text) => text.toLowerCase().includes(wanted);
     const exact = (rank) => cell("gene", rank).toLowerCase() === wanted;
@@ -100,5 +102,5 @@ function sortRows(column, direction) {
   next.onclick = () => first + PAGE < found.length && turnTo(first + PAGE);
   filter();
   // A browser that comes back to the page fills the box again, and does not say so.
-  addEventListener("pageshow", ({ persisted }) => persisted || setTimeout(filter));
+  addEventListener("pageshow", () => setTimeout(() => choice() === filteredBy || filter()));
 }

@@ -51,8 +51,8 @@ function fillView({ gene, mask, variant }) {
   viewMasks.closest("section").hidden = rank === undefined;
 }
 
-function wantedView() {
-  const wanted = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+function wantedView(address = location.href) {
+  const wanted = Object.fromEntries(new URLSearchParams(new URL(address).hash.slice(1)));
   return (wanted.gene || wanted.variant) && wanted;
 }
 
@@ -75,10 +75,11 @@ function followAddress() {
 
 /** Each entry of the history knows how many views lie between it and the page without one. */
 let depth = history.state?.depth ?? 0;
-addEventListener("hashchange", () => {
-  const arrivedInView = dialog.open && !depth;
+addEventListener("hashchange", ({ oldURL, newURL }) => {
+  if (newURL !== location.href) return; // A later event tells of the present address.
   followAddress();
-  depth = history.state?.depth ?? (dialog.open && !arrivedInView ? depth + 1 : 0);
+  const further = wantedView(oldURL) ? depth && depth + 1 : 1;
+  depth = history.state?.depth ?? (dialog.open ? further : 0);
   history.replaceState({ depth }, "");
 });
 

@@ -1,13 +1,15 @@
 """A run replaces only what a run wrote, and leaves no old result to pass for a new one."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
-from workflow_runs import TABLES
+from workflow_runs import READTREND, TABLES, command
 
-from readtrend.cli import main
 from readtrend.errors import InputError
 from readtrend.ownership import RECORDS, OwnFiles
+from readtrend.workflow.folders import RunFiles
+from readtrend.workflow.results import note_outdated, withdraw_outdated
 
 
 @pytest.mark.parametrize(
@@ -57,8 +59,8 @@ def test_a_result_that_is_read_stays_with_its_index(study):
 
 def test_the_recorded_config_is_not_replaced_by_a_run_that_reads_it(study):
     study.run()
-    with pytest.raises(SystemExit, match=r"config\.yaml is an input"):
-        main(["run", str(study.results / "provenance/config.yaml")])
+    done = command(READTREND, "run", study.results / "provenance/config.yaml")
+    assert done.returncode == 1 and "config.yaml is an input" in done.stdout
 
 
 def damage_within(bam):
@@ -82,6 +84,30 @@ def test_a_failed_rerun_sets_the_old_results_aside(study, finished, damage):
     study.write_sheet(sheet)
     assert study.run().outputs() == finished.outputs()
     assert not (study.results / "work/outdated").exists()
+
+
+def test_a_job_that_sets_results_aside_spares_those_of_one_that_starts_with_it(
+    tmp_path, monkeypatch
+):
+    files, (first, second) = RunFiles(tmp_path), (tmp_path / "a.tsv", tmp_path / "b.tsv")
+
+    def job(output, text):
+        withdraw_outdated(files)
+        with OwnFiles(tmp_path).writing([output]):
+            output.write_text(text)
+
+    def move_late(path, aside):
+        if path == first:
+            first.unlink()  # As Snakemake does before it starts a third job.
+            wait([pool.submit(job, second, "new")], timeout=0.3)
+        path.rename(aside)
+
+    job(first, "old"), job(second, "old")
+    note_outdated(files, inputs=[], current=[])
+    monkeypatch.setattr(shutil, "move", move_late)
+    with ThreadPoolExecutor() as pool:
+        withdraw_outdated(files)
+    assert (second.read_text(), (files.outdated / "b.tsv").read_text()) == ("new", "old")
 
 
 def test_results_that_are_no_longer_asked_for_go(study):

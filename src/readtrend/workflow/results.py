@@ -1,5 +1,6 @@
 """Keep the results in `outdir` those of the present study, and the user's files safe among them."""
 
+import fcntl
 import shutil
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -24,20 +25,19 @@ def note_outdated(files: RunFiles, inputs: Iterable[Path], current: Collection[P
 
 
 def withdraw_outdated(files: RunFiles) -> None:
-    """Move the listed results away. Of jobs that start together, only one gets the list."""
-    own, taken = OwnFiles(files.outdir), files.to_withdraw.with_suffix(".taken")
-    try:
-        files.to_withdraw.replace(taken)
-    except FileNotFoundError:
-        return
-    names = read_json(taken).get("names", [])
-    taken.unlink()
-    for name in names:
-        path, aside = files.outdir / name, files.outdated / name
-        if own.is_ours(path):
-            shutil.rmtree(aside, ignore_errors=True)
-            aside.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(path, aside)
+    """Move the listed results away. Other jobs wait, or their new results could be moved too."""
+    own = OwnFiles(files.outdir)
+    with suppress(FileNotFoundError), files.to_withdraw.open("r+") as listing:
+        with suppress(OSError):  # Some cluster file systems have no locks.
+            fcntl.flock(listing, fcntl.LOCK_EX)
+        for name in read_json(files.to_withdraw).get("names", []):
+            path, aside = files.outdir / name, files.outdated / name
+            with suppress(FileNotFoundError):  # Snakemake deletes those of a job that it starts.
+                if own.is_ours(path):
+                    shutil.rmtree(aside, ignore_errors=True)
+                    aside.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.move(path, aside)
+        files.to_withdraw.unlink()
 
 
 def tidy(files: RunFiles, shards: Collection[str]) -> None:

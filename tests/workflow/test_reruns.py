@@ -1,5 +1,6 @@
 """After any change or mishap, the same command gives what a fresh run does, for the least work."""
 
+import fcntl
 import os
 import re
 import resource
@@ -9,7 +10,6 @@ import subprocess
 import time
 import tomllib
 
-import psutil
 import pysam
 import pytest
 from workflow_runs import READTREND, command
@@ -20,10 +20,12 @@ EVERYBODY = {f"{arm}{number}" for arm in ("case", "control") for number in range
 UP_TO_EVIDENCE = {"count_reads", "gather_counts", "select_sites", "assemble_matrices"}
 UP_TO_EVIDENCE |= {"find_people", "estimate_read_model", "compute_posteriors"}
 STALL = """
-import sys, time
+import os, sys, time
 def stall(event, arguments):
     if event == "os.rename" and str(arguments[1]) == "report.html":
-        time.sleep(60)
+        os.symlink(str(os.getpid()), os.path.join(os.path.dirname(__file__), "stalled"))
+        for _ in range(6000):  # A signal that comes just before a sleep does not cut it short.
+            time.sleep(0.1)
 sys.addaudithook(stall)
 """
 
@@ -179,7 +181,8 @@ def test_damaged_work_is_made_again(study, finished, pattern):
 @pytest.fixture
 def reinstalled(tmp_path):
     """A copy of readtrend as pip lays it out, in which all scripts are newer than any result."""
-    copy = shutil.copytree(ROOT / "src", tmp_path / "install")
+    passing = shutil.ignore_patterns("*.pyc.*", "*.tmp.*")  # Other tests are filling the caches.
+    copy = shutil.copytree(ROOT / "src", tmp_path / "install", ignore=passing)
     build = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
     for source, place in build["targets"]["wheel"]["force-include"].items():
         (copy / place).parent.mkdir(exist_ok=True)
@@ -204,11 +207,11 @@ def test_an_upgrade_redoes_the_stage_that_it_changes_and_none_before(study, fini
 
 
 def stuck_in_a_job(study):
-    """A real run and the process of its job, which stalls with the report half written."""
+    """A real run and the process of its job, which stalls before the report is in its place."""
     (study.results / "report.html").unlink()
     shutil.rmtree(study.results / "logs")
     (study.folder / "sitecustomize.py").write_text(STALL)
-    run = psutil.Popen(
+    run = subprocess.Popen(
         [READTREND, "run", study.config, "--cores", "1"],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -217,20 +220,22 @@ def stuck_in_a_job(study):
         # Tests that were started in the background inherit a deaf ear for Ctrl-C.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    while not any(study.results.glob(".partial-report.html/*")):
+    while not (stalled := study.folder / "stalled").is_symlink():
         assert run.poll() is None, run.communicate()[0]
         time.sleep(0.05)
-    return run, run.children(recursive=True)[-1]
+    assert any(study.results.glob(".partial-report.html/*"))
+    return run, int(stalled.readlink().name)
 
 
 @pytest.mark.parametrize(
     ("mishap", "status", "told"),
     [
-        (lambda run, job: job.kill(), 1, "report failed"),
+        (lambda run, job: os.kill(job, signal.SIGKILL), 1, "report failed"),
         (lambda run, job: os.killpg(run.pid, signal.SIGINT), 130, "Interrupted."),
+        (lambda run, job: os.kill(job, signal.SIGINT), 130, "Interrupted."),
         (lambda run, job: os.killpg(run.pid, signal.SIGKILL), -9, ""),
     ],
-    ids=["job killed", "interrupted", "run killed"],
+    ids=["job killed", "interrupted", "job interrupted first", "run killed"],
 )
 def test_the_same_command_finishes_after_a_mishap(study, finished, mishap, status, told):
     run, job = stuck_in_a_job(study)
@@ -238,6 +243,8 @@ def test_the_same_command_finishes_after_a_mishap(study, finished, mishap, statu
     said = run.communicate()[0].decode()
     assert run.returncode == status and told in said
     assert "Traceback" not in said and "Report:" not in said and ("failed" in said) == (status == 1)
+    with (study.results / "work/lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # A killed job holds it until it has died.
 
     assert study.run().outputs() == finished.outputs()
     assert study.rules_run() - {"script_igv"} == {"report", "record_run"}

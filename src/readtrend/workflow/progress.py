@@ -1,6 +1,7 @@
 """Cut Snakemake's messages down to a line for each job, and the cause of each failure."""
 
 import logging
+import mmap
 import sys
 from pathlib import Path
 
@@ -15,10 +16,21 @@ class Progress(logging.Filter):
     def __init__(self, terse: bool) -> None:
         super().__init__()
         self.terse = terse
-        self.started = self.interrupted = False
+        self.started = False
+        # Shared with the workers: a job may die of Ctrl-C before this process has heard it.
+        self._interrupted = mmap.mmap(-1, 1)
         self.rules: dict[int, str] = {}
         """Of the jobs that have begun, by number."""
         self._finished = ""
+
+    @property
+    def interrupted(self) -> bool:
+        return bool(self._interrupted[0])
+
+    def interrupt(self, *_: object) -> None:
+        """Handles Ctrl-C, which Snakemake treats as a failure like any other."""
+        self._interrupted[0] = True
+        raise KeyboardInterrupt
 
     def filter(self, record: logging.LogRecord) -> bool:
         event, fields = getattr(record, "event", None), vars(record)

@@ -52,8 +52,9 @@ def run_workflow(config_file: Path, options: Sequence[str]) -> int:
     planned = last_plan_if_valid(config) is not None
     if not planned:  # Jobs will run, for which Snakemake and the workers each import this.
         import_module("pandas")
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, progress.interrupt)
     with warm_jobs() as workers:
-        _note_interrupts(progress)
         # Planning imports much of what the jobs do, so it too is left to a worker.
         planned = planned or workers.call(current_plan, config, not only_looks)
         status = _snakemake(args, parser) if planned else 1
@@ -79,17 +80,6 @@ def _snakemake(args: Any, parser: Any) -> int:
     except Exception as error:
         print_exception(error)
         return 1
-
-
-def _note_interrupts(progress: Progress) -> None:
-    """Snakemake treats Ctrl-C as a failure like any other."""
-
-    def interrupt(*_: object) -> None:
-        progress.interrupted = True
-        raise KeyboardInterrupt
-
-    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
-        signal.signal(signal.SIGINT, interrupt)
 
 
 def _parse(options: list[str]) -> Any:

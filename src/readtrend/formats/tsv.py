@@ -14,6 +14,7 @@ from readtrend.arrays import Floats
 from readtrend.files import atomic
 
 ROWS_AT_ONCE = 20_000
+MISSING_AS_NA = pc.JoinOptions("replace", "NA")
 DELIMITER = '[\t\n\r"]'
 FORMULA = r"^\s*[=+\-@]"
 SIGNED_NUMBER = r"^[+-](\d*[.,]?\d*([eE][+-]?\d+)?)$"
@@ -43,11 +44,10 @@ def tsv_writer(
             stream.write("\t".join(_text(pa.array(list(part.columns))).to_pylist()) + "\n")
         begun, table = True, pa.table([pa.array(c) for _, c in part.items()], list(part.columns))
         for rows in table.combine_chunks().to_batches(ROWS_AT_ONCE) if len(part) else []:
-            columns = (_cells(column, digits, blank).fill_null("NA") for column in rows.columns)
-            lines = pa.ListArray.from_arrays(
-                [0, len(rows)], pc.binary_join_element_wise(*columns, "\t")
-            )
-            print(pc.binary_join(lines, "\n")[0], file=stream)
+            columns = (_cells(column, digits, blank) for column in rows.columns)
+            lines = pc.binary_join_element_wise(*columns, "\t", options=MISSING_AS_NA)
+            whole = pa.ListArray.from_arrays([0, len(rows)], lines)
+            print(pc.binary_join(whole, "\n")[0], file=stream)
 
     with ExitStack() as stack:
         if isinstance(target, Path):
@@ -68,12 +68,12 @@ def _text(text: pa.Array, blank: str = "") -> pa.Array:
     """Put an apostrophe before a would-be formula, and quotes around a would-be delimiter."""
     encoded = text.dictionary_encode()
     words = encoded.dictionary
-    if not pc.match_substring_regex(words, f"^$|{FORMULA}|{DELIMITER}").true_count:
-        return text
-    formula = pc.and_not(*(pc.match_substring_regex(words, p) for p in (FORMULA, SIGNED_NUMBER)))
-    words = pc.if_else(formula, pc.binary_join_element_wise("'", words, ""), words)
-    quoted = pc.binary_join_element_wise('"', pc.replace_substring(words, '"', '""'), '"', "")
-    words = pc.if_else(pc.match_substring_regex(words, DELIMITER), quoted, words)
+    if pc.match_substring_regex(words, f"{FORMULA}|{DELIMITER}").true_count:
+        signed, number = (pc.match_substring_regex(words, p) for p in (FORMULA, SIGNED_NUMBER))
+        marked = pc.binary_join_element_wise("'", words, "")
+        words = pc.if_else(pc.and_not(signed, number), marked, words)
+        quoted = pc.binary_join_element_wise('"', pc.replace_substring(words, '"', '""'), '"', "")
+        words = pc.if_else(pc.match_substring_regex(words, DELIMITER), quoted, words)
     return pc.if_else(pc.equal(words, ""), blank, words).take(encoded.indices)
 
 
@@ -84,7 +84,8 @@ def _numbers(values: Floats, digits: int) -> pa.Array:
     half = (10.0 ** (-EXPONENTS / 2))[place]  # in two steps, since 1e324 overflows
     scale = (10.0 ** np.maximum(digits - 1 - POWERS + EXPONENTS, 0))[place]
     mantissa = np.rint(values * half * half * scale) / scale + 0.0  # turns -0 into 0
-    text = pa.array(mantissa, mask=np.isnan(values)).cast(pa.string())
+    encoded = pa.array(mantissa, mask=np.isnan(values)).dictionary_encode()
+    text = encoded.dictionary.cast(pa.string()).take(encoded.indices)
     return (
         text if (half == 1).all() else pc.binary_join_element_wise(text, SUFFIXES.take(place), "")
     )

@@ -150,9 +150,10 @@ def qq(rows: pd.DataFrame, mask: str, tests: Sequence[str]) -> Figure:
 def power(genes: pd.DataFrame) -> Figure:
     """How many genes of each mask would show an effect of each size."""
     ratios = np.geomspace(1, 100, 40)
+    tested = genes[["mask", "detectable_or"]][genes["combined_p"].notna()]
     found = {
         str(mask): np.searchsorted(np.sort(rows["detectable_or"]), ratios, side="right")
-        for mask, rows in genes.dropna(subset="combined_p").groupby("mask")
+        for mask, rows in tested.groupby("mask")
     }
     most = max(5, *(counts[-1] for counts in found.values()))
     ticks = {float(tick): str(tick) for tick in (1, 2, 5, 10, 20, 50, 100)}

@@ -24,7 +24,9 @@ from readtrend.sources import files_digest
 def write_report(summary: Summary, page: Path, figure_folder: Path, traits_page: str = "") -> None:
     """Write one trait's page, and the figures that a paper would show."""
     facts, genes = summary
-    views = {view["rank"]: _gene_view(view, summary) for view in facts["gene_views"]}
+    looks = {look["rank"]: look for look in facts["gene_views"]}
+    rows: dict[Any, Any] = genes.iloc[list(looks)].to_dict("index")
+    views = {rank: _gene_view(rows[rank], look, facts) for rank, look in looks.items()}
     singles = [_variant_view(view) for view in facts["variant_views"]]
     parts, ancestry = of_genes(facts, genes, singles), figures.ancestry(facts["people"]["ancestry"])
     along = [views[rank]["along"] for rank in facts["findings"]["significant"] if rank in views]
@@ -92,11 +94,10 @@ def _environment() -> Environment:
     return environment
 
 
-def _gene_view(view: dict[str, Any], summary: Summary) -> dict[str, Any]:
+def _gene_view(row: dict[str, Any], view: dict[str, Any], facts: dict[str, Any]) -> dict[str, Any]:
     """A close look, with its row of the table of genes and the figure of its variants."""
-    row: dict[Any, Any] = summary.genes.iloc[view["rank"]].to_dict()
     name, link = f"{row['gene']}, {row['mask']}", address(gene=row["gene"], mask=row["mask"])
-    exons, binary = summary.facts["exons"].get(row["gene"]), summary.facts["trait"]["binary"]
+    exons, binary = facts["exons"].get(row["gene"]), facts["trait"]["binary"]
     along = exons and gene_figures.along_gene(view["variants"], exons, name, binary)
     return row | view | {"name": name, "address": link, "along": along}
 

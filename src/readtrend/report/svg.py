@@ -81,11 +81,12 @@ class Plot:
         paint = f'fill-opacity="0" stroke="{colour}" stroke-width="1.6"'
         self.parts.append(f"<g {paint}>" if ring else f'<g fill="{colour}" fill-opacity="0.8">')
         cells = across * self.width // 300 * self.full_height + down // 3
-        for n in np.unique(cells, return_index=True)[1].tolist():
+        drawn = np.unique(cells, return_index=True)[1]
+        circles = np.column_stack([across, down, size])[drawn].tolist()
+        for n, (cx, cy, r) in zip(drawn.tolist(), circles, strict=True):
             opens = f' data-open="{escape(link(n))}"' if link else ""
             end = f"><title>{escape(tip(n))}</title></circle>" if tip else "/>"
-            place = f'cx="{across[n]:.2f}%" cy="{down[n]:.1f}" r="{size[n]:.2g}"'
-            self.parts.append(f"<circle {place}{opens}{end}")
+            self.parts.append(f'<circle cx="{cx:.2f}%" cy="{cy:.1f}" r="{r:.2g}"{opens}{end}')
         self.parts.append("</g>")
 
     def line(
@@ -102,9 +103,9 @@ class Plot:
         paint = f'stroke="{colour}" stroke-width="{width}" stroke-dasharray="{dash}"'
         self.parts.append(f'<g {paint} opacity="{opacity}">')
         across, down = np.atleast_2d(*np.broadcast_arrays(100 * self.x.place(x), self._down(y)))
-        ends = (part.ravel() for part in (across[:, :-1], down[:, :-1], across[:, 1:], down[:, 1:]))
+        ends = across[:, :-1], down[:, :-1], across[:, 1:], down[:, 1:]
         segment = '<line x1="{:.2f}%" y1="{:.1f}" x2="{:.2f}%" y2="{:.1f}"/>'
-        self.parts += [*map(segment.format, *ends), "</g>"]
+        self.parts += [*map(segment.format, *(part.ravel().tolist() for part in ends)), "</g>"]
 
     def area(self, x: ArrayLike, y: ArrayLike, colour: str = INK, opacity: float = 0.1) -> None:
         """Shade a polygon. Its corners cannot be percentages, so its canvas stretches."""

@@ -14,7 +14,9 @@ def look(alt, carrier, copies="two", **more):
     more = {"homozygous": np.zeros((2, 4)), "marks": NO_MARKS} | more
     detail = GeneDetail(np.arange(2), reads, np.array(carrier), np.ones(2), **more)
     sites = study.inputs().shards.variants(range(1)).assign(copies=copies)
-    return look_closely({"gene": "G", "ltt_p": 0.5}, detail, sites, as_columns(study.people))
+    return look_closely(
+        {"gene": "G", "ltt_p": 0.5}, detail, *map(as_columns, (sites, study.people))
+    )
 
 
 def test_a_person_without_a_read_is_not_counted_as_a_carrier():

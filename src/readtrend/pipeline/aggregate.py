@@ -16,7 +16,6 @@ from readtrend.results.inputs import Inputs
 from readtrend.results.ledger import Ledger
 from readtrend.results.people import RELATIVE_COLUMNS, People
 from readtrend.results.results import Results
-from readtrend.results.variants import variant_table
 
 _write, _writer = partial(write_tsv, blank="NA"), partial(tsv_writer, blank="NA")
 
@@ -36,13 +35,8 @@ class Outputs(NamedTuple):
 
 def aggregate(inputs: Inputs, outputs: Outputs) -> None:
     """Write one trait's tables, and the summary for its report."""
-    results = Results(inputs)
     with _writer(outputs.variants) as variants, _writer(outputs.ledger) as ledger:
-        ledger(results.fates.of_people(inputs.people.everybody))
-        ledger(results.fates.of_genes(results.ranked))
-        for sites in results.sites():
-            variants(variant_table(sites))
-            ledger(results.fates.of_sites(sites))
+        results = Results(inputs, variants, ledger)
     _write(results.ranked[GENE_COLUMNS], outputs.genes)
     carriers = results.carriers()
     _write(carriers[CARRIER_COLUMNS], outputs.carriers)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from readtrend.arrays import Bools, Floats, sum_by
+from readtrend.arrays import Bools, Floats, Ints, sum_by
 from readtrend.association.scores import REPORTED
 from readtrend.genotypes.patterns import minor_reads
 from readtrend.pipeline.trait_shard import TraitShard
@@ -12,9 +12,10 @@ MOST_LEFT_OUT = 40
 """Only this many sites, those with the most carriers, can plausibly drive a gene."""
 
 
-def inspect_gene(shard: TraitShard, gene: str, mask: str) -> GeneDetail:
-    """Fetch a gene's reads and posteriors, and test it again without each site."""
-    chosen = shard.members[mask] & (shard.sites["gene"] == gene).to_numpy()
+def inspect_gene(shard: TraitShard, rows: Ints, mask: str) -> GeneDetail:
+    """Fetch the reads and posteriors of a gene's rows, and test it again without each site."""
+    chosen = np.zeros(len(shard.sites), dtype=bool)
+    chosen[rows] = shard.members[mask][rows]
     without, biallelic = np.full(chosen.sum(), np.nan), None
     for part in (part for part in shard.parts(chosen) if len(part.rows)):
         tried = np.argsort(-part.analysis.carriers.listed, kind="stable")[:MOST_LEFT_OUT]

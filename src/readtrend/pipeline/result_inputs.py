@@ -63,6 +63,7 @@ class StoredShards:
     def __init__(self, config: Config, shards: list[TraitFiles], found: ResultFiles) -> None:
         self.found = found
         self.open = lru_cache(1)(lambda shard: TraitShard(config, shards[shard]))
+        self._rows_of = lru_cache(1)(lambda shard: self.open(shard).sites.groupby("gene").indices)
 
     def __len__(self) -> int:
         return len(self.found.ltt_variants)
@@ -72,7 +73,8 @@ class StoredShards:
         return with_interval(sites, binary=bool(self.found.ps4))
 
     def gene(self, shard: int, gene: str, mask: str) -> GeneDetail:
-        return inspect_gene(self.open(shard), gene, mask)
+        rows = np.asarray(self._rows_of(shard).get(gene, []), dtype=int)
+        return inspect_gene(self.open(shard), rows, mask)
 
     def site(self, shard: int, row: int) -> GeneDetail:
         return inspect_site(self.open(shard), row)

@@ -24,6 +24,8 @@ ALWAYS_LISTED = 12
 POSSIBLE, LIKELY = 0.1, 0.5
 NO_CARRIER, HARD_CALL, CARRIER = np.arange(3, dtype=np.int8)
 """The verdicts on a person's reads at a site."""
+PERSON = ["sample", "status", "batch", "male"]
+"""What a look needs to know of each person."""
 CARRIER_COLUMNS = [
     *("gene", "mask", "variant", "minor_allele", "sample", "status", "batch"),
     *("minor_reads", "depth", "carrier_probability", "genotype"),
@@ -74,10 +76,10 @@ def choose_top(genes: pd.DataFrame) -> pd.DataFrame:
 
 
 def look_closely(
-    row: Mapping[Hashable, Any], detail: GeneDetail, sites: pd.DataFrame, people: Columns
+    row: Mapping[Hashable, Any], detail: GeneDetail, sites: Columns, people: Columns
 ) -> CloseLook:
     """Find the carriers behind a result, the variant that drives it, and its flags."""
-    variants, without = as_columns(sites), detail.leave_one_out_p
+    variants, without = dict(sites), detail.leave_one_out_p
     alleles = zip(*(variants[column] for column in ALLELE), strict=True)
     variants["variant"] = np.array([":".join(map(str, allele)) for allele in alleles], object)
     carriers = _find_carriers(detail, variants, people)

@@ -2,13 +2,15 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from readtrend.arrays import Ints
+from readtrend.association.tables import Columns
 from readtrend.association.trend import EXOME_WIDE_P
 from readtrend.files import load_table, write_table, write_text
 from readtrend.results import calibration, close_look, flags
@@ -16,12 +18,14 @@ from readtrend.results.close_look import CloseLook, look_closely
 from readtrend.results.genes import GENE_COLUMNS, SET_COLUMNS, describe_sets, findings, rank, reach
 from readtrend.results.inputs import Inputs
 from readtrend.results.ledger import Ledger
-from readtrend.results.variants import Census, complete
+from readtrend.results.variants import Census, complete, variant_table
 
 PARTS = 20
 """The sites are gone through in at most this many."""
 Looks = dict[Any, CloseLook]
 """By rank."""
+Write = Callable[[pd.DataFrame], None]
+"""Adds rows to a table."""
 
 
 class Summary(NamedTuple):
@@ -41,32 +45,37 @@ class Summary(NamedTuple):
 
 
 class Results:
-    """Sites are too many to hold, so go through `sites` before the rest."""
+    """Sites are too many to hold, so their table and the ledger are written as they pass."""
 
-    def __init__(self, inputs: Inputs) -> None:
+    def __init__(self, inputs: Inputs, write_variants: Write, write_ledger: Write) -> None:
         self.inputs, self.census, self.fates = inputs, Census(), Ledger()
+        self._people = close_look.as_columns(inputs.people.analysed[close_look.PERSON])
         genes = inputs.genes.reindex(columns=[*GENE_COLUMNS, "shard"])
         genes = rank(genes, "gene", inputs.controls)
-        self.ranked = genes.join(flags.check_genes(genes))
-        self.sets = rank(inputs.gene_sets.reindex(columns=SET_COLUMNS), "set", inputs.controls)
-        self.gene_looks: Looks = {}
-        self._people = close_look.as_columns(inputs.people.analysed)
+        genes = genes.join(flags.check_genes(genes))
+        write_ledger(self.fates.of_people(inputs.people.everybody))
+        write_ledger(self.fates.of_genes(genes))
 
-    def sites(self) -> Iterator[pd.DataFrame]:
-        """All sites, a few shards at a time. Those in no gene come last, whatever their shard."""
-        shards, top = self.inputs.shards, close_look.choose_top(self.ranked).sort_values("shard")
-        size, outside = math.ceil(len(shards) / PARTS), []
-        for first in range(0, len(shards), size):
-            part = range(len(shards))[first : first + size]
-            sites = complete(shards.variants(part))
-            self.gene_looks |= self._look_at_genes(top[top["shard"].isin(part)], sites)
+        def enter(sites: pd.DataFrame) -> None:
+            self.census.count(sites)
+            write_variants(variant_table(sites))
+            write_ledger(self.fates.of_sites(sites))
+
+        top, looks, outside = close_look.choose_top(genes), Looks(), []
+        shards = range(len(inputs.shards))
+        size = math.ceil(len(shards) / PARTS)
+        for part in (shards[first : first + size] for first in shards[::size]):
+            sites = complete(inputs.shards.variants(part))
+            looks |= self._look_at_genes(top[top["shard"].isin(part)], sites)
+            enter(sites[sites["gene"] != ""])
             outside.append(sites[sites["gene"] == ""])
-            yield self.census.count(sites[sites["gene"] != ""])
-        yield self.census.count(pd.concat(outside))
-        self.gene_looks = dict(sorted(self.gene_looks.items()))
+        enter(pd.concat(outside))
+
+        self.gene_looks = dict(sorted(looks.items()))
         self.significant = self.census.significant()
         self.variant_looks = self._look_at_variants(self.significant)
-        self.ranked = _with_drivers_and_flags(self.ranked, self.gene_looks)
+        self.ranked = _with_drivers_and_flags(genes, self.gene_looks)
+        self.sets = rank(inputs.gene_sets.reindex(columns=SET_COLUMNS), "set", inputs.controls)
 
     def carriers(self) -> pd.DataFrame:
         looks = [*self.gene_looks.values(), *self.variant_looks]
@@ -81,6 +90,7 @@ class Results:
         genes[flags.CONTROL_TOO] = ~genes["control"] & genes["gene"].isin(suspects)
         masks = calibration.calibrate(genes)
         exons = inputs.exons[inputs.exons["gene"].isin(genes["gene"][list(self.gene_looks)])]
+        of_exons = close_look.as_columns(exons)
         facts = {
             "trait": inputs.trait,
             "settings": inputs.settings,
@@ -96,7 +106,10 @@ class Results:
             "sites": self.census.describe(),
             "significant_by_gene": self.significant["gene"].value_counts(sort=False).to_dict(),
             "sets": describe_sets(self.sets),
-            "exons": {gene: rows.to_dict("list") for gene, rows in exons.groupby("gene")},
+            "exons": {
+                gene: {name: values[rows].tolist() for name, values in of_exons.items()}
+                for gene, rows in sorted(exons.groupby("gene").indices.items())
+            },
             "gene_views": [
                 look.describe()
                 | {"rank": rank, "flags": [f for f in flags.PAGE_EXPLANATIONS if genes[f][rank]]}
@@ -107,21 +120,29 @@ class Results:
         return Summary(facts, genes[[*GENE_COLUMNS, "control"]])
 
     def _look_at_genes(self, top: pd.DataFrame, sites: pd.DataFrame) -> Looks:
-        looks = {}
-        for place, row in top.to_dict("index").items():
+        rows, looks = np.flatnonzero(sites["gene"].isin(top["gene"].unique())), {}
+        columns = close_look.as_columns(sites.iloc[rows])
+        # In the order of the files, so that no shard is opened twice.
+        for place, row in top.sort_values(["shard", "chrom", "start"]).to_dict("index").items():
             detail = self.inputs.shards.gene(row["shard"], row["gene"], row["mask"])
-            own = sites.iloc[sites["shard"].searchsorted(row["shard"]) + detail.rows]
-            looks[place] = look_closely(row, detail, own, self._people)
+            own = rows.searchsorted(sites["shard"].searchsorted(row["shard"]) + detail.rows)
+            looks[place] = look_closely(row, detail, _rows(columns, own), self._people)
         return looks
 
     def _look_at_variants(self, significant: pd.DataFrame) -> list[CloseLook]:
         # One locus of linked variants must not take every place.
         turn = significant.groupby("gene").cumcount().sort_values(kind="stable")
         chosen, looks = significant.loc[turn.index[: close_look.SIGNIFICANT]], Looks()
-        for place, row in chosen.sort_values("shard").to_dict("index").items():
+        chosen = chosen.sort_values(["shard", "row"], ascending=False)  # The last is still open.
+        columns = close_look.as_columns(chosen)
+        for n, (place, row) in enumerate(chosen.to_dict("index").items()):
             detail = self.inputs.shards.site(row["shard"], row["row"])
-            looks[place] = look_closely(row, detail, chosen.loc[[place]], self._people)
+            looks[place] = look_closely(row, detail, _rows(columns, [n]), self._people)
         return [looks[place] for place in sorted(looks)]
+
+
+def _rows(table: Columns, rows: Ints | list[int]) -> Columns:
+    return {name: values[rows] for name, values in table.items()}
 
 
 def _with_drivers_and_flags(genes: pd.DataFrame, looks: Looks) -> pd.DataFrame:

@@ -52,7 +52,7 @@ class Census:
         self.lacking: Counter[str] = Counter()
         self.strong: list[pd.DataFrame] = []
 
-    def count(self, sites: pd.DataFrame) -> pd.DataFrame:
+    def count(self, sites: pd.DataFrame) -> None:
         counted = sites.filter(regex=f"^(masks$|class$|{FOUND})")[sites["minor_allele"] != ""]
         self.counted += len(counted)
         self.tested += sites["ltt_p"].count()
@@ -60,7 +60,6 @@ class Census:
         for name, found in counted.filter(regex=f"^{FOUND}").items():
             self.lacking[str(name).removeprefix(FOUND)] += (~found).sum()
         self.strong.append(sites[sites["ltt_p"] < LAXEST_P])
-        return sites
 
     @property
     def threshold(self) -> float:

@@ -74,6 +74,8 @@ def _text(text: pa.Array, blank: str = "") -> pa.Array:
         words = pc.if_else(pc.and_not(signed, number), marked, words)
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(words, '"', '""'), '"', "")
         words = pc.if_else(pc.match_substring_regex(words, DELIMITER), quoted, words)
+    elif not pc.equal(words, "").true_count:
+        return text
     return pc.if_else(pc.equal(words, ""), blank, words).take(encoded.indices)
 
 
@@ -84,8 +86,7 @@ def _numbers(values: Floats, digits: int) -> pa.Array:
     half = (10.0 ** (-EXPONENTS / 2))[place]  # in two steps, since 1e324 overflows
     scale = (10.0 ** np.maximum(digits - 1 - POWERS + EXPONENTS, 0))[place]
     mantissa = np.rint(values * half * half * scale) / scale + 0.0  # turns -0 into 0
-    encoded = pa.array(mantissa, mask=np.isnan(values)).dictionary_encode()
-    text = encoded.dictionary.cast(pa.string()).take(encoded.indices)
+    text = pa.array(mantissa, mask=np.isnan(values)).cast(pa.string())
     return (
         text if (half == 1).all() else pc.binary_join_element_wise(text, SUFFIXES.take(place), "")
     )

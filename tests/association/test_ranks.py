@@ -54,6 +54,14 @@ def test_an_ancestry_that_varies_more_gets_no_larger_residuals(wider):
     assert residual[minority].std() == pytest.approx(residual[~minority].std(), rel=0.05)
 
 
+def test_a_sex_that_varies_more_gets_no_larger_residuals_though_it_is_no_covariate():
+    rng = np.random.default_rng(3)
+    woman, batch = rng.random(PEOPLE) < 0.5, np.arange(PEOPLE) % 2
+    trait, none = rng.normal(size=PEOPLE) * np.where(woman, 2, 1), np.empty((PEOPLE, 0))
+    residual = fit_null_model(trait, none, 2 * batch + woman, batch, binary=False, seed=1).residual
+    assert residual[woman].std() == pytest.approx(residual[~woman].std(), rel=0.1)
+
+
 def test_a_heap_of_zeros_does_not_make_effects_of_chance_positive():
     rng = np.random.default_rng(0)
     trait = rng.gamma(2, 10, PEOPLE).round() * (rng.random(PEOPLE) < 0.4)

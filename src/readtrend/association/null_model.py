@@ -73,7 +73,7 @@ def fit_null_model(
         residual, variance = y - risk, risk * (1 - risk)
     else:
         risk, variance = np.full(len(y), 0.5), np.ones(len(y))
-        ranks, normal = fit_ranks(y, z, batch, seed)
+        ranks, normal = fit_ranks(y, z, batch, stratum[present], seed)
         residual = normal - z @ (z.T @ normal)
         residual /= max(residual.std(), np.finfo(float).tiny)
     root = np.sqrt(variance)[:, None]

@@ -37,7 +37,9 @@ class Ranks(NamedTuple):
     """The scale of effects: the clipped residuals' standard deviation, or 1 for log odds."""
 
 
-def fit_ranks(trait: Floats, z: Floats, batch: Ints, seed: int) -> tuple[Ranks, Floats]:
+def fit_ranks(
+    trait: Floats, z: Floats, batch: Ints, stratum: Ints, seed: int
+) -> tuple[Ranks, Floats]:
     """Also each person's normal score. The columns of `z` are orthonormal, and span batches."""
     order, size = np.lexsort((trait, batch)), np.bincount(batch)
     start, own = np.cumsum([0, *size]), batch[order]
@@ -52,7 +54,7 @@ def fit_ranks(trait: Floats, z: Floats, batch: Ints, seed: int) -> tuple[Ranks, 
     curves = [_curve(residual[people], normal[people]) for people in np.split(order, start[1:-1])]
     knots, at_knots = map(np.array, zip(*curves, strict=True))
     unit = float(np.std(residual.clip(*np.percentile(residual, [1, 99])))) or spread
-    weight = _variances(normal, z, z.shape[1] - len(size)) ** -0.5
+    weight = _variances(normal, z, stratum, len(size)) ** -0.5
     _, normal = _descend(weight * normal, z, batch, scores, 1.0)
     return Ranks(batch, residual, weight, knots, at_knots, unit), normal
 
@@ -69,14 +71,21 @@ def _curve(residual: Floats, normal: Floats) -> tuple[Floats, Floats]:
     return knots, at_knots
 
 
-def _variances(normal: Floats, z: Floats, n_covariates: int) -> Floats:
-    """Regress the squares on Z, shrunk as by James and Stein, since a square's variance is 2.
+def _variances(normal: Floats, z: Floats, stratum: Ints, n_batches: int) -> Floats:
+    """Regress the squares on Z, and what that leaves on the strata.
 
-    The ancestry that has the most rare variants may also have the widest trait.
+    The ancestry that has the most rare variants may also have the widest trait. So may the people
+    whose variants show best: the deeply read, and on X the women.
     """
-    fitted = z @ (z.T @ (normal**2 - 1))
-    kept = max(1 - 2 * n_covariates / float(fitted @ fitted + 1e-9), 0)
-    return np.asarray(np.maximum(1 + kept * fitted, LEAST_VARIANCE))
+
+    def shrunk(fitted: Floats, n_columns: int) -> Floats:
+        """As by James and Stein, since a square's variance is 2."""
+        return fitted * max(1 - 2 * (n_columns - n_batches) / float(fitted @ fitted + 1e-9), 0)
+
+    variance = 1 + shrunk(z @ (z.T @ (normal**2 - 1)), z.shape[1])
+    _, own, size = np.unique(stratum, return_inverse=True, return_counts=True)
+    variance += shrunk((sum_by(own, normal**2 - variance) / size)[own], len(size))
+    return np.asarray(np.maximum(variance, LEAST_VARIANCE))
 
 
 def _descend(

@@ -1,10 +1,12 @@
 """Where a study's counts come from: alignments, listed stores, and earlier runs of any version."""
 
+import hashlib
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from pileups import assembled, regions_of, stored_bases, write_bam
 
@@ -216,6 +218,18 @@ def test_a_damaged_store_of_version_1_is_refused(tmp_path):
     old = Study(tmp_path / "old", version_1=True)
     store = next(old.files.counts.rglob("*.arrow"))
     store.write_bytes(store.read_bytes().replace(b"chr1", b"chr3"))
+    with pytest.raises(InputError, match=r"\.arrow is damaged"):
+        old.count()
+
+
+def test_a_store_of_version_1_that_lost_an_empty_column_is_refused(tmp_path):
+    old = Study(tmp_path / "old", version_1=True)
+    store = next(old.files.counts.rglob("*.arrow"))
+    table = pa.ipc.open_file(store.read_bytes()).read_all().drop_columns("cells")
+    content = [b"chr1", np.array([200, 290]).tobytes(), *[*table.to_pylist()[0].values()][1:]]
+    digests = pa.array([hashlib.sha256(b"".join(content)).hexdigest()], table.field(0).type)
+    with pa.ipc.new_file(store, table.schema) as file:
+        file.write_table(table.set_column(0, table.field(0), digests))
     with pytest.raises(InputError, match=r"\.arrow is damaged"):
         old.count()
 

@@ -33,12 +33,13 @@ class Version1:
             stated = file.about[LAYOUT].decode(), digest.decode()
             if stated != (layout_digest(self.layout), content.hexdigest()):
                 raise DamagedStore(path)
-        self._rows = rows
+            # The checksum would not miss a lost column that was empty.
+            self._rows = [(steps, jumps, edges, cells) for _, _, steps, jumps, edges, cells in rows]
 
     def counts(self, blocks: Sequence[int]) -> Iterator[Counts]:
         for number in blocks:
             block = self.layout[number]
-            counts = decode(block, *map(_bytes, self._rows[number][2:]))
+            counts = decode(block, *map(_bytes, self._rows[number]))
             position = block.position_of(counts.cells.position)  # It held offsets.
             yield counts._replace(cells=counts.cells._replace(position=position))
 

@@ -71,8 +71,7 @@ def test_scores_are_turned_where_the_minor_allele_differs(tmp_path):
 
 
 def swapped(sites):
-    """Common enough for both studies to list them."""
-    return sites["frequency"] > 0.015
+    return sites["pos"] % 2 == 0
 
 
 @pytest.mark.parametrize(
@@ -97,8 +96,7 @@ def swapped(sites):
     ],
 )
 def test_other_spellings_give_the_same_results(pair, tmp_path, changes):
-    one, other = (edited(path, tmp_path / path.name, sites={"mask:rare": 0.5}) for path in pair)
-    found, usual = combine(one, edited(other, tmp_path / "b", **changes)), combine(one, other)
+    found, usual = combine(pair[0], edited(pair[1], tmp_path / "b", **changes)), combine(*pair)
     assert found["gene"].equals(usual["gene"])
     np.testing.assert_allclose(found[FIGURES], usual[FIGURES], rtol=1e-5)
 

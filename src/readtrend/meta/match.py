@@ -143,17 +143,18 @@ def match_alleles(studies: Sequence[Study], rows: Ints) -> Alleles:
     pooled = listed.iloc[first].reset_index(drop=True)
     flipped = listed["flipped"].to_numpy() ^ swapped.to_numpy() ^ swapped.to_numpy()[first][allele]
 
-    # A study that read a gene and does not list an allele has no carrier of it.
     chromosomes, copies = np.zeros((2, len(pooled), len(studies)))
-    for k, study in enumerate(studies):
-        read = np.append(study.genes["excluded"] == "", False)[rows[pooled["number"], k]]
-        chromosomes[:, k] = pooled["copies"].map(study.about.chromosomes).to_numpy(float) * read
     own, frequency = (allele, listed["study"].to_numpy()), listed["frequency"].to_numpy(float)
     chromosomes[own] = listed["chromosomes"]
     copies[own] = np.where(flipped, 1 - frequency, frequency) * chromosomes[own]
-    total = chromosomes.sum(axis=1)
-    pooled["flipped"] = turned = copies.sum(axis=1) > total / 2
+    pooled["flipped"] = turned = copies.sum(axis=1) > chromosomes.sum(axis=1) / 2
     copies[turned] = (chromosomes - copies)[turned]
+    # A study that read a gene and does not list a site has no carrier of its minor allele.
+    for k, study in enumerate(studies):
+        read = np.append(study.genes["excluded"] == "", False)[rows[pooled["number"], k]]
+        chromosomes[:, k] = pooled["copies"].map(study.about.chromosomes).to_numpy(float) * read
+    chromosomes[own] = listed["chromosomes"]
+    total = chromosomes.sum(axis=1)
     pooled["frequency"], pooled["chromosomes"] = copies.sum(axis=1) / total.clip(1), total
     pooled["weight"] = listed["weight"].groupby(allele).mean()
     sign = np.where(flipped == turned[allele], 1.0, -1.0)

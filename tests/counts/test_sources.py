@@ -1,6 +1,7 @@
 """Where a study's counts come from: alignments, listed stores, and earlier runs of any version."""
 
 import hashlib
+import re
 import shutil
 from pathlib import Path
 
@@ -172,6 +173,16 @@ def test_counting_replaces_no_file(study):
     ):
         count_into(study.config, study.folder / "stores", cores=1)
     assert before == {path: path.read_bytes() for path in study.folder.glob("stores/*")}
+
+
+def test_counting_does_not_vouch_for_a_store_with_damaged_counts(study):
+    count_into(study.config, study.folder / "stores", cores=1)
+    store = study.folder / "stores/case1.counts"
+    cells = pa.ipc.open_file(store.read_bytes()).get_batch(0)["cells"][0].as_py()
+    store.write_bytes(store.read_bytes().replace(cells, cells[:-1] + bytes([cells[-1] ^ 1])))
+    assert read_header(store).sample == "case1"
+    with pytest.raises(InputError, match=re.escape(f"{store.resolve()} is damaged")):
+        count_into(study.config, study.folder / "bams/../stores", cores=1)
 
 
 def test_once_counted_nothing_needs_the_alignments(direct):

@@ -46,8 +46,8 @@ _SIGNS_OF_DAMAGE = (
 class DamagedStore(InputError):
     def __init__(self, path: Path) -> None:
         super().__init__(
-            f"{path} is damaged, or is not a store of counts. Copy it again or, if it lies in a "
-            "results folder, delete it and run again."
+            f"{path.resolve()} is damaged, or is not a store of counts. Copy it again or, if you "
+            "have the alignments that it was counted from, delete it and count again."
         )
 
 

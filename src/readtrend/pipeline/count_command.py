@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from readtrend.counts.container import read_header
+from readtrend.counts.container import DamagedStore, is_whole, read_header
 from readtrend.counts.header import SUFFIX, describe
 from readtrend.errors import InputError
 from readtrend.formats.problems import Problems
@@ -34,6 +34,8 @@ def count_into(config_path: Path, directory: Path, cores: int | None = None) -> 
             listed, store = describe(map(Path, files[sample])), outputs[sample]
             if why := finder.difference(listed, read_header(store), store):
                 problems.append(f"{store}: Counted {why}. Move it, or choose another folder.")
+            elif not is_whole(store):  # The alignments may be deleted on this command's word.
+                raise DamagedStore(store)
     with problems.noted():
         sources = check_sources(config, files, finder, done)
     problems.raise_any()

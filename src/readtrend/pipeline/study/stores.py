@@ -206,7 +206,8 @@ def about_sources(sources: Collection[Source], counts: Path) -> Iterator[str]:
         if version < COUNTING:
             yield (
                 f"Counts of version {version}, which {LACKING[version]}: {people:,} people. "
-                f"If you have their alignments, delete {counts} to count them again"
+                f"If the sheet lists everybody's alignments, and you still have them, delete "
+                f"{counts} to count again"
             )
 
 

@@ -179,12 +179,13 @@ class Cohort:
             raise InputError("`case` must be True or False for each person, with some of both.")
         self._people = np.shape(alt if case is None else case)[-1]
         self._knows_sex, self._seed = male is not None, seed
-        status: Bools = _each("case", False if case is None else case, self._people).astype(bool)
+        status = _flags("case", False if case is None else case, self._people)
         reads, traits = self._sites(alt, depth, indel, repeat, chromosome_x)
         self._method: Method
         if model == "robust":
-            labels = np.unique(_each("batch", batch, len(status)), return_inverse=True)[1]
-            males = _each("male", False if male is None else male, len(status)).astype(bool)
+            batches = _each("batch", batch, len(status))
+            labels = pd.factorize(batches, sort=True, use_na_sentinel=False)[0]
+            males = _flags("male", False if male is None else male, len(status))
             rows = training_sites(traits, len(status))
             some = take(reads, rows), take(traits, rows)
             marked = marks_of_sites(_checked(marks, reads), rows)
@@ -225,19 +226,18 @@ class Cohort:
         return Gene(method, reads, traits, marks, numbers, Evidence.join(evidence), self._status)
 
     def _trait(self, values: ArrayLike, covariates: ArrayLike | None) -> Trait:
-        y = _each("values", values, self._people).astype(float)
+        y = _each("values", _numbers("values", values), self._people)
         seen = set(np.unique(y[~np.isnan(y)]))
         if len(seen) < 2 or np.isinf(y).any():
             raise InputError("A trait must have two or more finite values, and NaN for missing.")
-        columns = np.column_stack([np.empty((len(y), 0)) if covariates is None else covariates])
-        if len(columns) != len(y) or not np.isfinite(columns[~np.isnan(y)].astype(float)).all():
+        given = np.empty((len(y), 0)) if covariates is None else _numbers("covariates", covariates)
+        columns = np.column_stack([given])
+        if len(columns) != len(y) or not np.isfinite(columns[~np.isnan(y)]).all():
             raise InputError("`covariates` must have a row of finite numbers for each person.")
         model, binary = self._method.read_model, seen == {0, 1}
         batch = model.batch[model.group]
         return Trait(
-            fit_null_model(
-                y, columns.astype(float), model.stratum, batch, binary=binary, seed=self._seed
-            )
+            fit_null_model(y, columns, model.stratum, batch, binary=binary, seed=self._seed)
         )
 
     def _sites(
@@ -258,12 +258,12 @@ class Cohort:
             raise InputError("`alt` and `depth` must be integers, with 0 <= alt <= depth.")
         if v.max(initial=0) > MAX_DEPTH:
             x, v = within_limit(x, v), within_limit(v, v)
-        on_x = _each("chromosome_x", chromosome_x, len(x)).astype(bool)
+        on_x = _flags("chromosome_x", chromosome_x, len(x))
         if on_x.any() and not self._knows_sex:
             raise InputError("Sites on chromosome X need `male`, True or False for each person.")
         copies = np.column_stack([np.full(len(x), 2), 2 - on_x])
-        indels, repeats = _each("indel", indel, len(x)), _each("repeat", repeat, len(x))
-        return Reads(compact(x), compact(v)), SiteTraits.of(indels.astype(bool), repeats, copies)
+        indels, repeats = _flags("indel", indel, len(x)), _each("repeat", repeat, len(x))
+        return Reads(compact(x), compact(v)), SiteTraits.of(indels, repeats, copies)
 
 
 def _checked(marks: Marks | None, reads: Reads) -> Marks:
@@ -276,6 +276,20 @@ def _checked(marks: Marks | None, reads: Reads) -> Marks:
     ):
         raise InputError("`marks` must list cells of `alt` once each, sorted by site and person.")
     return marks
+
+
+def _numbers(name: str, values: ArrayLike) -> Floats:
+    try:
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"`{name}` must be numbers, or True and False ({error}).") from None
+
+
+def _flags(name: str, values: ArrayLike, length: int) -> Bools:
+    numbers = _each(name, _numbers(name, values), length)
+    if not np.isin(numbers, (0, 1)).all():
+        raise InputError(f"`{name}` must hold only True and False.")
+    return numbers.astype(bool)
 
 
 def _each(name: str, values: ArrayLike, length: int) -> NDArray[Any]:

@@ -144,6 +144,24 @@ def test_traits_combine_by_name_and_kind(genotypes, tmp_path):
         combine(paths[0], summarise(tmp_path / "status", genotypes[1][:8], CASE))
 
 
+def test_subtypes_whose_folders_are_alike_are_kept_apart(genotypes, tmp_path):
+    def study(name, genotype, *labels):
+        path = summarise(tmp_path / name, genotype, {"age_50": CASE, "age_50_2": ~CASE})
+        pairs = zip(Study(path).about.traits, labels, strict=True)
+        return edited(path, path, traits=[trait._replace(label=label) for trait, label in pairs])
+
+    first, second = (own[:8] for own in genotypes)
+    paths = [
+        study("a", first, "age: <50", "tall"),
+        study("b", second, "age: >50", "age: <50"),
+        study("c", first[:, ::-1], "Age_>50", "short"),
+    ]
+    found = Meta(list(map(Study, paths))).traits
+    assert [list(trait) for trait in found] == [[0, 1], [1, 2]]
+    combine_into(paths, tmp_path / "all")
+    assert len(list(tmp_path.glob("all/traits/*/genes.tsv"))) == 2
+
+
 def test_studies_with_nothing_to_test_still_get_a_report(pair, tmp_path):
     barred = [edited(path, tmp_path / path.name, sites={"mask:rare": np.nan}) for path in pair]
     combine_into(barred, tmp_path / "all")

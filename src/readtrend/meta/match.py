@@ -1,5 +1,6 @@
 """Find the same genes, masks, traits and alleles in several studies."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -87,7 +88,9 @@ def match_traits(studies: Sequence[Study]) -> tuple[list[SharedTrait], list[tupl
     named: dict[str, SharedTrait] = defaultdict(dict)
     for k, study in enumerate(studies):
         for trait in study.about.traits:
-            named[trait.name.casefold()][k] = trait
+            # Not by its folder, in which "onset: <50" and "onset: >50" are alike.
+            key = re.sub(r"[\s:_]+", "_", trait.label.casefold())
+            named[f"{key} {trait.name}" if k in named[key] else key][k] = trait
     shared, left_out = [], []
     for name in sorted(named, key=lambda name: name != "status"):
         [(binary, count)] = Counter(trait.binary for trait in named[name].values()).most_common(1)

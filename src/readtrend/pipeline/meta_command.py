@@ -10,6 +10,7 @@ from readtrend.formats.tsv import write_tsv
 from readtrend.meta.analysis import Meta
 from readtrend.meta.summary import Study
 from readtrend.ownership import OwnFiles
+from readtrend.pipeline.study.traits import folder_name
 from readtrend.report.formats import counted, series
 from readtrend.report.meta import write_meta_report
 from readtrend.results.meta import META_COLUMNS, combine_results
@@ -20,7 +21,9 @@ TABLE, PAGE = "genes.tsv", "report.html"
 def combine_into(files: Sequence[Path], directory: Path) -> None:
     """Write the first trait's results into `directory`, and all but status into traits/NAME."""
     meta, own, names = Meta(_read(files)), OwnFiles(directory), study_names(files)
-    traits = [next(iter(trait.values())).name for trait in meta.traits]
+    traits: list[str] = []
+    for first, *_ in (trait.values() for trait in meta.traits):
+        traits.append(folder_name(first.name, [name.casefold() for name in traits]))
     trait_in = {Path(): 0} | {Path("traits", t): n for n, t in enumerate(traits) if t != "status"}
     outputs = [directory / folder / name for folder in trait_in for name in (TABLE, PAGE)]
     if any(path.name not in (TABLE, PAGE) and path.exists() for path in own.listed()):

@@ -103,7 +103,7 @@ def read_traits(config: Config, cohort: pd.DataFrame | None) -> list[Trait]:
 
     traits = {STATUS: trait(STATUS, main)} if main else {}
     for outcome in outcomes:
-        name = _folder_name(outcome.label, {STATUS, *traits})
+        name = folder_name(outcome.label, {STATUS, *traits})
         traits[name.casefold()] = trait(name, outcome)
     return list(traits.values())
 
@@ -174,7 +174,7 @@ def _subtypes(name: str, sheet: Sheet, column: str, status: "pd.Series[str]") ->
         yield Outcome(name, f"{name}: {subtype}", True, values, reason)
 
 
-def _folder_name(label: str, taken: Collection[str]) -> str:
+def folder_name(label: str, taken: Collection[str]) -> str:
     """Some file systems ignore case, so `taken` is in lower case."""
     plain = re.sub(r"[^\w.+-]+", "_", label)[:60].lstrip("._-").rstrip("._") or "trait"
     names = (f"{plain}_{number}" if number > 1 else plain for number in count(1))

@@ -102,6 +102,16 @@ def test_the_results_are_those_of_the_pooled_people_in_any_order(tmp_path):
         np.testing.assert_allclose(found[test], combine(*paths[::-1])[test], rtol=1e-6)
 
 
+def test_a_small_study_with_many_covariates_keeps_its_variance(tmp_path):
+    rng, gene, case = np.random.default_rng(0), np.repeat(np.arange(30), 8), status(40, 60)
+    genotype = carried_by(100, *rng.integers(100, size=(len(gene), 1)))
+    covariates, reads = rng.normal(size=(100, 15)), certain_reads(genotype)
+    found = combine(summarise(tmp_path / "one", genotype, case, gene, covariates=covariates))
+    cohort = Cohort(*reads)
+    own = cohort.gene(*reads, gene=gene).against(cohort.trait(case, covariates)).test_each()
+    assert found["ltt_stat"].sum() == pytest.approx(own["ltt_stat"].sum(), rel=0.03)
+
+
 @pytest.mark.parametrize("noise", ["normal", "lognormal"])
 def test_intervals_cover_an_effect_in_the_traits_units(tmp_path, noise):
     rng, n_traits, paths = np.random.default_rng(1), 40, []

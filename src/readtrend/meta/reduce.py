@@ -124,8 +124,15 @@ def _explained(scores: Scores, gene: Ints, null: NullModel) -> tuple[Floats, Flo
     explained, rarity = terms.T @ null.covariates, np.exp(-10 * scores.listed / null.present.sum())
     mix = np.zeros((gene.max(initial=0) + 1, explained.shape[1]))
     np.add.at(mix, gene, explained * rarity[:, None])
-    mix /= np.linalg.norm(mix, axis=1, keepdims=True) + 1e-300
-    return explained, np.sum(explained * mix[gene], axis=1)
+    length = np.linalg.norm(mix, axis=1) + 1e-300
+    mean = np.sum(explained * mix[gene], axis=1) / length[gene]
+    # A mix also follows its sites' noise. So their products are cut to their true sum.
+    true, by_mix = (
+        length**2 - sum_by(gene, rarity**2 * squares, len(mix))
+        for squares in (np.sum(explained**2, axis=1), mean**2)
+    )
+    slack = 1e-9 * length**2 + 1e-300
+    return explained, mean * np.sqrt((true.clip(0) + slack) / (by_mix.clip(0) + slack))[gene]
 
 
 def _rounded(values: Floats) -> Floats:

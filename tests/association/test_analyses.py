@@ -155,3 +155,11 @@ def test_inbreeding_in_one_arm_is_noticed_unless_it_is_a_covariate():
     assert goes_with_inbreeding(inbred, null_model(CASE))
     assert not goes_with_inbreeding(noise, null_model(CASE))
     assert not goes_with_inbreeding(inbred, null_model(CASE, inbred[:, None]))
+
+
+def test_a_site_s_sample_size_leaves_out_a_batch_that_did_not_read_it():
+    alt, depth = certain_reads(np.eye(3, PEOPLE))
+    other_kit = np.arange(PEOPLE) >= PEOPLE - 100
+    depth[1, other_kit] = 0
+    gene = Cohort(alt, depth, CASE, batch=other_kit).gene(alt, depth)
+    assert gene.analysis.sites()["n"].tolist() == [PEOPLE, PEOPLE - 100, PEOPLE]

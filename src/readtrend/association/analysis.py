@@ -80,7 +80,7 @@ class Analysis:
             "converged": sites.converged,
             "depth": self._mean(sites.depth),
             "error": self._mean(sites.error),
-            "n": np.full(n_sites, self.null.present.sum()),
+            "n": sites.sensitivity.any(axis=(1, 2)) @ self.null.strata.people.sum(axis=0),
         }
 
     def pooled(self, sets: Sets) -> Scores:

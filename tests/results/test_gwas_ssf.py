@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from readtrend.results.gwas_ssf import COLUMNS, Description, write_gwas_ssf
+from readtrend.results.gwas_ssf import SITE_COLUMNS, TEST_COLUMNS, Description, write_gwas_ssf
 
 ROWS = [
     ("chrX", 7, "A", "AT", "x;rs12", "alt", -0.5, 0.25, 0.01, 0.04, 90),
@@ -18,7 +18,7 @@ ROWS = [
     ("chr2", 11, "G", "A", "", "alt", 0.0, np.inf, 0.0, 1.0, 100),
     ("chrUn_1", 3, "G", "A", "", "alt", 0.1, 1.0, 0.1, 0.9, 100),
 ]
-VARIANTS = pd.DataFrame(ROWS, columns=COLUMNS)
+VARIANTS = pd.DataFrame(ROWS, columns=SITE_COLUMNS + TEST_COLUMNS)
 
 
 def written(folder, variants, cases, conditions=()):

@@ -4,6 +4,7 @@ rule export_statistics:
         genes_dir=FILES.genes,
         trait_file=of_trait(FILES.trait),
         people=rules.find_people.output.people,
+        sites=every_shard(rules.annotate_sites.output.sites),
         variants=every_shard(of_trait(rules.fit_ltt.output.variants)),
     output:
         data=OUT / "gwas-ssf.tsv.gz",
@@ -23,6 +24,7 @@ use rule export_statistics as export_trait_statistics with:
         genes_dir=FILES.genes,
         trait_file=FILES.trait,
         people=rules.find_people.output.people,
+        sites=every_shard(rules.annotate_sites.output.sites),
         variants=every_shard(rules.fit_ltt.output.variants),
     output:
         data=OUT / "traits" / "{trait}" / "gwas-ssf.tsv.gz",

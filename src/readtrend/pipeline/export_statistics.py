@@ -6,7 +6,7 @@ import pandas as pd
 
 from readtrend.files import load_table
 from readtrend.pipeline.study.traits import Trait
-from readtrend.results.gwas_ssf import COLUMNS, Description, write_gwas_ssf
+from readtrend.results.gwas_ssf import SITE_COLUMNS, TEST_COLUMNS, Description, write_gwas_ssf
 from readtrend.variants.gene_model import GeneModel
 
 
@@ -14,6 +14,7 @@ def export_statistics(
     genes_dir: Path,
     trait_file: Path,
     people: Path,
+    sites: list[Path],
     variants: list[Path],
     data_out: Path,
     metadata_out: Path,
@@ -26,5 +27,8 @@ def export_statistics(
     genes = GeneModel.read(genes_dir)
     conditions = genes.conditions["name"].tolist()
     about = Description(trait.label, len(values), cases, own + ancestry, genes.build, conditions)
-    tested = (load_table(path, COLUMNS) for path in variants)
+    tested = (
+        load_table(of_sites, SITE_COLUMNS).join(load_table(of_tests, TEST_COLUMNS))
+        for of_sites, of_tests in zip(sites, variants, strict=True)
+    )
     write_gwas_ssf(pd.concat(tested, ignore_index=True), about, data_out, metadata_out)

@@ -6,18 +6,13 @@ import numpy as np
 import pandas as pd
 
 from readtrend.association.analysis import COUNTS, OK
-from readtrend.files import write_table
+from readtrend.files import load_table, write_table
 from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.trait_shard import Part, TraitFiles, TraitShard
 from readtrend.results.flags import join_flags
 from readtrend.results.hard_calls import hard_call_p
-from readtrend.variants.annotated import read_annotated
 from readtrend.variants.gene_model import GeneModel
 
-SITE_FACTS = [
-    *("chrom", "pos", "id", "ref", "alt", "gene", "consequence", "class", "transcript"),
-    *("protein_change", "copies", "field:.*", "found:.*"),
-]
 SITE_FIGURES = [
     *("frequency", "control_carriers", "case_carriers", "control_depth", "case_depth"),
     *("control_error", "case_error", "ltt_stat", "ltt_p"),
@@ -71,14 +66,15 @@ def _gene_table(genes: pd.DataFrame, masks: list[str], tested: pd.DataFrame) -> 
 
 
 def _variant_table(shard: TraitShard) -> pd.DataFrame:
-    """A row for each site, with the reason if it entered no mask."""
-    sites, minor = read_annotated(shard.files.sites)[0], np.full(len(shard.sites), "", dtype="U3")
+    """A row for each row of the table of sites, with the reason if it entered no mask."""
+    sites = load_table(shard.files.sites, ["excluded", "copies", "barred"])
+    minor = np.full(len(sites), "", dtype="U3")
     minor[shard.rows] = np.where(shard.evidence.sites.flipped, "ref", "alt")
     entered = pd.DataFrame(shard.members)
     reason = sites["barred"].replace("", "too common for any mask")
     reason = reason.mask(entered.any(axis="columns"), "").mask(minor == "", UNREAD)
     reason = reason.mask(shard.model.stored.needs_sex(sites), NEEDS_SEX)
-    return sites.filter(regex=f"^({'|'.join(SITE_FACTS)})$").assign(
+    return sites[[]].assign(
         minor_allele=minor,
         masks=join_flags(entered, ", "),
         excluded=sites["excluded"].where(sites["excluded"] != "", reason),

@@ -61,7 +61,7 @@ class StoredShards:
     """The shards of a run's work folder. One at a time is open for a close look."""
 
     def __init__(self, config: Config, shards: list[TraitFiles], found: ResultFiles) -> None:
-        self.found = found
+        self.found, self._sites = found, [files.sites for files in shards]
         self.open = lru_cache(1)(lambda shard: TraitShard(config, shards[shard]))
         self._rows_of = lru_cache(1)(lambda shard: self.open(shard).sites.groupby("gene").indices)
 
@@ -69,7 +69,7 @@ class StoredShards:
         return len(self.found.ltt_variants)
 
     def variants(self, shards: range) -> pd.DataFrame:
-        sites = _read_together(shards, self.found.ltt_variants, self.found.ps4)
+        sites = _read_together(shards, self._sites, self.found.ltt_variants, self.found.ps4)
         return with_interval(sites, binary=bool(self.found.ps4))
 
     def gene(self, shard: int, gene: str, mask: str) -> GeneDetail:
@@ -106,7 +106,10 @@ def _describe(config: Config, trait: Trait) -> dict[str, Any]:
 
 
 def _read_together(shards: range, *kinds: list[Path] | None) -> pd.DataFrame:
-    """Each shard's tables side by side, as they have the same rows, with `shard` and `row`."""
+    """Each shard's tables side by side, as they have the same rows, with `shard` and `row`.
+
+    Of two columns with one name, the later counts.
+    """
     tables = []
     for shard in shards:
         parts = [pq.ParquetFile(files[shard]).read(use_threads=False) for files in kinds if files]

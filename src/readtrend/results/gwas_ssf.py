@@ -22,7 +22,7 @@ from readtrend.formats.tsv import write_tsv
 from readtrend.results.variants import ALLELE, name_variants
 
 FIGURES = ["beta", "standard_error", "frequency", "ltt_p", "n"]
-COLUMNS = [*ALLELE, "id", "minor_allele", *FIGURES]
+SITE_COLUMNS, TEST_COLUMNS = [*ALLELE, "id"], ["minor_allele", *FIGURES]
 
 _CHROMOSOMES = {str(name): code for code, name in enumerate([*range(1, 23), "X", "Y", "MT"], 1)}
 

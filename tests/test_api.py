@@ -11,6 +11,7 @@ from hypothesis.extra.numpy import arrays
 import readtrend.arrays
 from readtrend import Cohort, InputError
 from readtrend.arrays import Marks
+from readtrend.association.scores import Sets
 from readtrend.simulate.designs import DESIGNS
 
 CASE = np.arange(200) < 100
@@ -80,6 +81,14 @@ def test_reads_in_one_arm_alone_are_no_evidence():
     result = result_of((alt, depth * CASE))
     assert result.status == "no site has reads in both arms"
     assert np.isnan(result.combined_p)
+
+
+def test_hard_calls_are_counted_only_where_both_arms_have_reads():
+    alt, depth = certain_reads(np.eye(12, 200))
+    depth[:9, ~CASE] = 0
+    gene = Cohort(alt, depth, CASE).gene(alt, depth)
+    trends = gene.analysis.trends(Sets.of(gene.gene, np.ones(12, bool), 1))
+    assert (trends["case_calls"], trends["control_calls"]) == (3, 0)
 
 
 def test_a_covariate_that_explains_the_carriers_removes_the_association():

@@ -110,7 +110,10 @@ class Analysis:
         return np.fmin(self._by_method(_only(sets.size > 0, {"ltt_p": p}), sets)["ltt_p"], 1)
 
     def _scores(self, coding: int) -> Scores:
-        scores = score_sites(self.evidence.signal(coding), self.null)
+        signal = self.evidence.signal(coding)
+        # Nobody would compare calls with an arm that has no reads.
+        called = signal.called & self.testable.take(signal.site)
+        scores = score_sites(signal._replace(called=called), self.null)
         return scores._replace(score=np.where(self.known, 0.0, scores.score))
 
     def _mean(self, by_stratum: Floats) -> Floats:

@@ -3,7 +3,7 @@
     python benchmarks/scale.py run [--genes 20000] [--people 2000] [--titin]
     python benchmarks/scale.py growth [--genes 300] [--people 100000]
 
-`run` keeps the counts for the next time: 13 MB a person at 20,000 genes.
+`run` keeps the counts for the next time: 14 MB a person at 20,000 genes.
 `growth` runs a fifth of the people and then all, in whom rare sites keep growing in number. It
 needs 30 GB of disk. Further options go to Snakemake.
 """

@@ -1,6 +1,6 @@
 """Run local jobs in forks of one process, which has imported what they all need.
 
-A new interpreter for each job would make a small study take six times as long.
+A new interpreter for each job would make a small study take several times as long.
 """
 
 import gc

@@ -33,7 +33,7 @@ class Version1:
             stated = file.about[LAYOUT].decode(), digest.decode()
             if stated != (layout_digest(self.layout), content.hexdigest()):
                 raise DamagedStore(path)
-            # The checksum would not miss a lost column that was empty.
+            # An empty column adds nothing to the checksum, so only this notices its loss.
             self._rows = [(steps, jumps, edges, cells) for _, _, steps, jumps, edges, cells in rows]
 
     def counts(self, blocks: Sequence[int]) -> Iterator[Counts]:

@@ -7,6 +7,7 @@ import pandas as pd
 from readtrend.files import load_table
 from readtrend.pipeline.study.traits import Trait
 from readtrend.results.gwas_ssf import SITE_COLUMNS, TEST_COLUMNS, Description, write_gwas_ssf
+from readtrend.variants.annotated import read_annotated
 from readtrend.variants.gene_model import GeneModel
 
 
@@ -28,7 +29,7 @@ def export_statistics(
     conditions = genes.conditions["name"].tolist()
     about = Description(trait.label, len(values), cases, own + ancestry, genes.build, conditions)
     tested = (
-        load_table(of_sites, SITE_COLUMNS).join(load_table(of_tests, TEST_COLUMNS))
+        read_annotated(of_sites, SITE_COLUMNS)[0].join(load_table(of_tests, TEST_COLUMNS))
         for of_sites, of_tests in zip(sites, variants, strict=True)
     )
     write_gwas_ssf(pd.concat(tested, ignore_index=True), about, data_out, metadata_out)

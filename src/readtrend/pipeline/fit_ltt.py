@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from readtrend.association.analysis import COUNTS, OK
-from readtrend.files import load_table, write_table
+from readtrend.files import write_table
 from readtrend.pipeline.config.schema import Config
 from readtrend.pipeline.trait_shard import Part, TraitFiles, TraitShard
 from readtrend.results.flags import join_flags
 from readtrend.results.hard_calls import hard_call_p
+from readtrend.variants.annotated import read_annotated
 from readtrend.variants.gene_model import GeneModel
 
 SITE_FIGURES = [
@@ -67,15 +68,13 @@ def _gene_table(genes: pd.DataFrame, masks: list[str], tested: pd.DataFrame) -> 
 
 def _variant_table(shard: TraitShard) -> pd.DataFrame:
     """A row for each row of the table of sites, with the reason if it entered no mask."""
-    sites = load_table(shard.files.sites, ["excluded", "copies", "barred"])
+    sites = read_annotated(shard.files.sites, ["excluded", "copies", "barred"])[0]
     minor = np.full(len(sites), "", dtype="U3")
     minor[shard.rows] = np.where(shard.evidence.sites.flipped, "ref", "alt")
     entered = pd.DataFrame(shard.members)
     reason = sites["barred"].replace("", "too common for any mask")
     reason = reason.mask(entered.any(axis="columns"), "").mask(minor == "", UNREAD)
     reason = reason.mask(shard.model.stored.needs_sex(sites), NEEDS_SEX)
-    return sites[[]].assign(
-        minor_allele=minor,
-        masks=join_flags(entered, ", "),
-        excluded=sites["excluded"].where(sites["excluded"] != "", reason),
-    )
+    excluded = sites["excluded"].where(sites["excluded"] != "", reason)
+    masks = join_flags(entered, ", ")
+    return pd.DataFrame({"minor_allele": minor, "masks": masks, "excluded": excluded})

@@ -26,7 +26,7 @@ class Joint(NamedTuple):
     noise: Floats
     """Variance that each score is given on top. A set's scores share that of one site."""
     loading: Floats
-    """Terms by scores: the standard deviation that each term gives each score."""
+    """Scores by terms: the standard deviation that each term gives each score."""
     chance: Floats
     """That the term falls in a case."""
     people: Floats
@@ -77,24 +77,33 @@ def joint(scores: Scores, sites: Ints, weight: Floats, n_columns: int, null: Eve
         for cell in range(scores.start[site], scores.start[site + 1]):
             if term[scores.person[cell]] < 0:
                 term[scores.person[cell]], n_terms = n_terms, n_terms + 1
-    score, noise = np.zeros(n_columns), np.zeros(n_columns)
-    loading, sums = np.zeros((n_terms + 1, n_columns)), np.zeros((n_terms + 1, 3))
-    person = np.empty(n_terms, np.int64)
+    score, noise, mean = np.zeros(n_columns), np.zeros(n_columns), np.zeros(n_columns)
+    loading, sums = np.zeros((n_columns, n_terms + 1)), np.zeros((n_terms + 1, 3))
+    covariance, person = np.zeros((n_columns, n_columns)), np.empty(n_terms, np.int64)
+    explained = np.zeros((null.covariates.shape[1], n_columns))
     shared_noise = scores.noise * null.all_variance / null.people / len(sites)
     for k, site in enumerate(sites):
-        column = min(k, n_columns - 1)
-        score[column] += weight[site] * scores.score[site]
-        noise[column] += weight[site] ** 2 * shared_noise
+        c = min(k, n_columns - 1)
+        score[c] += weight[site] * scores.score[site]
+        noise[c] += weight[site] ** 2 * shared_noise
         for cell in range(scores.start[site], scores.start[site + 1]):
-            t = term[scores.person[cell]]
-            person[t] = scores.person[cell]
-            loading[t, column] += weight[site] * scores.cells[cell, SD]
-            sums[t, SD] += abs(weight[site]) * scores.cells[cell, SD]
+            i, size = scores.person[cell], weight[site] * scores.cells[cell, SD]
+            t, part = term[i], math.sqrt(null.variance[i]) * size
+            for earlier in range(c + 1 if sums[t, SD] else 0):
+                covariance[c, earlier] += size * loading[earlier, t]
+                covariance[earlier, c] += size * loading[earlier, t]
+            covariance[c, c] += size**2
+            mean[c] += part / null.all_variance
+            for z in range(len(explained)):
+                explained[z, c] += part * null.covariates[i, z]
+            person[t] = i
+            loading[c, t] += size
+            sums[t, SD] += abs(size)
             sums[t, SD_CHANCE] += abs(weight[site]) * scores.cells[cell, SD_CHANCE]
             sums[t, REPORTED] += scores.cells[cell, REPORTED]
     for i in person:
         term[i] = -1
-    covariance, mean = _given_covariates(loading, person, null)
+    _take_out(covariance, explained, null.inflation)
     chance, people = np.empty(n_terms + 1), np.empty(n_terms + 1)
     found = Joint(score, covariance, noise, loading, chance, people, null.people / null.inflation)
     stretch, linked = _shape_terms(found, mean, sums, person, null)
@@ -103,26 +112,14 @@ def joint(scores: Scores, sites: Ints, weight: Floats, n_columns: int, null: Eve
 
 
 @kernel
-def _given_covariates(loading: Floats, person: Ints, null: Everybody) -> tuple[Floats, Floats]:
-    """The covariance that the covariates leave, and each score's mean evidence."""
-    n_columns = loading.shape[1]
-    explained, mean = np.zeros((null.covariates.shape[1], n_columns)), np.zeros(n_columns)
-    covariance = np.zeros((n_columns, n_columns))
-    for t, i in enumerate(person):
-        for c in range(n_columns):
-            if loading[t, c]:
-                part = math.sqrt(null.variance[i]) * loading[t, c]
-                mean[c] += part / null.all_variance
-                for k in range(len(explained)):
-                    explained[k, c] += part * null.covariates[i, k]
-                inflated = loading[t, c] * null.inflation
-                for d in range(n_columns):
-                    covariance[c, d] += inflated * loading[t, d]
-    for k in range(len(explained)):
-        for c in range(n_columns):
-            for d in range(n_columns):
-                covariance[c, d] -= explained[k, c] * explained[k, d] * null.inflation
-    return covariance, mean
+def _take_out(covariance: Floats, explained: Floats, inflation: float) -> None:
+    """Leave the covariance that the covariates do not explain."""
+    for c in range(len(covariance)):
+        for z in range(len(explained)):
+            for d in range(len(covariance)):
+                covariance[c, d] -= explained[z, c] * explained[z, d]
+        for d in range(len(covariance)):
+            covariance[c, d] *= inflation
 
 
 @kernel
@@ -131,8 +128,8 @@ def _shape_terms(
 ) -> tuple[Floats, float]:
     """Centre the terms, and give each its chance and count. Return stretches and `share_linked`."""
     others, risk, variance = null.people - len(person), null.all_risk, null.all_variance
-    linked, stretch = share_linked(sums[:, REPORTED], null.people), np.ones(len(sums))
-    all_means = 0.0
+    linked, all_means = share_linked(sums[:, REPORTED], null.people), 0.0
+    stretch, spread = np.ones(len(sums)), np.empty(len(sums))
     for c in range(len(mean)):
         all_means += abs(mean[c])
     for t in range(len(found.people)):
@@ -141,7 +138,8 @@ def _shape_terms(
             risk, variance = risk - mu, variance - v
         else:
             people, mu, v = others, risk / max(others, 1.0), max(variance, 0.0) / max(others, 1.0)
-        size, centring = sums[t, SD], math.sqrt(v) * all_means + 1e-300
+        spread[t] = math.sqrt(v)
+        size, centring = sums[t, SD], spread[t] * all_means + 1e-300
         # A term that is mostly centring falls as the person's own status does.
         chance = (sums[t, SD_CHANCE] + max(centring - size, 0.0) * mu) / max(size, centring)
         chance = min(max(chance, CERTAINTY), 1 - CERTAINTY)
@@ -149,8 +147,9 @@ def _shape_terms(
             variants = 1 + linked * (sums[t, REPORTED] - 1)
             chance, stretch[t] = as_haplotype(chance, mu, variants, null.arm[person[t]])
         found.chance[t], found.people[t] = chance, people if null.binary else 0.0
-        for c in range(len(mean)):
-            found.loading[t, c] -= math.sqrt(v) * mean[c]
+    for c in range(len(mean)):
+        for t in range(len(spread)):
+            found.loading[c, t] -= spread[t] * mean[c]
     return stretch, linked
 
 
@@ -161,15 +160,14 @@ def stretch_terms(scores: Joint, stretch: Floats, n_free: int, linked: float) ->
     Only the first `n_free` may fall, since the others are sums over sites. And their total falls
     only as far as pairs are `linked`, or each chance pair in the deeper arm would shrink it.
     """
-    squares, old_sum, new_sum = np.full((2, len(scores.score)), 1e-300), 1e-300, 1e-300
-    for t in range(len(stretch)):
-        people, factor = scores.people[t], stretch[t]
-        for c in range(len(scores.score)):
-            squares[0, c] += people * scores.loading[t, c] ** 2
-            scores.loading[t, c] *= factor
-            squares[1, c] += people * scores.loading[t, c] ** 2
+    old_sum = new_sum = 1e-300
     for c in range(len(scores.score)):
-        ratio = squares[1, c] / squares[0, c]
+        before = after = 1e-300
+        for t in range(len(stretch)):
+            before += scores.people[t] * scores.loading[c, t] ** 2
+            scores.loading[c, t] *= stretch[t]
+            after += scores.people[t] * scores.loading[c, t] ** 2
+        ratio = after / before
         wider = math.sqrt(ratio if c < n_free else max(ratio, 1.0))
         if c < n_free:
             variance = max(scores.covariance[c, c], 0.0)
@@ -213,8 +211,8 @@ def as_haplotype(chance: float, risk: float, variants: float, arm: int) -> tuple
 @kernel
 def mixed(scores: Joint, own: Floats, shared: Floats, first: int) -> Joint:
     """New scores: each old one times `own`, plus `shared` times the sum of those from `first`."""
-    score = _mix(scores.score.reshape(1, -1), own, shared, first)[0]
-    noise = _mix(scores.noise.reshape(1, -1), own * (own + 2 * shared), shared**2, first)[0]
+    score = _mix(scores.score.reshape(-1, 1), own, shared, first).ravel()
+    noise = _mix(scores.noise.reshape(-1, 1), own * (own + 2 * shared), shared**2, first).ravel()
     covariance = _mix(_mix(scores.covariance, own, shared, first).T.copy(), own, shared, first)
     loading = _mix(scores.loading, own, shared, first)
     return Joint(score, covariance, noise, loading, scores.chance, scores.people, scores.freedom)
@@ -222,13 +220,13 @@ def mixed(scores: Joint, own: Floats, shared: Floats, first: int) -> Joint:
 
 @kernel
 def _mix(rows: Floats, own: Floats, shared: Floats, first: int) -> Floats:
-    result = np.empty((len(rows), len(own)))
-    for row in range(len(rows)):
-        total = 0.0
-        for c in range(first, rows.shape[1]):
-            total += rows[row, c]
-        for c in range(len(own)):
-            result[row, c] = own[c] * rows[row, c] + shared[c] * total
+    result, total = np.empty((len(own), rows.shape[1])), np.zeros(rows.shape[1])
+    for row in range(first, len(rows)):
+        for k in range(len(total)):
+            total[k] += rows[row, k]
+    for row in range(len(own)):
+        for k in range(len(total)):
+            result[row, k] = own[row] * rows[row, k] + shared[row] * total[k]
     return result
 
 
@@ -237,10 +235,11 @@ def terms_of(scores: Joint, column: int) -> tuple[Terms, float]:
     """One score's terms, and the factor that gave them its variance."""
     variance, raw = max(scores.covariance[column, column], 0.0), 0.0
     for t, count in enumerate(scores.people):
-        raw += count * scores.loading[t, column] ** 2
+        raw += count * scores.loading[column, t] ** 2
     scale = math.sqrt(variance / raw) if raw else 0.0
     jump = np.empty(len(scores.people))
-    for t, chance in enumerate(scores.chance):
-        jump[t] = scale * scores.loading[t, column] / math.sqrt(chance * (1 - chance))
+    for t in range(len(jump)):
+        chance = scores.chance[t]
+        jump[t] = scale * scores.loading[column, t] / math.sqrt(chance * (1 - chance))
     normal = scores.noise[column] + (0.0 if raw else variance)
     return Terms(jump, scores.chance, scores.people, normal + 1e-300), scale

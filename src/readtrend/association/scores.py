@@ -103,25 +103,49 @@ def score_sites(signal: Signal, null: NullModel) -> Scores:
 
 def _site_residuals(signal: Signal, null: NullModel) -> tuple[Floats, Floats, Floats]:
     """w and b under each site's lowest and highest prior, and the score of its baseline."""
-    strata, sensitivity = null.strata, signal.sensitivity.astype(float)
-    n_sites, n_columns = len(sensitivity), null.covariates.shape[1]
-    weight = np.ones((n_sites, 2, 2))
-    if null.binary:
-        seen = sensitivity @ (strata.residual.T / strata.residual.sum(axis=1)) + 1e-12
-        weight = seen[..., ::-1] / (seen @ strata.people.sum(axis=1))[..., None]
-        weight *= strata.people.sum()
-
-    slope = np.zeros((n_sites, 2, n_columns))
-    for rows in blocks(n_sites, n_columns**2):
-        s = sensitivity[rows]
-        left = np.einsum("sea,seak->sek", weight[rows], np.tensordot(s, strata.moment, (2, 1)))
+    strata, (n_sites, _, n_strata) = null.strata, signal.sensitivity.shape
+    n_columns = null.covariates.shape[1]
+    weight, slope = np.ones((2 * n_sites, 2)), np.empty((2 * n_sites, n_columns))
+    for rows in blocks(2 * n_sites, 8 * (n_strata + n_columns**2)):
+        s = signal.sensitivity.reshape(-1, n_strata)[rows].T.astype(float, order="C")
+        if null.binary:
+            seen = strata.residual / strata.residual.sum(axis=1, keepdims=True) @ s + 1e-12
+            people = strata.people.sum(axis=1)
+            weight[rows] = (seen[::-1] / (people / people.sum() @ seen)).T
+        left = np.sum(strata.moment.swapaxes(1, 2) @ s * weight[rows].T[:, None], axis=0)
         # The ridge keeps b small where no stratum with reads tells a covariate's effect.
-        gram = np.tensordot(s + 1e-3 * s.max(axis=2, keepdims=True) + 1e-12, strata.gram, 1)
-        slope[rows] = np.linalg.solve(gram, left[..., None])[..., 0]
+        gram = np.tensordot(strata.gram, s + (1e-3 * s.max(axis=0) + 1e-12), (0, 0))
+        slope[rows] = _solve_side_by_side(gram, left).T
 
     # Whoever is not listed is judged by all the carriers, and so by the highest prior.
+    weight, slope = weight.reshape(n_sites, 2, 2), slope.reshape(n_sites, 2, n_columns)
     residuals = weight[:, 1] @ strata.residual - slope[:, 1] @ strata.covariates.T
-    return weight, slope, np.sum(signal.baseline * residuals, axis=1)
+    return weight, slope, np.einsum("sk,sk->s", signal.baseline, residuals)
+
+
+@kernel
+def _solve_side_by_side(gram: Floats, b: Floats) -> Floats:
+    """Gauss's elimination, in place, of positive definite systems that lie along the last axis.
+
+    LAPACK takes them one by one, which is several times slower.
+    """
+    size, n = b.shape
+    factor = np.empty(n)
+    for pivot in range(size):
+        for row in range(pivot + 1, size):
+            for k in range(n):
+                factor[k] = gram[pivot, row, k] / gram[pivot, pivot, k]
+                b[row, k] -= factor[k] * b[pivot, k]
+            for column in range(row, size):
+                for k in range(n):
+                    gram[row, column, k] -= factor[k] * gram[pivot, column, k]
+    for row in range(size - 1, -1, -1):
+        for column in range(row + 1, size):
+            for k in range(n):
+                b[row, k] -= gram[row, column, k] * b[column, k]
+        for k in range(n):
+            b[row, k] /= gram[row, row, k]
+    return b
 
 
 @kernel

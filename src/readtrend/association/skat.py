@@ -110,8 +110,7 @@ def _set_tests(
 @kernel
 def joint_tests(each: Joint, alone: int, out: Parts, number: int) -> None:
     """Fill in one set's row. All but the first `alone` scores are of ultra-rare sites."""
-    n = len(each.score)
-    collapsed, burden = _summed(each, alone), _summed(each, 0)
+    n, collapsed = len(each.score), _summed(each, alone)
     for k in range(len(collapsed.score)):
         out.singles[number, k] = two_sided_p(collapsed.score[k], terms_of(collapsed, k)[0])
         variance = collapsed.covariance[k, k] + collapsed.noise[k]
@@ -119,7 +118,7 @@ def joint_tests(each: Joint, alone: int, out: Parts, number: int) -> None:
     # The square root of the matrix with 1 on its diagonal and rho elsewhere.
     own = math.sqrt(1 - RHO)
     leaning = mixed(each, np.full(n, own), np.full(n, (math.sqrt(1 - RHO + n * RHO) - own) / n), 0)
-    for k, scores in enumerate((each, leaning, burden, collapsed)):
+    for k, scores in enumerate((each, leaning, _summed(collapsed, 0), collapsed)):
         last = len(scores.score) - 1
         p = squares_p(scores) if last else two_sided_p(scores.score[0], terms_of(scores, last)[0])
         out.squares[number, k] = p

@@ -48,7 +48,7 @@ def squares_p(scores: Joint) -> float:
     variances, vectors = np.linalg.eigh(covariance)
     if variances[-1] <= 0:
         return 1.0
-    components = _components(scores, variances, scores.loading @ vectors.copy())
+    components = _components(scores, variances, vectors.T @ scores.loading)
     return _convolved_tail(q, components, variances[-1])
 
 
@@ -61,11 +61,9 @@ def _by_moments(q: float, covariance: Floats, scores: Joint) -> float:
         mean, variance = mean + covariance[c, c], variance + 2 * squared[c, c]
         for d in range(len(covariance)):
             third += 8 * squared[c, d] * covariance[c, d]
-    for t, count in enumerate(scores.people):
-        size, spread = 0.0, scores.chance[t] * (1 - scores.chance[t])
-        for c in range(len(covariance)):
-            size += scores.loading[t, c] ** 2
-        lumps += count * size**2 * (1 / spread - 6)
+    for t, size in enumerate(_sizes(scores.loading)):
+        spread = scores.chance[t] * (1 - scores.chance[t])
+        lumps += scores.people[t] * size**2 * (1 / spread - 6)
     if 4 * abs(lumps) >= variance:
         return 0.0
     x, skew = (q - mean) / math.sqrt(variance + lumps), third / variance**1.5
@@ -74,20 +72,24 @@ def _by_moments(q: float, covariance: Floats, scores: Joint) -> float:
 
 
 @kernel
+def _sizes(loading: Floats) -> Floats:
+    """The variance that each term gives all the scores together."""
+    sizes = np.zeros(loading.shape[1])
+    for c in range(len(loading)):
+        for t in range(len(sizes)):
+            sizes[t] += loading[c, t] ** 2
+    return sizes
+
+
+@kernel
 def _components(scores: Joint, variances: Floats, loading: Floats) -> list[Component]:
     """Match the binomial to the fourth and sixth powers of the terms' sizes."""
-    powers = np.zeros((len(variances), 4))
-    for t, count in enumerate(scores.people):
-        size, spread = 0.0, scores.chance[t] * (1 - scores.chance[t])
-        for k in range(len(variances)):
-            size += loading[t, k] ** 2
-        for k in range(len(variances)):
-            part = count * loading[t, k] ** 2
-            powers[k, 0] += part
-            powers[k, 1] += part * size
-            powers[k, 2] += part * size**2
-            powers[k, 3] += part * size / spread
-    components = []
+    factors, components = np.empty((len(scores.people), 4)), []
+    for t, size in enumerate(_sizes(loading)):
+        spread = scores.chance[t] * (1 - scores.chance[t])
+        for power, factor in enumerate((1.0, size, size**2, size / spread)):
+            factors[t, power] = scores.people[t] * factor
+    powers = (loading * loading) @ factors
     for k, variance in enumerate(variances):
         second, fourth, sixth, lumps = powers[k, 0], powers[k, 1], powers[k, 2], powers[k, 3]
         if variance > 1e-9 * variances[-1]:

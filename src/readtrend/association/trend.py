@@ -91,17 +91,17 @@ def _trends(
         one = joint(scores, rows, ones, len(rows), null)
         terms, scale = terms_of(one, len(rows) - 1)
         first, n = scores.start[row], len(one.people) - 1
-        carried, mean, raw = 0.0, 0.0, (null.people - n) * one.loading[n, 0] ** 2 + 1e-300
+        carried, mean, raw = 0.0, 0.0, (null.people - n) * one.loading[0, n] ** 2 + 1e-300
         for t in range(n):
             carried += scores.cells[first + t, REPORTED]
         exposure, loading = np.zeros(n + 1), np.empty(n + 1)
         for t in range(n):
             exposure[t] = min(scores.cells[first + t, REPORTED], max(1, 2 * carried / null.people))
             mean += exposure[t] * null.variance[scores.person[first + t]] / null.all_variance
-            raw += one.loading[t, 0] ** 2
+            raw += one.loading[0, t] ** 2
         for t in range(n + 1):
             # Covariates take their share of the effect, as they do of the variance.
-            loading[t] = one.loading[t, 0] * one.covariance[0, 0] / null.inflation / raw
+            loading[t] = one.loading[0, t] * one.covariance[0, 0] / null.inflation / raw
             if null.binary:
                 exposure[t] = (exposure[t] - mean) * scale
         person = scores.person[first : first + (0 if null.binary else n)]

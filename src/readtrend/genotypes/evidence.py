@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from readtrend.arrays import Bools, Floats, Ints, ranges, stack, take
+from readtrend.arrays import Bools, Floats, Ints, ranges, stack
 from readtrend.genotypes.artefacts import NAMES
 
 CARRIER, ALLELES, HOMOZYGOTE = range(3)
@@ -119,9 +119,10 @@ class Evidence(NamedTuple):
         """The evidence of the chosen sites alone."""
         rows = np.flatnonzero(chosen).astype(self.cells.site.dtype)
         first, end = np.searchsorted(self.cells.site, [rows, rows + 1])
-        kept = take(self.cells, ranges(first, end - first))
         site = np.repeat(np.arange(len(rows), dtype=np.int32), end - first)
-        return Evidence(take(self.sites, rows), kept._replace(site=site))
+        kept = ranges(first, end - first)
+        cells = Cells(site, *(column.take(kept, axis=0) for column in self.cells[1:]))
+        return Evidence(Sites(*(column.take(rows, axis=0) for column in self.sites)), cells)
 
     def rare_enough(self, max_maf: Floats | float, max_mac: float | None = None) -> Bools:
         return rare_enough(self.sites.frequency, self.sites.chromosomes, max_maf, max_mac)

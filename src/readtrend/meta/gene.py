@@ -128,7 +128,7 @@ class Gene:
             sum_by(column, weight * rows.score, n_columns),
             own + cross + cross.T - mean.T @ mean,
             sum_by(column, noise, n_columns),
-            np.ascontiguousarray(loading),
+            np.ascontiguousarray(loading.T),
             chance,
             count,
         )

@@ -7,5 +7,5 @@ rerun-incomplete: true
 # The workflow locks its own output folder, with a lock that a killed run gives up.
 nolock: true
 scheduler: greedy
-scheduler-subsample: 100
+scheduler-subsample: 20
 show-failed-logs: true

@@ -179,3 +179,19 @@ print(nbformat.v4.new_notebook().cells == [])
 numpy.testing.assert_equal(1, 1)
 """
     assert succeed(sys.executable, "-c", program).split() == ["False", "False", "True"]
+
+
+def test_a_run_sets_no_timers_to_look_for_jobs_unless_their_rate_is_limited(finished, tmp_path):
+    def timers_of(name, *options):
+        count = (
+            "import sys, threading, readtrend.cli as cli; timer = threading.Timer;"
+            "threading.Timer = lambda *a: print('a timer') or timer(*a); cli.main(sys.argv[1:])"
+        )
+        study = finished.copy(tmp_path / name)
+        (study.results / "report.html").unlink()
+        said = succeed(sys.executable, "-c", count, "run", study.config, *options).stdout
+        assert (study.results / "report.html").exists()
+        return said.count("a timer")
+
+    assert timers_of("free") == 0
+    assert timers_of("limited", "--max-jobs-per-timespan", "50/1s") > 0

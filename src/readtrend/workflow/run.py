@@ -26,6 +26,8 @@ from readtrend.workflow.study import read_config
 from readtrend.workflow.warm import warm_jobs
 
 ONLY_LOOKING = "dryrun", "dag", "rulegraph", "filegraph", "summary", "detailed_summary", "lint"
+DEFAULT_RATE = 100, 1
+"""Of the jobs that Snakemake starts, and the seconds."""
 
 
 def run_workflow(config_file: Path, options: Sequence[str]) -> int:
@@ -44,6 +46,7 @@ def run_workflow(config_file: Path, options: Sequence[str]) -> int:
     resolved = files.work / "config.json"
     write_text(config.model_dump_json(indent=1), resolved)
     args.configfile, args.config, args.directory = [resolved], None, files.outdir
+    _schedule_on_demand(args)
 
     wants_detail = args.dryrun or args.verbose or args.printshellcmds or args.quiet is not None
     progress = Progress(terse=not wants_detail)
@@ -72,6 +75,18 @@ def run_workflow(config_file: Path, options: Sequence[str]) -> int:
     if status and files.outdated.exists():
         print(f"The last run's results are set aside in {files.outdated}", file=sys.stderr)
     return status
+
+
+def _schedule_on_demand(args: Any) -> None:
+    """Have Snakemake look for jobs to start only when one ends, unless the user limits their rate.
+
+    Under its default limit, each look sets a timer for another, and each job that ends adds to the
+    timers. A long run then keeps a core busy with looking.
+    """
+    limit = args.max_jobs_per_timespan
+    if (limit.max_jobs, limit.timespan) == DEFAULT_RATE:
+        args.max_jobs_per_timespan = None
+        args.scheduler_subsample = max(args.scheduler_subsample, args.jobs or args.cores)
 
 
 def _snakemake(args: Any, parser: Any) -> int:

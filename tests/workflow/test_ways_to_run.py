@@ -189,7 +189,7 @@ def test_a_run_sets_no_timers_to_look_for_jobs_unless_their_rate_is_limited(fini
         )
         study = finished.copy(tmp_path / name)
         (study.results / "report.html").unlink()
-        said = succeed(sys.executable, "-c", count, "run", study.config, *options).stdout
+        said = succeed(sys.executable, "-c", count, "run", study.config, *options)
         assert (study.results / "report.html").exists()
         return said.count("a timer")
 

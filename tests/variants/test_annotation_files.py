@@ -11,7 +11,7 @@ import pytest
 from study_files import configure, rows, select, vcf
 
 from readtrend.errors import InputError
-from readtrend.pipeline.study.check import check
+from readtrend.pipeline.study.check import check, check_study
 
 GRCH37, GRCH38 = "##contig=<ID=2,length=243199373>", "##contig=<ID=2,length=242193529>"
 #            1234567890
@@ -313,3 +313,25 @@ def test_an_open_quote_does_not_swallow_rows(tmp_path, row):
     table = f"chrom,pos,ref,alt,score,note\n{row}\n1,9,C,G,2,y\n"
     with pytest.raises(InputError, match=r"quote is not closed|needs the columns"):
         check(study(tmp_path, table, "score"))
+
+
+@pytest.mark.parametrize(("before", "after"), [(50, 60), (60, 50), (5000, 5500), (5500, 5000)])
+@pytest.mark.parametrize(("kind", "flag"), [("vcf.gz", "-t"), ("vcf.gz", "-c"), ("bcf", "-c")])
+def test_an_index_of_another_version_of_the_file_is_refused(tmp_path, kind, flag, before, after):
+    header = ["##contig=<ID=1>", '##INFO=<ID=x,Number=A,Type=Integer,Description="">']
+    path = tmp_path / f"a.{kind}"
+
+    def write(count):
+        records = (f"1 {100 * n} . T C . . x={n}" for n in range(1, count + 1))
+        (tmp_path / "a.text").write_text(vcf(*records, samples="", header=header))
+        pysam.bcftools.view("-o", str(path), f"{tmp_path}/a.text", catch_stdout=False)
+
+    write(before)
+    pysam.bcftools.index(flag, str(path))
+    write(after)
+    given = tmp_path, path, "x", [f"1 {100 * after} T C"]
+    for stage in check_study, select:
+        with pytest.raises(InputError, match=f"does not fit its index.* delete a.{kind}"):
+            stage(study(*given))
+    pysam.bcftools.index("-f", flag, str(path))
+    assert values(*given) == [(after,)]

@@ -16,36 +16,18 @@ import numpy as np
 
 from readtrend.arrays import Ints
 from readtrend.counts.bgzf import MAX_BLOCK, after_header, inflate, inflate_from
+from readtrend.formats.indexes import chunks_of, indexed_contigs, summary_bin
 
-_BAI_DEPTH = 5
 _NO_CONTIG = -1
 _INT32 = struct.Struct("<i").unpack_from
 
 
 def read_bai(path: Path) -> Iterator[Ints]:
     """For each contig, the virtual offset of the first read that overlaps each window of 16 kb."""
-    for _, offsets in _contigs(path.read_bytes()):
+    for _, offsets in indexed_contigs(path.read_bytes()):
         # Some indexers leave 0 for a window without reads.
         known = offsets[offsets > 0]
         yield np.maximum.accumulate(offsets).clip(known[0]) if len(known) else known
-
-
-def _contigs(index: bytes) -> Iterator[tuple[list[int], Ints]]:
-    """For each contig of a BAI or CSI: where each bin's count of chunks is, and the windows."""
-    is_csi = index.startswith(b"CSI\1")
-    at = 16 + _INT32(index, 12)[0] if is_csi else 4
-    summary = _summary_bin(_INT32(index, 8)[0] if is_csi else _BAI_DEPTH)
-    n_contigs, at = _INT32(index, at)[0], at + 4
-    for _ in range(n_contigs):
-        bins, n_bins, at = [], _INT32(index, at)[0], at + 4
-        for _ in range(n_bins):
-            number, at = _INT32(index, at)[0], at + (12 if is_csi else 4)
-            if number != summary:
-                bins.append(at)
-            at += 4 + 16 * abs(_INT32(index, at)[0])
-        n_windows, at = (0, at) if is_csi else (abs(_INT32(index, at)[0]), at + 4)
-        yield bins, np.frombuffer(index, "<i8", n_windows, at)
-        at += 8 * n_windows
 
 
 def index_fits(alignment: Path, index: Path) -> bool:
@@ -61,14 +43,9 @@ def index_fits(alignment: Path, index: Path) -> bool:
         return False
 
 
-def _summary_bin(depth: int) -> int:
-    """The number of the optional bin that says where a contig's reads start and end."""
-    return (1 << 3 * (depth + 1)) // 7 + 1
-
-
 def _summary_fits(stream: BufferedReader, index: Path) -> bool:
     """A thousand times quicker than parsing a BAI. But some indexers wrote it wrongly, or not."""
-    summary = struct.pack("<II", _summary_bin(_BAI_DEPTH), 2)
+    summary = struct.pack("<II", summary_bin(), 2)
     with index.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         at = data.rfind(summary)
         return at > 0 and _ends_the_reads(stream, *struct.unpack_from("<QQ", data, at + 8))
@@ -77,13 +54,8 @@ def _summary_fits(stream: BufferedReader, index: Path) -> bool:
 def _last_chunk_fits(stream: BufferedReader, index: bytes) -> bool:
     if index[:4] not in (b"BAI\1", b"CSI\1"):
         return False
-    last = [[], *(bins for bins, _ in _contigs(index) if bins)][-1]
-    chunks = [
-        chunk
-        for at in last
-        for chunk in struct.iter_unpack("<QQ", index[at + 4 : at + 4 + 16 * _INT32(index, at)[0]])
-    ]
-    if chunks:
+    last = [[], *(bins for bins, _ in indexed_contigs(index) if bins)][-1]
+    if chunks := chunks_of(index, last):
         return _ends_the_reads(stream, *max(chunks))
     stream.seek(0)
     return _first_contig(after_header(inflate(stream))) == _NO_CONTIG

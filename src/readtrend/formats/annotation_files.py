@@ -22,6 +22,7 @@ from readtrend.errors import InputError
 from readtrend.formats.annotations import Layout
 from readtrend.formats.builds import VCF_STARTS, build_named_in, stated_build
 from readtrend.formats.contigs import match_contigs
+from readtrend.formats.indexes import tabix_index
 from readtrend.formats.intervals import MAX_POSITION
 from readtrend.formats.text import MEGABYTE, open_bytes, some
 from readtrend.formats.vcf import read_header
@@ -123,7 +124,8 @@ class AnnotationFile:
         return table
 
     def _chunks(self, placing: Placing, windows: Sequence[Window] | None) -> Iterator[bytes]:
-        index = _index_of(self.path) if windows is not None else None
+        index = tabix_index(self.path)  # Even if it is not used, so that the check refuses it.
+        index = None if windows is None else index
         pysam.set_verbosity(0)
         if self.kind == "bcf":
             with pysam.VariantFile(str(self.path), drop_samples=True) as bcf:
@@ -219,10 +221,6 @@ def _open(path: Path) -> Iterator["io.BufferedReader[Any]"]:
                     "CSV, and list those with the annotations."
                 )
             yield cast(io.BufferedReader, archive.open(names[0]))
-
-
-def _index_of(path: Path) -> Path | None:
-    return next(filter(Path.exists, (Path(f"{path}.{kind}") for kind in ("tbi", "csi"))), None)
 
 
 def _indexed_columns(index: Path) -> Placing:

@@ -81,7 +81,10 @@ def test_all_missing_files_come_at_once(tmp_path):
     assert [text.split(":")[0][-1] for text in problems] == list("abcde")
 
 
-@pytest.mark.parametrize("edited", [">chr1\n{0}\n>chr2\n{0}\n", ">1\n{0}\n>2\n{0}\n", ">c1\n{0}\n"])
+@pytest.mark.parametrize(
+    "edited",
+    [">chr1\n{0}\n>chr2\n{0}\n", ">1\n{0}\n>2\n{0}\n", ">c1\n{0}\n", ">c2\n{0}\n>c1\n{0}\n"],
+)
 def test_a_stale_fasta_index_is_noticed(tmp_path, edited):
     settings = {"allele_depths": vcf("1 10 . A C . . . AD 5,5 9,0 9,0"), "genes": "c1\t0\t99\tG\n"}
     (tmp_path / "reference").write_text(">c1\n{0}\n>c2\n{0}\n".format("A" * 200))

@@ -1,5 +1,6 @@
 """The reference genome."""
 
+import mmap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cache
@@ -14,7 +15,7 @@ from readtrend.formats.text import refuse_unreadable
 Fetch = Callable[[int, int], str]
 """Gives one contig's bases, in capitals, from a 0-based start up to an end."""
 
-_PROBED_BASES = 1_000_000
+_PROBED_BASES, _PROBED_CONTIGS = 1_000_000, 1000
 
 
 def open_reference(path: Path) -> pysam.FastaFile:
@@ -31,7 +32,7 @@ def open_reference(path: Path) -> pysam.FastaFile:
 
 def contig_lengths(path: Path) -> dict[str, int]:
     with open_reference(path) as fasta:
-        if _index_is_stale(fasta):
+        if _index_is_stale(fasta) or _has_moved_contigs(path):
             raise InputError(
                 f"{path} does not fit its index: it has been cut or changed since. Check that it "
                 "is whole, and run `samtools faidx` on it or delete its .fai file."
@@ -47,6 +48,17 @@ def _index_is_stale(fasta: pysam.FastaFile) -> bool:
     except (OSError, ValueError):
         return True
     return not ends.isalpha()
+
+
+def _has_moved_contigs(path: Path) -> bool:
+    """Sorting or renaming them can keep a plain file's size, so each must follow its own name."""
+    rows = [line.split(b"\t") for line in Path(f"{path}.fai").read_bytes().splitlines()]
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        for name, _, start, *_ in rows[:_PROBED_CONTIGS] if text[:1] == b">" else []:
+            above = text[text.rfind(b"\n", 0, int(start) - 1) + 1 : int(start)]
+            if above.removeprefix(b">").split()[:1] != [name]:
+                return True
+    return False
 
 
 class Genome:

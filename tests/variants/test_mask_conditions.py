@@ -140,3 +140,45 @@ def test_one_allele_is_enough(tmp_path):
     masks = {"m": {"max_maf": 0.01}}
     config = configure(tmp_path, samples=sheet_of(people), allele_depths=depths, masks=masks)
     assert "m takes 1 other" in check(config)
+
+
+def with_gnomad(tmp_path, infos, masks, genes="G", **settings):
+    """Each site makes a stop of a CAG, in genes that all lie in one place."""
+    header = [
+        '##INFO=<ID=AF,Number=A,Type=Float,Description="">',
+        '##INFO=<ID=vep,Number=.,Type=String,Description="Format: '
+        'Allele|Consequence|SYMBOL|CANONICAL|LoF|AM|POP">',
+    ]
+    sites = [f"1 {4 + 3 * n} . C T . ." for n in range(len(infos))]
+    known = (f"{site} {info}" for site, info in zip(sites, infos, strict=True) if info)
+    defaults = {
+        "reference": f">1\nATG{'CAG' * 8}TAA\n",
+        "genes": "".join(f"{gene}\tT{gene}\t1\t+\t0\t30\t0\t30\t1\t0,\t30,\n" for gene in genes),
+        "allele_depths": vcf(*(f"{site} . AD 1,1 1,1 1,1" for site in sites)),
+        "annotations": {"gnomad": vcf(*known, samples="", header=header)},
+    }
+    return select(configure(tmp_path, masks=masks, **defaults | settings))
+
+
+@pytest.mark.parametrize(("symbol", "label"), [("G", ""), ("RENAMED", ""), ("G", "severe")])
+def test_the_transcript_that_passes_must_have_the_consequence(tmp_path, symbol, label):
+    infos = [
+        "vep=T|stop_gained|{0}|YES|LC||,T|upstream_gene_variant|{0}||||",
+        "vep=T|stop_gained|{0}||HC||,T|intron_variant|{0}|YES|||",
+        "vep=T|stop_gained|{0}|YES|HC||",
+        "",
+    ]
+    wanted = {"hc": {"LoF": ["HC", ""]}, "canonical": {"CANONICAL": "YES"}}
+    masks = {name: {"consequences": [label or "lof"], "where": wanted[name]} for name in wanted}
+    group = f"G var 1:4:C:T 1:7:C:T 1:10:C:T 1:13:C:T\nG anno{f' {label}' * 4}\n"
+    settings = {"groups": {"saige": group}} if label else {}
+    found = caps(with_gnomad(tmp_path, [i.format(symbol) for i in infos], masks, **settings))
+    assert (list(found["hc"]), list(found["canonical"])) == ([7, 10, 13], [4, 10])
+
+
+def test_the_consequence_of_a_shared_codon_holds_in_the_chosen_transcript(tmp_path, monkeypatch):
+    monkeypatch.setattr("readtrend.pipeline.annotate_sites.companions", lambda *_: {0: [1], 1: [0]})
+    depths = vcf(*(f"1 {site} . . . AD 1,1 1,1 1,1" for site in ["4 . C T", "6 . G C"]))
+    masks = {"m": {"consequences": ["missense"], "where": {"CANONICAL": "YES"}}}
+    sites = with_gnomad(tmp_path, ["vep=T|stop_gained|G|YES|HC||"], masks, allele_depths=depths)
+    assert list(caps(sites)["m"]) == [4]

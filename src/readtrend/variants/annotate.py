@@ -9,7 +9,7 @@ import pandas as pd
 from readtrend.formats.frames import among, convert_each
 from readtrend.formats.reference import open_genome
 from readtrend.variants.alleles import ALLELE
-from readtrend.variants.described import EFFECT, Described, worst_effects
+from readtrend.variants.described import EFFECT, OVERRULING, Described, worst_effects
 from readtrend.variants.effects import consequence, joint_consequence
 from readtrend.variants.entries import UNCLEAR
 from readtrend.variants.gene_model import GeneModel
@@ -39,7 +39,7 @@ def find_effects(
         has_one = np.any([sites.index.isin(each.index) for each in known], axis=0)
         wanted = (sites["excluded"] == "") & (~has_one | sites.index.isin(companions))
         modelled = _from_gene_model(sites, wanted, model, reference, companions)
-        known = [modelled[modelled["joint"]], *known, modelled]
+        known = [modelled[modelled["joint"]].assign(source=OVERRULING), *known, modelled]
     empty = pd.DataFrame("", sites.index, EFFECT, dtype="str").assign(source=None)
     effects = pd.concat([*known, empty])
     return effects.loc[~effects.index.duplicated(), [*EFFECT, "source"]].sort_index()
@@ -55,7 +55,7 @@ def annotate(
     members = match_members(sites, model.members[among(model.members["gene"], sites["gene"])])
     members = members.drop_duplicates("row").set_index("row").reindex(sites.index)
     if model.labels:
-        effects = described.effects.assign(terms=members["label"].fillna(""), source=None)
+        effects = described.effects.assign(terms=members["label"].fillna(""), source=OVERRULING)
         described = Described(effects, described.entries, described.fields)
     terms = described.effects["terms"]
     columns = {

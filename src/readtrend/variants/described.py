@@ -1,7 +1,7 @@
 """All that the sources say of a table of sites, which is what masks choose by."""
 
 import dataclasses
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,8 @@ from readtrend.variants.gene_model import gene_names, plain_gene
 from readtrend.variants.terms import severity
 
 EFFECT = ["terms", "transcript", "protein_change"]
+OVERRULING = "(overruling)"
+"""The source of an effect that outranks the annotators: a shared codon's, or a group file's."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,21 +56,33 @@ class Described:
         meant = self._texts(label).str.contains(r"\d|^#.*[!?]$|^[Ii]nf$")
         return self._any(meant) & np.isnan(self.numbers(label))
 
-    def where(self, wanted: Collection[tuple[str, Collection[str]]]) -> tuple[Bools, pd.Series]:
-        """The sites with an entry that has all these values, and their worst terms in such entries.
+    def where(
+        self, wanted: Collection[tuple[str, Collection[str]]], admits: Callable[[str], bool]
+    ) -> Bools:
+        """The sites of admitted terms that have an entry with such terms and all these values.
 
         So `LoF: HC` and `CANONICAL: YES` hold of one transcript, whose consequence counts.
         """
         passes, terms = np.ones(len(self.effects), dtype=bool), self.effects["terms"]
         for source in {self.fields[label].source for label, _ in wanted}:
+            asked = [(f, words) for n, words in wanted if (f := self.fields[n]).source == source]
             entries = self.entries[source]
-            for label, words in wanted:
-                if (field := self.fields[label]).source == source:
-                    entries = entries[has_word(entries[field.column], words)]
-            passes &= self.effects.index.isin(entries.index)
-            narrowed = worst_effects(entries)["terms"].reindex(terms.index, fill_value="")
+            fits = np.all([has_word(entries[f.column], words) for f, words in asked], axis=0)
+            narrowed = worst_effects(entries[fits])["terms"].reindex(terms.index, fill_value="")
             terms = terms.mask(self.effects["source"] == source, narrowed)
-        return passes, terms
+            if any(field.nested for field, _ in asked):
+                stated = self._stated_terms(entries)
+                fits &= convert_each(stated, lambda each: not each or admits(each)).to_numpy(bool)
+            passes &= self.effects.index.isin(entries.index[fits])
+        return passes & convert_each(terms, admits).to_numpy(bool)
+
+    def _stated_terms(self, entries: pd.DataFrame) -> "pd.Series[str]":
+        """Those of each entry, or "" where the site's own stand in for the source's worst."""
+        rank = convert_each(entries["stated"], lambda terms: severity(terms)[0])
+        overruled = entries.index.isin(self.effects.index[self.effects["source"] == OVERRULING])
+        return entries["stated"].mask(
+            overruled & (rank == rank.groupby(level=0).transform("min")), ""
+        )
 
     def _any(self, of_entries: "pd.Series[bool]") -> Bools:
         return self.effects.index.isin(of_entries.index[of_entries])
@@ -81,8 +95,8 @@ class Described:
 def of_own_gene(entries: pd.DataFrame, site_genes: pd.Series, genes: pd.DataFrame) -> pd.DataFrame:
     """Of each site's entries, those for its gene's protein-coding transcripts.
 
-    Failing these, the gene's others; failing those, all, but without their consequences. A site
-    with no entries gets an empty one.
+    Failing these, the gene's others; failing those, all, but with their `terms` only as `stated`.
+    A site with no entries gets an empty one.
     """
     names = gene_names(genes[among(genes["gene"], site_genes)])
     known = names["gene"] + "\t" + names["name"]
@@ -91,7 +105,8 @@ def of_own_gene(entries: pd.DataFrame, site_genes: pd.Series, genes: pd.DataFram
     for column in ("symbol", "gene_id"):
         own |= among(gene + convert_each(entries[column], plain_gene), known)
     fit = pd.Series(own * np.where(entries["biotype"] == "protein_coding", 2, 1), entries.index)
-    entries = entries.assign(terms=entries["terms"].where(own | (entries["terms"] == UNCLEAR), ""))
+    stated = entries["terms"]
+    entries = entries.assign(stated=stated, terms=stated.where(own | (stated == UNCLEAR), ""))
     entries = entries[(fit == fit.groupby(level=0).transform("max")).to_numpy()]
     empty = pd.DataFrame("", site_genes.index.difference(entries.index), entries.columns)
     return pd.concat([entries, empty.astype("str")])

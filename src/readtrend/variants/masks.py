@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from readtrend.arrays import Bools, Floats
-from readtrend.formats.frames import convert_each
 from readtrend.variants.annotated import MaskFacts
 from readtrend.variants.described import Described
 from readtrend.variants.entries import UNCLEAR, UNCOVERED
@@ -151,11 +150,11 @@ def _without_value(condition: Condition, sites: Described) -> Iterator[tuple[str
 
 
 def _meets(clause: Clause, sites: Described) -> Bools:
-    meets, terms = sites.where([(c.field, c.words) for c in clause if isinstance(c, OneOf)])
+    wanted = [(each.field, each.words) for each in clause if isinstance(each, OneOf)]
+    kinds = [each for each in clause if isinstance(each, Consequences)]
+    meets = sites.where(wanted, lambda terms: all(each.admits(terms) for each in kinds))
     for condition in clause:
         match condition:
-            case Consequences():
-                meets &= convert_each(terms, condition.admits).to_numpy(bool)
             case Between(field, low, high):
                 score = sites.numbers(field)
                 meets &= score >= (-np.inf if low is None else low)

@@ -182,3 +182,17 @@ def test_the_consequence_of_a_shared_codon_holds_in_the_chosen_transcript(tmp_pa
     masks = {"m": {"consequences": ["missense"], "where": {"CANONICAL": "YES"}}}
     sites = with_gnomad(tmp_path, ["vep=T|stop_gained|G|YES|HC||"], masks, allele_depths=depths)
     assert list(caps(sites)["m"]) == [4]
+
+
+def test_bounds_apply_to_the_chosen_transcript(tmp_path):
+    infos = [
+        f"vep=T|stop_gained|G|YES||{canonical}|,T|stop_gained|G|||{other}|"
+        for canonical, other in [(0.1, 0.9), (0.9, 0.1), ("", 0.9)]
+    ]
+    masks = {
+        "high": {"where": {"CANONICAL": "YES", "AM": {"min": 0.5}}},
+        "low": {"where": {"CANONICAL": "YES"}, "score": "AM", "max_score": 0.5},
+        "anywhere": {"score": "AM", "min_score": 0.5},
+    }
+    found = caps(with_gnomad(tmp_path, infos, masks))
+    assert [list(taken) for taken in found.values()] == [[7], [4], [4, 7, 10]]

@@ -58,12 +58,14 @@ class Described:
 
     def where(
         self, wanted: Collection[tuple[str, Collection[str]]], admits: Callable[[str], bool]
-    ) -> Bools:
+    ) -> tuple[Bools, "Described"]:
         """The sites of admitted terms that have an entry with such terms and all these values.
 
-        So `LoF: HC` and `CANONICAL: YES` hold of one transcript, whose consequence counts.
+        So `LoF: HC` and `CANONICAL: YES` hold of one transcript, whose consequence counts. Its
+        scores do too: the description that is returned has no other entries of these sources.
         """
         passes, terms = np.ones(len(self.effects), dtype=bool), self.effects["terms"]
+        chosen = dict(self.entries)
         for source in {self.fields[label].source for label, _ in wanted}:
             asked = [(f, words) for n, words in wanted if (f := self.fields[n]).source == source]
             entries = self.entries[source]
@@ -73,8 +75,10 @@ class Described:
             if any(field.nested for field, _ in asked):
                 stated = self._stated_terms(entries)
                 fits &= convert_each(stated, lambda each: not each or admits(each)).to_numpy(bool)
-            passes &= self.effects.index.isin(entries.index[fits])
-        return passes & convert_each(terms, admits).to_numpy(bool)
+            chosen[source] = entries[fits]
+            passes &= self.effects.index.isin(chosen[source].index)
+        passes &= convert_each(terms, admits).to_numpy(bool)
+        return passes, Described(self.effects, chosen, self.fields) if wanted else self
 
     def _stated_terms(self, entries: pd.DataFrame) -> "pd.Series[str]":
         """Those of each entry, or "" where the site's own stand in for the source's worst."""

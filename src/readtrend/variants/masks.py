@@ -152,11 +152,11 @@ def _without_value(condition: Condition, sites: Described) -> Iterator[tuple[str
 def _meets(clause: Clause, sites: Described) -> Bools:
     wanted = [(each.field, each.words) for each in clause if isinstance(each, OneOf)]
     kinds = [each for each in clause if isinstance(each, Consequences)]
-    meets = sites.where(wanted, lambda terms: all(each.admits(terms) for each in kinds))
+    meets, chosen = sites.where(wanted, lambda terms: all(each.admits(terms) for each in kinds))
     for condition in clause:
         match condition:
             case Between(field, low, high):
-                score = sites.numbers(field)
+                score = chosen.numbers(field)
                 meets &= score >= (-np.inf if low is None else low)
                 meets &= score <= (np.inf if high is None else high)
             case Rare(field, max_maf) if field:

@@ -1,7 +1,7 @@
 """Masks as papers define them."""
 
 import pytest
-from study_files import configure, select, sheet_of, vcf
+from study_files import configure, rows, select, sheet_of, vcf
 
 from readtrend.errors import InputError
 from readtrend.pipeline.annotation_sources import Sources
@@ -196,3 +196,35 @@ def test_bounds_apply_to_the_chosen_transcript(tmp_path):
     }
     found = caps(with_gnomad(tmp_path, infos, masks))
     assert [list(taken) for taken in found.values()] == [[7], [4], [4, 7, 10]]
+
+
+def test_a_gene_takes_only_frequencies_from_the_entries_of_another(tmp_path):
+    infos = [
+        "AF=0.3;vep=T|stop_gained|H|YES|HC||0.3",
+        "AF=0;vep=T|stop_gained|H|YES|HC||0,T|stop_gained|RENAMED|YES|LC||0",
+    ]
+    masks = {
+        "hc": {"where": {"LoF": "HC"}},
+        "lc": {"where": {"LoF": "LC"}},
+        "rare": {"frequency": "POP"},
+        "common": {"where": {"AF": {"min": 0.1}}},
+    }
+    sites = with_gnomad(tmp_path, infos, masks, genes="GH")
+    assert {name: rows(sites.dropna(subset=f"mask:{name}"), "gene pos") for name in masks} == {
+        "hc": [("H", 4), ("H", 7)],
+        "lc": [("G", 7)],
+        "rare": [("G", 7), ("H", 7)],
+        "common": [("G", 4), ("H", 4)],
+    }
+
+
+def test_a_row_of_a_table_gives_its_score_to_the_genes_that_it_names(tmp_path):
+    table = "chr pos ref alt gene x AF\n1 4 C T H 1 0.3\n1 7 C T H;H;G 2 0\n"
+    masks = {"m": {"score": "x", "min_score": 0, "frequency": "AF"}}
+    sites = with_gnomad(tmp_path, ["", ""], masks, genes="GH", annotations={"db": table})
+    assert rows(sites.fillna(-1), "gene field:x field:AF") == [
+        ("G", -1, 0.3),
+        ("G", 2, 0),
+        ("H", 1, 0.3),
+        ("H", 2, 0),
+    ]

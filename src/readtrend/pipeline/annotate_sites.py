@@ -88,7 +88,8 @@ def annotate_table(
         entries[name] = matched.set_index("index").drop(columns=list(ALLELE))
     flags = {f"found:{name}": sites.index.isin(entries[name].index) for name in config.annotations}
     entries = {
-        name: of_own_gene(each, sites["gene"], model.genes) for name, each in entries.items()
+        name: of_own_gene(each, sites["gene"], model.genes, sources.shared_columns(name))
+        for name, each in entries.items()
     }
     tested = sites[(sites["excluded"] == "") & ~sites["gene"].isin(model.conditions["name"])]
     for label in sources.frequencies:

@@ -91,6 +91,15 @@ class Sources:
     def fields_of(self, source: str) -> list[Field]:
         return list(dict.fromkeys(each for each in self.fields.values() if each.source == source))
 
+    def shared_columns(self, source: str) -> list[str]:
+        """Those that hold for an allele in any gene: frequencies, and a VCF's own INFO fields."""
+        frequencies = [self.fields[label] for label in self.frequencies]
+        return [
+            each.column
+            for each in self.fields_of(source)
+            if each in frequencies or (self.layouts[source].nested and not each.nested)
+        ]
+
     def look_up(self, number: int, fields: Iterable[Field], alleles: pd.DataFrame) -> pd.DataFrame:
         """The entries of one of the `files`, with those of the fields that are its source's."""
         name, file = self.files[number]

@@ -96,19 +96,28 @@ class Described:
         return self.entries[field.source][field.column]
 
 
-def of_own_gene(entries: pd.DataFrame, site_genes: pd.Series, genes: pd.DataFrame) -> pd.DataFrame:
+def of_own_gene(
+    entries: pd.DataFrame, site_genes: pd.Series, genes: pd.DataFrame, shared: Collection[str]
+) -> pd.DataFrame:
     """Of each site's entries, those for its gene's protein-coding transcripts.
 
-    Failing these, the gene's others; failing those, all, but with their `terms` only as `stated`.
+    Failing these, the gene's others; failing those, as when it was renamed, any for no gene of the
+    study, with their `terms` only as `stated`. Of another gene's only the `shared` columns count.
     A site with no entries gets an empty one.
     """
-    names = gene_names(genes[among(genes["gene"], site_genes)])
+    names = gene_names(genes)
     known = names["gene"] + "\t" + names["name"]
     gene = site_genes.take(entries.index.to_numpy()).set_axis(entries.index) + "\t"
-    own = np.zeros(len(entries), dtype=bool)
+    own, in_study = np.zeros((2, len(entries)), dtype=bool)
     for column in ("symbol", "gene_id"):
-        own |= among(gene + convert_each(entries[column], plain_gene), known)
-    fit = pd.Series(own * np.where(entries["biotype"] == "protein_coding", 2, 1), entries.index)
+        name = convert_each(entries[column], plain_gene)
+        own |= among(gene + name, known)
+        in_study |= among(name, names["name"])
+    foreign, is_coding = in_study & ~own, entries["biotype"] == "protein_coding"
+    fit = pd.Series(own * np.where(is_coding, 2, 1) - foreign, entries.index)
+    entries = entries.assign(
+        **{c: entries[c].mask(foreign, "") for c in entries.columns if c not in shared}
+    )
     stated = entries["terms"]
     entries = entries.assign(stated=stated, terms=stated.where(own | (stated == UNCLEAR), ""))
     entries = entries[(fit == fit.groupby(level=0).transform("max")).to_numpy()]

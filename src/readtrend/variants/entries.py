@@ -63,7 +63,8 @@ def read_entries(
         if not field.nested:
             table[field.column] = _values(records, field, layout.fields[field.name])
     if "gene" in records:
-        table["symbol"] = records["gene"].str.replace(";.*", "", regex=True)
+        symbols = convert_each(records["gene"], lambda text: sorted({*re.split("[;,] ?", text)}))
+        table = table.join(symbols.explode().astype("str").rename("symbol"))
     return table.reindex(columns=[*ABOUT, *(field.column for field in fields)], fill_value="")
 
 

@@ -9,8 +9,9 @@ import pandas as pd
 from readtrend.formats.frames import among, convert_each
 from readtrend.formats.reference import open_genome
 from readtrend.variants.alleles import ALLELE
+from readtrend.variants.codons import joint_effect
 from readtrend.variants.described import EFFECT, OVERRULING, Described, worst_effects
-from readtrend.variants.effects import consequence, joint_consequence
+from readtrend.variants.effects import consequence
 from readtrend.variants.entries import UNCLEAR
 from readtrend.variants.gene_model import GeneModel
 from readtrend.variants.masks import UNCLEAR_ALLELE, Consequences, Mask, OneOf
@@ -32,7 +33,7 @@ def find_effects(
 ) -> pd.DataFrame:
     """`Described.effects`: by the first annotator that `told` of a site, or else the gene model.
 
-    Annotators see one allele at a time, so the gene model judges those that share a codon.
+    Annotators see one allele at a time, so the gene model judges those that act together.
     """
     known = [worst_effects(entries).assign(source=source) for source, entries in told.items()]
     if reference:
@@ -112,7 +113,7 @@ def _from_gene_model(
         for gene, transcripts, fetch in read_transcripts(coding, genome):
             for row in rows_of[gene].tolist():
                 others = [alleles[other] for other in companions.get(row, ())]
-                effect = others and joint_consequence(alleles[row], others, transcripts, fetch)
+                effect = others and joint_effect(alleles[row], others, transcripts, fetch)
                 pos, ref, alt = alleles[row]
                 found[row] = effect or consequence(pos, ref, alt, transcripts, fetch)
                 if effect:

@@ -280,3 +280,27 @@ def test_an_arm_with_next_to_no_reads_stops_the_run(study, flag, cause, setting)
     study.edit("config.yaml", "masks", f"reads: {{{setting}: true}}\nmasks")
     study.count()
     assert read_header(study.stores[0]).mean_depth == 20
+
+
+@pytest.mark.parametrize(
+    ("flags", "size", "stops"), [([65] * 40, 3, True), ([65] * 40, 2, False), ([0] * 4, 3, False)]
+)
+def test_a_batch_that_a_filter_empties_stops_the_run(study, flags, size, stops):
+    bases = "".join(study.reference.read_text().split()[1:])
+    sheet = "sample\tstatus\tbatch\talignment\n"
+    for person in range(10):
+        batch, own = ("A", flags) if person < size else ("B", [0] * 40)
+        reads = [
+            (f"{person}.{n}", flag, "chr1", 200, "90M", bases[200:290], None)
+            for n, flag in enumerate(own)
+        ]
+        bam = write_bam(study.folder / f"bams/p{person}.bam", {"chr1": bases}, reads)
+        sheet += f"p{person}\t{int(person < 8)}\t{batch}\t{bam}\n"
+    (study.folder / "samples.tsv").write_text(sheet)
+    if stops:
+        said = r"3 people of batch 'A, case' .*\(0.0x\): 100% .*keep_improper_pairs.*p0\.bam"
+        with pytest.raises(InputError, match=said):
+            study.count()
+        study.edit("config.yaml", "masks", "reads: {keep_improper_pairs: true}\nmasks")
+    study.count()
+    assert len(study.stores) == 10

@@ -26,6 +26,15 @@ def small(genes=3, masks=("rare",), **more):
     return MadeUpStudy(genes, masks, **more)
 
 
+def test_the_checks_count_a_batch_without_reads(tmp_path):
+    study = small()
+    empty = study.people["batch"] == "North, case"
+    study.people.loc[empty, ["mean_depth", "error_rate"]] = 0, np.nan
+    page = parse(study.write(tmp_path))
+    assert f"far below their batch's {empty.sum()} people" in words(page, "table.compact")
+    assert f"Check the quality of {empty.sum()} people." in words(page, ".caution")
+
+
 def test_no_person_or_path_is_named(tmp_path):
     study = small()
     study.plant("GENE1")

@@ -136,6 +136,17 @@ def test_people_are_flagged_against_their_own_batch(tmp_path):
     assert flags == {1: "low depth", 2: "high error rate; sex differs", 3: "likely duplicate"}
 
 
+def test_a_batch_with_next_to_no_reads_is_flagged_but_not_a_shallow_one(tmp_path):
+    study = MadeUpStudy(genes=1)
+    people = study.people
+    empty = people["batch"] == "North, case"
+    people["mean_depth"] = np.select([empty, people["status"] == "case"], [0.05, 4], 40)
+    flags = read(aggregated(study, tmp_path, shards=1), "quality").set_index("sample")["flags"]
+    expected = people.loc[empty & (people["excluded"] == ""), "sample"]
+    assert flags.dropna().to_dict() == dict.fromkeys(expected, "low depth")
+    assert len(expected) > 2
+
+
 def test_one_wrong_read_makes_no_outlier(tmp_path):
     study = MadeUpStudy(genes=1, sites=2)
     study.people.loc[2, ["error_reads", "error_rate"]] = 40, 1 / 40

@@ -12,7 +12,9 @@ from readtrend.files import write_table
 from readtrend.pipeline.study.cohort import analysed
 
 FEW_KEPT, SHALLOW = 0.1, 5
-"""An arm has next to nothing if its middle person is left with less of both: share and depth."""
+"""A group has next to nothing if its middle person is left with less of both: share and depth."""
+SMALLEST_BATCH = 3
+"""Fewer people may just be failed samples, which the results flag."""
 
 _REMEDIES = {
     "duplicate": "marked as duplicates. For amplicons, set `reads: {keep_duplicates: true}`",
@@ -31,22 +33,39 @@ def gather_counts(stores: Mapping[str, Path], cohort: Path, manifest: Path, drop
     bases = fates.reindex(columns=["kept_bases", "base_quality"])
     shares = pd.concat([t.div(t.sum(axis=1), axis=0) for t in (reads, bases)], axis="columns")
     shares["depth"] = [header.mean_depth for header in headers.values()]
-    if problems := [*_empty_arms(shares, analysed(cohort).set_index("sample")["status"])]:
+    people = analysed(cohort).join(shares, on="sample")
+    if problems := [*_empty_arms(people)] or [*_empty_batches(people)]:
         raise InputError(*problems)
     table = shares[list(_REMEDIES)].add_prefix("dropped_").rename_axis("sample").reset_index()
     write_table(table, dropped)
     write_manifest(stores, headers, manifest)
 
 
-def _empty_arms(shares: pd.DataFrame, status: "pd.Series[str]") -> Iterator[str]:
-    for name, people in shares.groupby(status[status != ""] if status.any() else status):
-        who, depth = f"The {name}s" if name else "The people", people["depth"].median()
-        kept = (people["kept"] * people["kept_bases"].fillna(0)).median()
-        if kept < FEW_KEPT and depth < SHALLOW:
-            worst = people[list(_REMEDIES)].mean().idxmax()
-            yield (
-                f"{who} are left with next to no reads ({depth:.1f}x): {people[worst].mean():.0%} "
-                f"of theirs are {_REMEDIES[str(worst)]}."
-            )
-        elif not people["depth"].any():
+def _empty_arms(people: pd.DataFrame) -> Iterator[str]:
+    status = people["status"]
+    for name, arm in people.groupby(status[status != ""] if status.any() else status):
+        who = f"The {name}s" if name else "The people"
+        if loss := _loss(arm):
+            yield f"{who} {loss}"
+        elif not arm["depth"].any():
             yield f"{who} have no reads in any gene. Check that their files cover these genes."
+
+
+def _empty_batches(people: pd.DataFrame) -> Iterator[str]:
+    for name, batch in people.groupby("batch"):
+        if len(batch) >= SMALLEST_BATCH and (loss := _loss(batch)):
+            yield f"The {len(batch)} people of batch '{name}' {loss}"
+
+
+def _loss(people: pd.DataFrame) -> str:
+    """How the filters left these people with next to nothing, or ""."""
+    kept = (people["kept"] * people["kept_bases"].fillna(0)).median()
+    depth = people["depth"].median()
+    if not (kept < FEW_KEPT and depth < SHALLOW):
+        return ""
+    worst = str(people[list(_REMEDIES)].mean().idxmax())
+    files = ", ".join(people["alignments"][people[worst].idxmax()])
+    return (
+        f"are left with next to no reads ({depth:.1f}x): {people[worst].mean():.0%} of theirs are "
+        f"{_REMEDIES[worst]}. For an example, see {files}."
+    )

@@ -12,6 +12,8 @@ from readtrend.results.flags import join_flags
 OUTLIER_DEVIATIONS = 4
 OUTLIER_FOLD = 2
 DEVIATION_PER_MAD = 1.4826
+LEAST_DEPTH = 0.5
+"""Less is next to no reads, even if the whole batch has no more."""
 FEWEST_WRONG_READS = 5
 """With few sites, one or two wrong reads would otherwise make an outlier."""
 CHECKS = ["low depth", "high error rate", "sex differs", "likely duplicate"]
@@ -43,7 +45,7 @@ class People:
         log_error = np.log(errors + errors.groupby(batch).transform("mean") + 1e-9)
         enough_errors = errors * people["error_reads"] >= FEWEST_WRONG_READS
         raised = [
-            _far_above_batch(-np.log(depth.clip(lower=1e-3)), batch),
+            _far_above_batch(-np.log(depth.clip(lower=1e-3)), batch) | (depth < LEAST_DEPTH),
             _far_above_batch(log_error, batch) & enough_errors,
             _sex_known(people) & (people["sex"] != people["sex_from_reads"]),
             people["duplicate_of"].isin(people["sample"]),

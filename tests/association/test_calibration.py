@@ -1,5 +1,8 @@
 """Small, seeded versions of the benchmark: they catch a gross bias, not a slight one."""
 
+import itertools
+import math
+
 import numpy as np
 import pytest
 from cohorts import all_reads, cohort_of, simulate
@@ -71,6 +74,15 @@ def test_genes_without_carriers_reach_no_verdict():
     nearly_none = table[table.case_carriers + table.control_carriers < 2].dropna(subset=TESTS)
     assert len(nearly_none) > 5
     assert nearly_none[TESTS].min(axis=None) > 0.05
+
+
+@pytest.mark.parametrize("arm", [1, 2])
+def test_a_handful_of_people_reach_no_verdict_beyond_their_relabellings(arm):
+    case = np.arange(2 * arm) < arm
+    genotype = np.array([*itertools.product(range(3), repeat=2 * arm)])
+    reads = 15 * genotype, np.full(genotype.shape, 30)
+    p = Cohort(*reads, case).gene(*reads).site_p_values()
+    assert np.nanmin(p) > 0.5 / math.comb(2 * arm, arm)
 
 
 def test_a_real_association_is_found_and_measured():

@@ -81,7 +81,9 @@ def joint(scores: Scores, sites: Ints, weight: Floats, n_columns: int, null: Eve
     loading, sums = np.zeros((n_columns, n_terms + 1)), np.zeros((n_terms + 1, 3))
     covariance, person = np.zeros((n_columns, n_columns)), np.empty(n_terms, np.int64)
     explained = np.zeros((null.covariates.shape[1], n_columns))
-    shared_noise = scores.noise * null.all_variance / null.people / len(sites)
+    # People's own priors differ by up to 2 / n, which moves a score and is in no term.
+    shared_noise = scores.noise + (2 / null.people) ** 2
+    shared_noise *= null.all_variance / null.people / len(sites)
     for k, site in enumerate(sites):
         c = min(k, n_columns - 1)
         score[c] += weight[site] * scores.score[site]

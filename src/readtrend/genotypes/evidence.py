@@ -121,8 +121,8 @@ class Evidence(NamedTuple):
         first, end = np.searchsorted(self.cells.site, [rows, rows + 1])
         site = np.repeat(np.arange(len(rows), dtype=np.int32), end - first)
         kept = ranges(first, end - first)
-        cells = Cells(site, *(column.take(kept, axis=0) for column in self.cells[1:]))
-        return Evidence(Sites(*(column.take(rows, axis=0) for column in self.sites)), cells)
+        cells = Cells._make([site, *(column.take(kept, axis=0) for column in self.cells[1:])])
+        return Evidence(Sites._make(column.take(rows, axis=0) for column in self.sites), cells)
 
     def rare_enough(self, max_maf: Floats | float, max_mac: float | None = None) -> Bools:
         return rare_enough(self.sites.frequency, self.sites.chromosomes, max_maf, max_mac)

@@ -64,8 +64,8 @@ def _loss(people: pd.DataFrame) -> str:
     if not (kept < FEW_KEPT and depth < SHALLOW):
         return ""
     worst = str(people[list(_REMEDIES)].mean().idxmax())
-    files = ", ".join(people["alignments"][people[worst].idxmax()])
+    example = people["sample"].iloc[int(people[worst].argmax())]
     return (
         f"are left with next to no reads ({depth:.1f}x): {people[worst].mean():.0%} of theirs are "
-        f"{_REMEDIES[worst]}. For an example, see {files}."
+        f"{_REMEDIES[worst]}. For an example, see the files of {example}."
     )

@@ -60,7 +60,7 @@ def companions(
 
 
 def _in_most_reads(links: Phase, other: Ints, reads: Ints) -> Bools:
-    return sum_by(other, links.together.astype(float)) > reads.sum() / 2
+    return sum_by(other, links.together.astype(float)) > int(reads.sum()) / 2
 
 
 def _in_nearly_all_carriers(links: Phase, other: Ints, reads: Ints) -> Bools:

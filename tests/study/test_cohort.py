@@ -1,5 +1,6 @@
 import pytest
 from study_files import configure, rows, vcf
+from xopen import xopen
 
 from readtrend.errors import InputError
 from readtrend.files import write_table
@@ -54,7 +55,7 @@ def test_ambiguity_is_refused(tmp_path, columns, message):
         cohort_of(tmp_path, with_columns(**columns), covariates=["age"])
 
 
-@pytest.mark.parametrize("name", ["x.fam", "x.ped", "x.PSAM", "x.tfam"])
+@pytest.mark.parametrize("name", ["x.fam", "x.ped", "x.PSAM", "x.tfam", "x.fam.gz"])
 @pytest.mark.parametrize(
     "text",
     [
@@ -64,13 +65,20 @@ def test_ambiguity_is_refused(tmp_path, columns, message):
     ],
 )
 def test_plinks_own_files_with_and_without_a_header(tmp_path, name, text):
-    (tmp_path / name).write_text(text)
+    with xopen(tmp_path / name, "w") as file:
+        file.write(text)
     cohort = read_cohort(configure(tmp_path, samples=name))
     assert rows(cohort, "case sex excluded") == [
         (True, "male", ""),
         (False, "female", ""),
         (False, "", "status is missing"),
     ]
+
+
+@pytest.mark.parametrize("stray", ["0", "9", "2", "other"])
+def test_a_sex_of_0_and_1_stays_unknown_beside_a_stray_code(tmp_path, stray):
+    sheet = with_columns(status="1 1 0 0 0", sex=f"0 1 0 1 {stray}")
+    assert set(cohort_of(tmp_path, sheet)["sex"]) == {""}
 
 
 def test_a_row_that_is_commented_out_is_not_analysed(tmp_path):

@@ -9,7 +9,7 @@ from readtrend.pipeline.study.traits import Trait
 NA = np.nan
 
 
-def study_of(tmp_path, columns, **settings):
+def study_of(tmp_path, columns, /, **settings):
     cells = [text.split() if isinstance(text, str) else text for text in columns.values()]
     ids = [f"s{number:03}" for number in range(len(cells[0]))]
     lines = [["sample", *columns], *zip(ids, *cells, strict=True)]
@@ -84,6 +84,15 @@ def test_each_subtype_is_set_against_the_controls(tmp_path, columns):
     np.testing.assert_equal(found["disease_ER+"], [1, 1, NA, NA, 0, 0])
     np.testing.assert_equal(found["disease_ER-"], [NA, NA, 1, NA, 0, 0])
     assert len(found) == len(columns) + 1
+
+
+def test_a_column_named_status_may_hold_something_else(tmp_path):
+    cells = {"disease": "1 0 " * 20, "status": "yes yes no no no " * 8}
+    settings = {"columns": {"status": "disease"}, "covariates": ["status"], "traits": ["status"]}
+    main, smoking = study_of(tmp_path, cells, **settings).traits
+    assert [*main.people.filter(like="covariate")] == ["covariate:status=yes"]
+    assert smoking.people["value"].sum() == 16
+    assert not [*smoking.people.filter(like="covariate")]
 
 
 def test_names_are_distinct_folders(tmp_path):

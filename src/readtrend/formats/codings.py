@@ -7,7 +7,7 @@ import pandas as pd
 
 from readtrend.errors import InputError
 from readtrend.formats.tables import Table
-from readtrend.formats.text import some
+from readtrend.formats.text import extension, some
 
 MAX_CATEGORIES = 100
 MOST_CODES = 5
@@ -57,7 +57,10 @@ def read_status(table: Table, column: str) -> "pd.Series[str]":
 def read_sex(table: Table, column: str) -> "pd.Series[str]":
     """Each row's sex: "male", "female", or NaN. Nothing says which is which in a 0/1 column."""
     codes = _codes(table, column)
-    return codes.map({} if set(codes.dropna().unique()) == {"0", "1"} else _SEXES)
+    zeros, twos = (codes == "0").sum(), (codes == "2").sum()
+    if zeros > twos and not (twos and _is_plinks(table)):  # A few 2s may stand for "other".
+        codes = codes.mask(codes.isin(["1", "2"]))
+    return codes.map(_SEXES)
 
 
 def read_labels(table: Table, column: str) -> "pd.Series[str]":
@@ -148,7 +151,7 @@ def _commonest(labels: "pd.Series[str]", keys: "pd.Series[str]") -> "pd.Series[s
 
 
 def _is_plinks(table: Table) -> bool:
-    return table.path.suffix.lower() in PLINK_SUFFIXES
+    return extension(table.path) in PLINK_SUFFIXES
 
 
 def _is_words(table: Table, column: str) -> bool:

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,6 +33,12 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"{path}: {error.strerror}. Check the path.") from None
         raise InputError(f"{path} is truncated or damaged ({error}). Copy it again.") from None
+
+
+def extension(path: Path) -> str:
+    """In lower case, and without that of a compression."""
+    name = path.name.lower()
+    return Path(re.sub(r"\.(b?gz|bz2|xz|zst)$", "", name)).suffix
 
 
 def refuse_unreadable(path: Path) -> None:

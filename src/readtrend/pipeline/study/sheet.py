@@ -9,7 +9,7 @@ from readtrend.errors import InputError
 from readtrend.formats import codings
 from readtrend.formats.ids import ID_HEADERS, refuse_mangled, refuse_unusable
 from readtrend.formats.tables import Table, read_table
-from readtrend.formats.text import locate, some
+from readtrend.formats.text import extension, locate, some
 from readtrend.pipeline.config.schema import Config
 
 MAX_ROWS = 1_000_000
@@ -33,7 +33,7 @@ class Sheet:
     def __init__(self, path: Path, headers: dict[str, list[str]], others: Collection[str]) -> None:
         self._headers, self._named = _USUAL_HEADERS | headers, set(headers)
         expect = [*(name for names in self._headers.values() for name in names), *others]
-        default_header = _HEADERLESS.get(path.suffix.lower(), ())
+        default_header = _HEADERLESS.get(extension(path), ())
         self.table: Table = read_table(path, expect, header=default_header, max_rows=MAX_ROWS)
         column = self.column("sample")
         refuse_unusable(self.table, column)

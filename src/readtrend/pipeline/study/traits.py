@@ -74,10 +74,13 @@ def read_traits(config: Config, cohort: pd.DataFrame | None) -> list[Trait]:
     with problems.noted():
         status = read_status(sheets[0], config.traits)
         if not config.traits or set(status.unique()) >= set(_AS_NUMBER):
-            main = Outcome(STATUS, STATUS, True, status.map(_AS_NUMBER), "status is missing")
+            column = sheets[0].column(STATUS)
+            main = Outcome(column, STATUS, True, status.map(_AS_NUMBER), "status is missing")
+        # A column of this name may hold something else, such as smoking.
+        is_other = sheets[0].table.find(STATUS) not in (None, main and main.column)
         for name in dict.fromkeys(config.traits):
             with problems.noted():
-                if not (main and header_key(name) == STATUS):
+                if is_other or not (main and header_key(name) == STATUS):
                     outcomes += _outcomes(name, sheets, status, config)
     for name in config.covariates:
         with problems.noted():

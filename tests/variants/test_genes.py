@@ -126,6 +126,9 @@ def test_another_build_is_refused(tmp_path, shared_data):
     grch37 = vcf("1 5 . A C . . . AD 1,1 1,1 1,1", header=["##contig=<ID=1,length=249250621>"])
     with pytest.raises(InputError, match=r"build GRCh38, but .* is GRCh37"):
         genes_of(tmp_path, "#!genome-build GRCh38.p14\n" + GTF, allele_depths=grch37)
+    by_name = vcf("1 10 . A C . . . AD 5,5 9,0 9,0", header=["##reference=hs37d5.fa"])
+    with pytest.raises(InputError, match=r"GRCh38, but .* is GRCh37"):
+        genes_of(tmp_path, "#!genome-build GRCh38.p14\n" + GTF, allele_depths=by_name)
     folder = shared_data / "1kg-chr20"
     model = genes_of(tmp_path, folder / "refFlat.chr20.txt", reference=folder / "20.fa.gz")
     assert model.build == "GRCh37"

@@ -42,6 +42,18 @@ def caps(sites):
     return {name[5:]: dict(column.dropna()) for name, column in masks.items()}
 
 
+def test_every_cut_off_of_a_mask_named_synonymous_is_a_control(tmp_path):
+    config = study(tmp_path, synonymous={"where": {"lcr": "true"}, "max_maf": [0.2, 0.3]})
+    masks = study_masks(Sources(config, read_genes(config)), 3)
+    assert [mask.is_control for mask in masks.values()] == [True, True]
+
+
+def test_the_frequency_of_an_entry_does_not_cancel_that_of_its_mask(tmp_path):
+    config = study(tmp_path, m={"frequency": "POP", "any_of": [{"frequency": "REVEL"}]})
+    (clause,) = study_masks(Sources(config, read_genes(config)), 1000)["m"].clauses
+    assert {(each.field, each.max_maf) for each in clause} == {("POP", 0.01), ("REVEL", 0.01)}
+
+
 def test_any_of_with_several_cut_offs(tmp_path):
     mask = {"frequency": "POP", "max_maf": [0.01, 1e-05, "singleton"], "any_of": DAMAGING}
     config = study(tmp_path, m=mask)

@@ -55,6 +55,17 @@ def test_selenocysteine_is_no_stop(tmp_path, strand):
     ]
 
 
+def test_a_change_that_spares_the_stop_codon_is_judged_by_the_protein(tmp_path, strand):
+    genes = gtf(strand, ("CDS", 0, 12), ("stop_codon", 12, 15))
+    alleles = [(7, 6, ""), (10, 5, "GGTAG"), (9, 6, "TAGTAG"), (11, 4, "CTAG")]
+    assert [term for term, _ in effects(tmp_path, strand, "ATGGCTTCGTATTAA", genes, alleles)] == [
+        "inframe_deletion",
+        "missense_variant",
+        "stop_gained",
+        "stop_retained_variant",
+    ]
+
+
 def test_the_frame_follows_a_ribosome_that_slips(tmp_path, strand):
     # Read as ATG GCT, then T again: TCA GAA TAA.
     genes = gtf(strand, ("CDS", 0, 6), ("CDS", 5, 11), ("stop_codon", 11, 14))

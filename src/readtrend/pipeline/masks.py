@@ -1,7 +1,6 @@
 """A study's masks, from its config."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from readtrend.errors import InputError
 from readtrend.formats.groups import read_mask_file
@@ -29,17 +28,19 @@ def study_masks(sources: Sources, n_people: int) -> dict[str, Mask]:
     usual = Rare("", _default_maf("", "additive", n_people))
     from_file = read_mask_file(config.groups.masks) if config.groups.masks else {}
     masks = {
-        name: Mask(((Consequences(tuple(words), frozenset(labels)), usual),))
+        name: Mask(
+            ((Consequences(tuple(words), frozenset(labels)), usual),), named_control=name == CONTROL
+        )
         for name, words in from_file.items()
         if name not in config.masks
     }
     for name, given in (config.masks or ({} if masks else _defaults(sources))).items():
-        for suffix, mask in _expand(given, n_people):
+        for suffix, mask in _expand(given, n_people, name == CONTROL):
             if masks.setdefault(name + suffix, mask) != mask:
                 raise InputError(f"Two masks would be named {name + suffix}. Rename one.")
     if len(masks) > settings.MAX_MASKS:
         raise InputError(f"There are {len(masks):,} masks. The limit is {settings.MAX_MASKS}.")
-    return {name: replace(mask, named_control=name == CONTROL) for name, mask in masks.items()}
+    return masks
 
 
 def _defaults(sources: Sources) -> Mapping[str, settings.Mask]:
@@ -57,13 +58,13 @@ def _default_maf(frequency: str, inheritance: str, n_people: int) -> float:
     return usual if frequency else max(usual, 1 / (2 * max(n_people, 1)))
 
 
-def _expand(given: settings.Mask, n_people: int) -> Iterator[tuple[str, Mask]]:
+def _expand(given: settings.Mask, n_people: int, named_control: bool) -> Iterator[tuple[str, Mask]]:
     """A mask for each cut-off, with the suffix of its name."""
 
     def mask(max_maf: float | None, max_mac: int | None) -> Mask:
         parts = given.any_of or [settings.Conditions()]
         clauses = (_clause(given, part, max_maf, n_people, bool(max_mac)) for part in parts)
-        return Mask(tuple(clauses), max_mac, given.inheritance)
+        return Mask(tuple(clauses), max_mac, given.inheritance, named_control)
 
     if not isinstance(given.max_maf, list):
         yield "", mask(given.max_maf, given.max_mac)
@@ -98,6 +99,9 @@ def _clause(
     frequency = part.frequency or mask.frequency or ""
     if max_maf and (mask.frequency or part.max_maf):
         conditions.append(Rare(mask.frequency or "", max_maf))
+    elif mask.frequency and mask.frequency != frequency:
+        usual = _default_maf(mask.frequency, mask.inheritance, n_people)
+        conditions.append(Rare(mask.frequency, usual))
     if (cut_off := part.max_maf or max_maf) or frequency or not counted:
         usual = _default_maf(frequency, mask.inheritance, n_people)
         conditions.append(Rare(frequency, cut_off or usual))

@@ -63,4 +63,4 @@ def read_assembly(
         # A VCF need not list its contigs, but is taken to spell them all alike.
         alike = (prefix + short(n) if len(short(n)) <= 2 else n for n in names if n not in listed)
         contigs |= dict.fromkeys(alike, 0)
-    return Assembly(vcfs[0], None, contigs, build_of(contigs))
+    return Assembly(vcfs[0], None, contigs, build_of(contigs) or stated_build(vcfs[0]))

@@ -156,8 +156,12 @@ def _term(old: str, new: str, code: str, at_start: bool) -> str:
         if before[1:] == after[1:]:
             return "start_retained_variant"
     if "*" in before:
-        return "stop_retained_variant" if "*" in after else "stop_lost"
-    if "*" in after:
+        if "*" not in after:
+            return "stop_lost"
+        before, after = before.partition("*")[0], after.partition("*")[0]
+        if before == after:
+            return "stop_retained_variant"
+    if "*" in after or (len(old) == len(new) and len(after) < len(before)):
         return "stop_gained"
     if len(old) != len(new):
         return "inframe_insertion" if len(new) > len(old) else "inframe_deletion"

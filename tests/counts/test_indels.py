@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from pileups import assembled, count, sort_and_index, write_bam, write_fasta
@@ -149,3 +151,22 @@ def test_a_real_insertion_that_bwa_wrote_in_many_ways(shared_data, tmp_path):
         (10_037_110, encode_allele("T", "TGATA")),
         (10_037_144, encode_allele("T", "TGATAGATA")),
     ]
+
+
+def test_a_deletion_does_not_help_reads_to_span_the_window_of_an_insertion(counts_of):
+    """Or only its carriers would have depth there, and none of them the insertion."""
+    insertion, starts = ("c", 101, "G", "G" + "CA" * 6), range(40, 105)
+    plain = [read(f"r{start}", start, start + 60) for start in starts]
+    shorter = [read(f"d{start}", start, start + 72, 105, -12) for start in starts[15:]]
+    assert counts_of(plain, insertion) == [[0, 0, 0]]
+    assert counts_of(shorter, insertion) == [[0, 0, 0]]
+
+
+def test_bases_written_as_equal_to_the_reference_give_the_same_indels(counts_of):
+    def with_equal_signs(name, flag, contig, start, cigar, bases, mate):
+        before, gap = map(int, re.findall(r"\d+", cigar)[:2])
+        signs = "=" * before + bases[before : before + gap] + "=" * (len(bases) - before - gap)
+        return name, flag, contig, start, cigar, signs, mate
+
+    reads = [read(f"i{at}", 60, 160, at, 2) for at in range(103, 118, 2)]
+    assert counts_of([with_equal_signs(*each) for each in reads], LONGER) == [[8, 8, 0]]

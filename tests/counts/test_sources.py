@@ -122,7 +122,7 @@ def test_stores_of_the_study_s_targets_are_used_where_they_lie(study, capsys):
     assert {path.resolve().parent for path in study.stores} == {study.folder / "stores"}
 
 
-@pytest.mark.parametrize("version", ["version_2", "version_3"])
+@pytest.mark.parametrize("version", ["version_2", "version_3", "version_4"])
 def test_stores_of_released_formats_open_whole_and_are_planned_once(study, direct, version):
     shutil.copytree(Path(__file__).with_name(version), study.folder / "stores")
     study.edit("samples.tsv", "bams/", "stores/")
@@ -131,7 +131,11 @@ def test_stores_of_released_formats_open_whole_and_are_planned_once(study, direc
     assert study.planned() == last_plan_if_valid(load_config(study.config))
     assert study.count() == set()
     for person in range(4):
-        old, new = (list(Stores(s.stores).counts(person, [0])) for s in (study, direct))
+        (old,), (new,) = (Stores(s.stores).counts(person, [0]) for s in (study, direct))
+        if version < "version_4":  # A fragment with a deletion then reached a little further.
+            released = Stores(sorted(Path(__file__).with_name("version_2").iterdir()))
+            (then,) = released.counts(person, [0])
+            new = new._replace(opened=then.opened, closed=then.closed)
         np.testing.assert_equal(old, new)
 
 
@@ -298,7 +302,7 @@ def test_a_batch_that_a_filter_empties_stops_the_run(study, flags, size, stops):
         sheet += f"p{person}\t{int(person < 8)}\t{batch}\t{bam}\n"
     (study.folder / "samples.tsv").write_text(sheet)
     if stops:
-        said = r"3 people of batch 'A, case' .*\(0.0x\): 100% .*keep_improper_pairs.*p0\.bam"
+        said = r"3 people of batch 'A, case' .*\(0.0x\): 100% .*keep_improper_pairs.*of p0"
         with pytest.raises(InputError, match=said):
             study.count()
         study.edit("config.yaml", "masks", "reads: {keep_improper_pairs: true}\nmasks")

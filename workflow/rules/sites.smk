@@ -21,7 +21,7 @@ rule select_sites:
     resources:
         **costs(1000, per_1000_people=100, per_1000_genes=500, minutes=5),
     params:
-        **settings("reference", "allele_depths"),
+        **settings("reference", "allele_depths", "reads"),
     script:
         "../../scripts/select_sites.py"
 

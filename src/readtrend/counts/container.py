@@ -21,9 +21,9 @@ from readtrend.errors import InputError
 from readtrend.formats.packed import PackedRows, WriteRow, write_packed
 
 VERSION, LAYOUT = b"readtrend counts version", b"layout digest"
-FORMAT = b"3"
-COMPRESSED_BY_ARROW = b"2"
-"""The format before, which differs in nothing else."""
+FORMAT = b"4"
+COMPRESSED_BY_ARROW, WITHOUT_ALIGNERS = b"2", b"3"
+"""Earlier formats, which differ in nothing else."""
 COLUMNS = (
     "header",
     "contig",
@@ -74,10 +74,10 @@ def read_rows(
 ) -> Iterator[list[Ints]]:
     """The bytes of some columns, given in the file's order, for some blocks or for all."""
     wanted = [COLUMNS.index(name) for name in columns]
-    with open_store(path, [COMPRESSED_BY_ARROW, FORMAT], wanted) as rows:
+    with open_store(path, [COMPRESSED_BY_ARROW, WITHOUT_ALIGNERS, FORMAT], wanted) as rows:
         seed, n_rows = layout.encode() if layout else rows.about[LAYOUT], len(rows)
         for row in range(n_rows - 1) if blocks is None else [b % n_rows for b in blocks]:
-            values = rows[row] if rows.about[VERSION] == FORMAT else rows.plain(row)
+            values = rows.plain(row) if rows.about[VERSION] == COMPRESSED_BY_ARROW else rows[row]
             content: list[Ints] = [np.frombuffer(v, np.uint8, -1, _CRC_BYTES) for v in values]
             for name, value, data in zip(columns, values, content, strict=True):
                 if not value.startswith(_crc(data, seed, row, name)):

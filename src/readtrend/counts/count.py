@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pysam
 
+from readtrend.counts.aligners import named_in
 from readtrend.counts.alignment import inspect_alignment
 from readtrend.counts.bam import bai_reader
 from readtrend.counts.block import Counts, cut
@@ -52,7 +53,10 @@ def count_person(
 
     def header() -> Header:
         contigs = known_checksums or checksums(fasta, layout)
-        return Header(sample, describe(alignments), filters, contigs, dict(fates))
+        aligners = {
+            name for path in alignments for name in named_in(inspect_alignment(path).header)
+        }
+        return Header(sample, describe(alignments), filters, contigs, dict(fates), sorted(aligners))
 
     with pysam.FastaFile(str(reference)) as fasta, ExitStack() as stack:
         write_store(output, layout, count(fasta), header)

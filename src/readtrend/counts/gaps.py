@@ -36,21 +36,30 @@ def count_indels(
             read = second if is_second else first
             if read.kinds >> SKIP & 1:
                 continue
-            start, end, word = read.start, read.end, read.word
+            start, end, word, lost = read.start, read.end, read.word, _bases_lost(read)
             if joined:
                 start, end = first.start, max(first.end, second.end)
                 word = first.word if read.fragment & 1 else second.word
+                lost = max(_bases_lost(first), _bases_lost(second))
+            # A deletion must not help a fragment to span the window of another allele.
+            reach = start + (lost + 1) // 2, end - lost // 2
             if not (joined and is_second):
                 n_earlier = n_sightings
-                _tally_extent(zones, read.zone, start, end, word, edges)
+                _tally_extent(zones, read.zone, *reach, word, edges)
                 for column, value in enumerate((read.fragment, start, end)):
                     fragments[np.uint64(n_fragments), column] = value
                 n_fragments += 1
             if read.kinds & GAPS:
                 own, n_own = sightings[n_earlier:], n_sightings - n_earlier
-                n_own = _sight(data, read, zones, bases, (start, end, word), own, n_own)
+                n_own = _sight(data, read, zones, bases, (start, end, word, *reach), own, n_own)
                 n_sightings = n_earlier + n_own
     return sightings[:n_sightings].copy(), fragments[:n_fragments]
+
+
+@kernel
+def _bases_lost(read: Row) -> int:
+    """How many more bases of the reference a read covers than it has."""
+    return int(max(read.end - read.start - (read.last - read.first), 0))
 
 
 @kernel
@@ -72,12 +81,12 @@ def _sight(
     read: Row,
     zones: Rows,
     bases: Ints,
-    fragment: tuple[int, int, int],
+    fragment: tuple[int, int, int, int, int],
     sightings: Ints,
     n_sightings: int,
 ) -> int:
     """Add a read's indels to its fragment's sightings, unless its mate showed them already."""
-    (start, end, word), number, zone = fragment, read.zone, zones[read.zone]
+    (start, end, word, reach_start, reach_end), number, zone = fragment, read.zone, zones[read.zone]
     gaps = gaps_as_written(data, read)
     if zone.start <= read.start and read.end <= zone.end:
         around = bases[zone.start + zone.shift : zone.end + zone.shift]
@@ -90,11 +99,11 @@ def _sight(
         shift, zone_start, zone_end = zone.shift, zone.start + zone.shift, zone.end + zone.shift
         anchor, allele = left_align(bases, zone_start, anchor + shift, allele)
         first, last = window(bases, zone_start, zone_end, anchor, allele)
-        left, right = first * BIN - (start + shift), end + shift - (last + 1) * BIN
+        low, high = first * BIN - shift, (last + 1) * BIN - shift
         # An insertion uses up bases of the read, and a deletion spares some.
         gained = allele if allele < 0 else inserted_bases(allele)
-        counted = word * (min(left + gained // 2, right + (gained + 1) // 2) >= 0)
-        tallied = word * (min(left, right) >= 0)
+        counted = word * (start - gained // 2 <= low and high <= end + (gained + 1) // 2)
+        tallied = word * (reach_start <= low and high <= reach_end)
         for column, value in enumerate((anchor, allele, read.fragment, counted, tallied)):
             sightings[n_sightings, column] = value
         new = True

@@ -17,6 +17,7 @@ def write_manifest(stores: Mapping[str, Path], headers: Mapping[str, Header], ou
             "path": os.path.relpath(path.resolve(), folder),
             "digest": headers[sample].digest,
             "counting": headers[sample].counting,
+            "aligners": headers[sample].aligners,
         }
         for sample, path in sorted(stores.items())
     }
@@ -34,3 +35,9 @@ def without_marks(manifest: Path) -> set[str]:
     """The samples that were counted before marks were."""
     entries = json.loads(manifest.read_text())
     return {sample for sample, entry in entries.items() if entry["counting"] == 1}
+
+
+def mixed_aligners(manifest: Path) -> list[str]:
+    """Those that the files name, unless all who name any name the same."""
+    named = {tuple(entry["aligners"]) for entry in json.loads(manifest.read_text()).values()}
+    return sorted({name for own in named for name in own}) if len(named - {()}) > 1 else []

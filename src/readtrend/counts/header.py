@@ -8,9 +8,12 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 SUFFIX = ".counts"
-COUNTING = 2
+COUNTING = 3
 """The version of the counting. It goes up when the same reads would give other counts."""
-LACKING = {1: "keep no marks to tell artefacts from carriers, and no phase"}
+LACKING = {
+    1: "keep no marks to tell artefacts from carriers, no phase, and no name of the aligner",
+    2: "do not name the aligner, and can overstate an insertion's depth beside a deletion",
+}
 """What each earlier version lacks."""
 
 _HASHED_BYTES = 1 << 20
@@ -36,6 +39,8 @@ class Header:
     """The checksum of each contig."""
     fates: dict[str, int] = field(default_factory=dict)
     """How many reads and bases were kept, and how many each filter dropped."""
+    aligners: list[str] = field(default_factory=list)
+    """Those that the files name."""
     counting: int = COUNTING
     mean_depth: float = 0
     substitution_rate: float = 0

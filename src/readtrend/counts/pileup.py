@@ -22,6 +22,7 @@ from readtrend.counts.records import (
     agreeing,
     code_at,
     fields,
+    fill_code,
     operation_at,
 )
 from readtrend.counts.reference import BASE_OF_CODE, SAME_AS_REFERENCE, UNKNOWN
@@ -66,6 +67,8 @@ def compare_reads(
                     found.row, found.index, found.offset = row, index + i, offset + i
                     found.is_flaw = data[np.uint64(read.quality + index + i)] >= min_quality
                     differs = code_at(data, read.sequence, index + i) != SAME_AS_REFERENCE
+                    if not differs:  # Later steps compare mates and move gaps, so spell it out.
+                        fill_code(data, read.sequence, index + i, code_at(packed, 0, offset + i))
                     n_mismatches += differs
                     flaws += differs & found.is_flaw
                     i += 1 + agreeing(data, own + i + 1, packed, offset + i + 1, n - i - 1)

@@ -74,6 +74,12 @@ def code_at(data: Ints, sequence: int, index: int) -> int:
 
 
 @kernel
+def fill_code(data: Ints, sequence: int, index: int, code: int) -> None:
+    """Set a base whose code is 0."""
+    data[sequence + (index >> 1)] |= code << (~index & 1) * 4
+
+
+@kernel
 def agreeing(one: Ints, a: int, other: Ints, b: int, most: int) -> int:
     """How many half-bytes are the same in two arrays, from the `a`th and the `b`th on."""
     same = 0

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from readtrend.arrays import Ints
+from readtrend.counts.aligners import longest_shared_gap
 from readtrend.counts.alleles import encode_allele
+from readtrend.counts.gather import mixed_aligners, read_manifest
 from readtrend.counts.layout import PADDING
 from readtrend.files import write_table
 from readtrend.formats.builds import PSEUDOAUTOSOMAL
@@ -26,6 +28,8 @@ ABSENT = "in the group file, but not among the sites"
 _MAX_LEAD_IN = PADDING - 10
 """How far before a gene a deletion may start, and still have reads counted around it."""
 MAX_REPEAT = 40
+_ONE_CHANGE = 10
+"""Alleles within so many bases may be an aligner's way to write one change."""
 
 _COLUMNS = {
     "chrom": "str",
@@ -55,6 +59,7 @@ def select_sites(
         alleles = _discovered(
             config, manifest, genes.shard(range(shards[0].start, shards[-1].stop))
         )
+    aligners = mixed_aligners(manifest) if manifest and config.reads.check_aligners else []
     for shard, output in zip(shards, sites_out, strict=True):
         model = genes.shard(shard)
         if listed:
@@ -63,6 +68,9 @@ def select_sites(
             # One from further off is found only if a neighbouring gene happens to be in the job.
             sites = by_gene(alleles, model).loc[lambda found: found["lead_in"] <= _MAX_LEAD_IN]
         table = site_table(sites, model, counted=not config.allele_depths)
+        if aligners:
+            reason = f"a long or complex change, which {' and '.join(aligners)} see differently"
+            table.loc[_hard_to_align(table, longest_shared_gap(aligners)), "excluded"] = reason
         write_table(table.assign(repeat=repeat_lengths(table, config.reference)), output)
 
 
@@ -84,7 +92,6 @@ def _listed(listed: Path, shard: range, model: GeneModel) -> pd.DataFrame:
 
 
 def _discovered(config: Config, manifest: Path | None, model: GeneModel) -> pd.DataFrame:
-    from readtrend.counts.gather import read_manifest
     from readtrend.variants.discover import discover_sites
 
     assert manifest and config.reference
@@ -111,6 +118,19 @@ def _exclude_uncounted(sites: pd.DataFrame) -> None:
     codes = map(encode_allele, usable["ref"].tolist(), usable["alt"].tolist())
     uncounted = usable.index[[code is None for code in codes]]
     sites.loc[uncounted, "excluded"] = "multi-base substitution or long indel: not counted in reads"
+
+
+def _hard_to_align(sites: pd.DataFrame, longest_gap: int) -> pd.Index:
+    """The usable rows near a long indel, or near two indels that may be one change."""
+    usable = spans(sites[sites["excluded"] == ""]).assign(chrom=sites["gene"])
+    gap = (usable["ref"].str.len() - usable["alt"].str.len()).abs()
+    around = usable.assign(start=usable["start"] - _ONE_CHANGE, end=usable["end"] + _ONE_CHANGE)
+    near, indel = IntervalIndex(around[gap > 0]).overlaps(usable)
+    size, pos = (column.to_numpy() for column in (gap, usable["pos"]))
+    indel = np.flatnonzero(size)[indel]
+    is_hard = size > longest_gap
+    is_hard[indel[(size[near] > 0) & (pos[near] != pos[indel])]] = True
+    return usable.index[near[is_hard[indel]]]
 
 
 def _with_absent_members(sites: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame:

@@ -54,6 +54,8 @@ class ReadFilters(Section):
     """Also count paired reads that are not in a proper pair."""
     check_sample_names: bool = True
     """Refuse a file whose SM tag is another row's id, or differs from the person's other files'."""
+    check_aligners: bool = True
+    """If the files name several aligners, leave out the sites that those would see differently."""
 
     @property
     def filters(self) -> Filters:

@@ -13,9 +13,9 @@ from readtrend.formats.tsv import write_tsv
 
 
 def written(table, **options):
-    stream = io.StringIO(newline="")
+    stream = io.BytesIO()
     write_tsv(table, stream, **options)
-    return list(csv.reader(io.StringIO(stream.getvalue(), newline=""), delimiter="\t"))
+    return list(csv.reader(io.StringIO(stream.getvalue().decode(), newline=""), delimiter="\t"))
 
 
 def cells(values, **options):

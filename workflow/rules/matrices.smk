@@ -13,6 +13,7 @@ rule assemble_matrices:
         LOGS / "assemble_matrices" / "{shard}.log",
     wildcard_constraints:
         shard=r"\d+",
+    priority: 1  # While the stores that select_sites has read are still in the page cache.
     conda:
         ENVIRONMENT
     resources:

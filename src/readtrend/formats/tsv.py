@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,9 @@ EXPONENTS = np.where((POWERS < -4) | (POWERS > 9), POWERS, 0)
 SUFFIXES = pa.array([f"e{exponent}" if exponent else "" for exponent in EXPONENTS])
 
 
-def write_tsv(table: pd.DataFrame, target: Path | TextIO, digits: int = 6, blank: str = "") -> None:
+def write_tsv(
+    table: pd.DataFrame, target: Path | BinaryIO, digits: int = 6, blank: str = ""
+) -> None:
     """Write a table with `digits` significant digits, NA for missing, and `blank` for no text."""
     with tsv_writer(target, digits, blank) as write:
         write(table)
@@ -33,26 +35,28 @@ def write_tsv(table: pd.DataFrame, target: Path | TextIO, digits: int = 6, blank
 
 @contextmanager
 def tsv_writer(
-    target: Path | TextIO, digits: int = 6, blank: str = ""
+    target: Path | BinaryIO, digits: int = 6, blank: str = ""
 ) -> Iterator[Callable[[pd.DataFrame], None]]:
     """Yield a function that adds rows to the table. The first call gives it its header."""
     begun = False
 
+    def write_joined(parts: pa.Array, between: str) -> None:
+        joined = pc.binary_join(pa.ListArray.from_arrays([0, len(parts)], parts), between)
+        stream.writelines([joined[0].as_buffer(), b"\n"])
+
     def write(part: pd.DataFrame) -> None:
         nonlocal begun
         if not begun:
-            stream.write("\t".join(_text(pa.array(list(part.columns))).to_pylist()) + "\n")
+            write_joined(_text(pa.array(list(part.columns))), "\t")
         begun, table = True, pa.table([pa.array(c) for _, c in part.items()], list(part.columns))
         for rows in table.combine_chunks().to_batches(ROWS_AT_ONCE) if len(part) else []:
             columns = (_cells(column, digits, blank) for column in rows.columns)
-            lines = pc.binary_join_element_wise(*columns, "\t", options=MISSING_AS_NA)
-            whole = pa.ListArray.from_arrays([0, len(rows)], lines)
-            print(pc.binary_join(whole, "\n")[0], file=stream)
+            write_joined(pc.binary_join_element_wise(*columns, "\t", options=MISSING_AS_NA), "\n")
 
     with ExitStack() as stack:
         if isinstance(target, Path):
             partial = stack.enter_context(atomic(target))
-            target = stack.enter_context(partial.open("w", encoding="utf-8", newline=""))
+            target = stack.enter_context(partial.open("wb"))
         stream = target
         yield write
 

@@ -86,7 +86,7 @@ def _run_table(args: Namespace, settings: dict[str, float]) -> None:
     from readtrend.ps4.table import weigh_table
 
     table = weigh_table(args.table, settings, args.threshold, args.sum_by)
-    write_tsv(table, sys.stdout, digits=DIGITS)
+    write_tsv(table, sys.stdout.buffer, digits=DIGITS)
 
 
 def _run_variant(args: Namespace, settings: dict[str, float]) -> None:

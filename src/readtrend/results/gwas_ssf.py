@@ -46,7 +46,7 @@ def write_gwas_ssf(variants: pd.DataFrame, about: Description, data: Path, metad
     codes = convert_each(tested["chrom"], lambda name: _CHROMOSOMES.get(plain_name(name), np.nan))
     tested = tested.assign(chrom=codes)
     usable = tested[np.isfinite(tested[["chrom", *FIGURES]].to_numpy(float)).all(axis=1)]
-    with atomic(data) as partial, xopen(partial, "wt", threads=0, format="gz") as stream:
+    with atomic(data) as partial, xopen(partial, "wb", threads=0, format="gz") as stream:
         write_tsv(_table(usable.astype({"chrom": int}).sort_values(ALLELE)), stream)
     fields = _metadata(about, data, len(tested) - len(usable))
     write_text(yaml.safe_dump(fields, sort_keys=False), metadata)

@@ -75,10 +75,17 @@ def test_plinks_own_files_with_and_without_a_header(tmp_path, name, text):
     ]
 
 
-@pytest.mark.parametrize("stray", ["0", "9", "2", "other"])
+@pytest.mark.parametrize("stray", ["0", "9", "other"])
 def test_a_sex_of_0_and_1_stays_unknown_beside_a_stray_code(tmp_path, stray):
     sheet = with_columns(status="1 1 0 0 0", sex=f"0 1 0 1 {stray}")
     assert set(cohort_of(tmp_path, sheet)["sex"]) == {""}
+
+
+def test_a_sex_of_0_1_and_2_is_plinks_unless_0_outnumbers_2(tmp_path):
+    cohort = cohort_of(tmp_path, with_columns(status="1 1 0 0", sex="0 1 2 1"))
+    assert [*cohort["sex"]] == ["", "male", "female", "male"]
+    with pytest.raises(InputError, match=r"line 2.*Write male, female and NA"):
+        cohort_of(tmp_path, with_columns(status="1 1 0 0", sex="0 1 2 0"))
 
 
 def test_a_row_that_is_commented_out_is_not_analysed(tmp_path):

@@ -95,6 +95,12 @@ def test_a_column_named_status_may_hold_something_else(tmp_path):
     assert not [*smoking.people.filter(like="covariate")]
 
 
+def test_a_trait_named_status_may_be_in_the_covariate_file(tmp_path):
+    second = "sample\tstatus\n" + "".join(f"s{n:03}\t{int(n < 16)}\n" for n in range(40))
+    study = study_of(tmp_path, {"disease": "1 0 " * 20}, covariate_file=second, traits=["status"])
+    assert [trait.people["value"].sum() for trait in study.traits] == [20, 16]
+
+
 def test_names_are_distinct_folders(tmp_path):
     names = ["../a/b", "A b?", "{status}", "%"]
     study = study_of(tmp_path, {"status": "1 0"} | dict.fromkeys(names, "1 0"), traits=names)

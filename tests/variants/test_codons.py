@@ -35,6 +35,13 @@ def test_a_frameshift_that_shallow_people_carry_alone_has_no_companion(alone, fo
     assert companions(sites, phase, partial(take, Reads(alt, 2 * alt)), alt.shape[1]) == found
 
 
+def test_a_frameshift_on_both_chromosomes_is_not_restored_by_an_indel_on_one():
+    alleles = {"pos": [5, 20], "ref": ["A", "AT"], "alt": ["AC", "A"]}
+    sites = pd.DataFrame(alleles | {"gene": "G", "excluded": ""})
+    reads, phase = Reads(np.array([[30], [15]]), np.full((2, 1), 30)), np.array([(0, 0, 1, 14, 14)])
+    assert companions(sites, Phase(*phase.T), partial(take, reads), 1) == {}
+
+
 def allele(offset, deleted, inserted):
     """As a VCF has it."""
     start = len(FLANK) + offset

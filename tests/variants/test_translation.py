@@ -57,12 +57,19 @@ def test_selenocysteine_is_no_stop(tmp_path, strand):
 
 def test_a_change_that_spares_the_stop_codon_is_judged_by_the_protein(tmp_path, strand):
     genes = gtf(strand, ("CDS", 0, 12), ("stop_codon", 12, 15))
-    alleles = [(7, 6, ""), (10, 5, "GGTAG"), (9, 6, "TAGTAG"), (11, 4, "CTAG")]
+    alleles = [
+        (7, 6, ""),
+        (10, 5, "GGTAG"),
+        (9, 6, "TAGTAG"),
+        (11, 4, "CTAG"),
+        (3, 12, "GCTTAGTAG"),
+    ]
     assert [term for term, _ in effects(tmp_path, strand, "ATGGCTTCGTATTAA", genes, alleles)] == [
         "inframe_deletion",
         "missense_variant",
         "stop_gained",
         "stop_retained_variant",
+        "stop_gained",
     ]
 
 

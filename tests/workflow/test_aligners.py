@@ -23,6 +23,7 @@ CHANGES = {3: 1, 22: 4, 44: 15, 64: 0, 76: 0, 94: 2, 100: 1}
         ("ID:bwa\tVN:0.5.5", {"bwa aln"}),
         (BOWTIE, {"bowtie2"}),
         ("ID: DRAGEN SW build\tVN: 05.021", {"dragen"}),
+        ("ID:MosaikAligner\tVN:2.2.3", {"mosaik"}),
         ("ID:samtools\tPN:samtools\tCL:samtools sort bwa.bam", set()),
         ("ID:restart\tPN:snapshot", set()),
     ],

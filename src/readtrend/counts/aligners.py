@@ -3,8 +3,11 @@
 import re
 from collections.abc import Iterable
 
-_NAMES = "bowtie2|bowtie|dragen|dragmap|novoalign|minimap2|isaac|stampy|tmap|mosaik|ssaha|smalt"
-_OTHERS = re.compile(rf"(?<![a-z])({_NAMES}|bfast|gsnap|hisat|star|snap|strobealign)(?![a-z])")
+_NAMES = (
+    "bfast|bowtie2|bowtie|dragen|dragmap|gsnap|hisat|isaac|minimap2|mosaik|novoalign|smalt|snap|"
+    "ssaha|stampy|star|strobealign|tmap"
+)
+_OTHERS = re.compile(rf"(?<![a-z])({_NAMES})(aligner)?(?![a-z])")
 _BWA = re.compile(r"bwa|fq2bam")
 """bwa-mem2, Sentieon and Parabricks give the alignments of bwa mem."""
 _BWA_ALN = re.compile(r"\s(aln|samse|sampe)\s|\t(ID|PN):bwa.?(aln|sam)|\tVN:0\.[0-6]\.")

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -37,7 +38,8 @@ def without_marks(manifest: Path) -> set[str]:
     return {sample for sample, entry in entries.items() if entry["counting"] == 1}
 
 
-def mixed_aligners(manifest: Path) -> list[str]:
-    """Those that the files name, unless all who name any name the same."""
-    named = {tuple(entry["aligners"]) for entry in json.loads(manifest.read_text()).values()}
-    return sorted({name for own in named for name in own}) if len(named - {()}) > 1 else []
+def mixed_aligners(manifest: Path) -> dict[str, int]:
+    """How many people's files name each, unless all who name any name the same."""
+    named = [tuple(entry["aligners"]) for entry in json.loads(manifest.read_text()).values()]
+    people = Counter(sorted(name for own in named for name in own))
+    return people if len({*named} - {()}) > 1 else {}

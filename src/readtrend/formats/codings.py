@@ -58,9 +58,10 @@ def read_sex(table: Table, column: str) -> "pd.Series[str]":
     """Each row's sex: "male", "female", or NaN. Nothing says which is which in a 0/1 column."""
     codes = _codes(table, column)
     zeros, twos = (codes == "0").sum(), (codes == "2").sum()
-    if zeros > twos and not (twos and _is_plinks(table)):  # A few 2s may stand for "other".
-        codes = codes.mask(codes.isin(["1", "2"]))
-    return codes.map(_SEXES)
+    if zeros > twos > 0 and not _is_plinks(table):
+        advice = "may be PLINK's unknown, or a sex in the coding 0/1. Write male, female and NA."
+        raise InputError(table.problem(codes == "0", column, advice))
+    return codes.mask((codes == "1") & (zeros > twos == 0)).map(_SEXES)
 
 
 def read_labels(table: Table, column: str) -> "pd.Series[str]":

@@ -59,7 +59,10 @@ def _ends_alike(path: Path, index: Path) -> bool:
     """Whether the records end where the index says. Copying leaves dates in any order."""
     try:
         content = gzip.decompress(index.read_bytes())
-        start, end = max(max(chunks_of(content, b)) for b, _ in indexed_contigs(content) if b)
+        lasts = [max(chunks_of(content, bins)) for bins, _ in indexed_contigs(content) if bins]
+        if not lasts:
+            raise InputError(f"{path} has no rows, by its index. Fill it in, and index it again.")
+        start, end = max(lasts)
         return bool(_byte_at(path, start)) and not _byte_at(path, end)
     except (OSError, EOFError, ValueError, struct.error, zlib.error):
         return False

@@ -59,7 +59,7 @@ def select_sites(
         alleles = _discovered(
             config, manifest, genes.shard(range(shards[0].start, shards[-1].stop))
         )
-    aligners = mixed_aligners(manifest) if manifest and config.reads.check_aligners else []
+    aligners = mixed_aligners(manifest) if manifest and config.reads.check_aligners else {}
     for shard, output in zip(shards, sites_out, strict=True):
         model = genes.shard(shard)
         if listed:
@@ -69,7 +69,8 @@ def select_sites(
             sites = by_gene(alleles, model).loc[lambda found: found["lead_in"] <= _MAX_LEAD_IN]
         table = site_table(sites, model, counted=not config.allele_depths)
         if aligners:
-            reason = f"a long or complex change, which {' and '.join(aligners)} see differently"
+            who = " and ".join(f"{name} ({people:,})" for name, people in aligners.items())
+            reason = f"a long or complex change, which {who} see differently (reads.check_aligners)"
             table.loc[_hard_to_align(table, longest_shared_gap(aligners)), "excluded"] = reason
         write_table(table.assign(repeat=repeat_lengths(table, config.reference)), output)
 

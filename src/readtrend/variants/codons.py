@@ -65,7 +65,9 @@ def _in_most_reads(links: Phase, other: Ints, reads: Ints) -> Bools:
 
 def _in_nearly_all_carriers(links: Phase, other: Ints, reads: Ints) -> Bools:
     """By people and not by reads, of which few may reach from one allele to the other."""
-    carriers = sum_by(other, (reads[links.person] > 0).astype(float))
+    # A person whose fragments often show one alone may have it on the other chromosome too.
+    has_both = (reads[links.person] > 0) & (links.together >= 2 * links.apart)
+    carriers = sum_by(other, has_both.astype(float))
     enough = sum_by(other, links.together.astype(float)) >= _FEWEST_READS
     return enough & (carriers >= _NEARLY_ALL * (np.count_nonzero(reads) or 1))
 

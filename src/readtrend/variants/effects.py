@@ -161,7 +161,7 @@ def _term(old: str, new: str, code: str, at_start: bool) -> str:
         before, after = before.partition("*")[0], after.partition("*")[0]
         if before == after:
             return "stop_retained_variant"
-    if "*" in after or (len(old) == len(new) and len(after) < len(before)):
+    if "*" in after or len(after) < len(before) + min(len(new) - len(old), 0) // 3:
         return "stop_gained"
     if len(old) != len(new):
         return "inframe_insertion" if len(new) > len(old) else "inframe_deletion"

@@ -77,10 +77,11 @@ def read_traits(config: Config, cohort: pd.DataFrame | None) -> list[Trait]:
             column = sheets[0].column(STATUS)
             main = Outcome(column, STATUS, True, status.map(_AS_NUMBER), "status is missing")
         # A column of this name may hold something else, such as smoking.
-        is_other = sheets[0].table.find(STATUS) not in (None, main and main.column)
+        is_named = any(sheet.table.find(STATUS) for sheet in sheets)
+        means_main = main and (header_key(main.column) == STATUS or not is_named)
         for name in dict.fromkeys(config.traits):
             with problems.noted():
-                if is_other or not (main and header_key(name) == STATUS):
+                if not (means_main and header_key(name) == STATUS):
                     outcomes += _outcomes(name, sheets, status, config)
     for name in config.covariates:
         with problems.noted():

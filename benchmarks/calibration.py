@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from real_genotypes import exons
 from scipy.stats import binom
 from simulated import REAL_DESIGNS, fitted_genes, fitted_real, kept, max_maf, simulate_study
 
@@ -82,6 +83,8 @@ if __name__ == "__main__":
         for number in range(options.genes // size)
         for design in options.designs
     ]
+    if REAL_DESIGNS.keys() & options.designs:
+        exons()  # Or each process would write its cache at once.
     with ProcessPoolExecutor(options.jobs) as pool:
         results = pd.concat(pool.map(null_study, *zip(*studies, strict=True)))
     print(results.groupby(["design", "test"], sort=False).apply(rates).to_string())

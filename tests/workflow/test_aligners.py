@@ -1,10 +1,13 @@
 """Arms from different aligners, which do not see long and complex changes alike."""
 
+import json
+
 import pysam
 import pytest
 from workflow_runs import read_rows
 
 from readtrend.counts.aligners import named_in
+from readtrend.counts.gather import mixed_aligners
 
 BWA_MEM = "ID:bwa\tPN:bwa\tVN:0.7.17-r1188\tCL:bwa mem -t 8 ref.fa 1.fq 2.fq"
 BWA_ALN = "ID:bwa\tPN:bwa\tVN:0.7.17-r1188\tCL:bwa sampe ref.fa 1.sai 2.sai 1.fq 2.fq"
@@ -30,6 +33,20 @@ CHANGES = {3: 1, 22: 4, 44: 15, 64: 0, 76: 0, 94: 2, 100: 1}
 )
 def test_an_aligner_is_known_by_its_program_line(line, expected):
     assert named_in(f"@HD\tVN:1.6\n@PG\t{line}\n") == expected
+
+
+@pytest.mark.parametrize(
+    ("others", "expected"),
+    [
+        ([[], []], {}),
+        ([["star"]], {}),
+        ([["star"], ["bwa mem", "star"]], {"bwa mem": 4, "star": 2}),
+    ],
+)
+def test_it_takes_two_people_of_another_aligner(tmp_path, others, expected):
+    entries = {n: {"aligners": own} for n, own in enumerate([["bwa mem"]] * 3 + others)}
+    (tmp_path / "manifest").write_text(json.dumps(entries))
+    assert mixed_aligners(tmp_path / "manifest") == expected
 
 
 def left_out(finished, folder, of_controls, **settings):

@@ -39,7 +39,8 @@ def without_marks(manifest: Path) -> set[str]:
 
 
 def mixed_aligners(manifest: Path) -> dict[str, int]:
-    """How many people's files name each, unless all who name any name the same."""
-    named = [tuple(entry["aligners"]) for entry in json.loads(manifest.read_text()).values()]
-    people = Counter(sorted(name for own in named for name in own))
-    return people if len({*named} - {()}) > 1 else {}
+    """How many people's files name each, if they differ in more than one, who can make no hit."""
+    entries = json.loads(manifest.read_text()).values()
+    named = Counter(tuple(entry["aligners"]) for entry in entries if entry["aligners"])
+    unusual = named.total() - max(named.values(), default=0)
+    return Counter(sorted(name for own in named.elements() for name in own)) if unusual > 1 else {}

@@ -43,7 +43,7 @@ def path(tmp_path):
 def test_the_format_is_as_documented(path):
     """If this has to change, so has the version, and docs/counting.md."""
     table = pa.ipc.open_file(path).read_all()
-    assert table.schema.metadata[b"readtrend counts version"] == b"3"
+    assert table.schema.metadata[b"readtrend counts version"] == b"4"
     block, last = (
         {name: zstandard.decompress(value) for name, value in row.items()}
         for row in table.to_pylist()
@@ -63,7 +63,8 @@ def test_the_format_is_as_documented(path):
     checked = table.schema.metadata[b"layout digest"] + b" 0 contig" + b"chr1"
     assert block["contig"][:4] == zlib.crc32(checked).to_bytes(4, "little")
     header = json.loads(last["header"][4:])
-    assert (header["sample"], header["counting"], header["mean_depth"]) == ("ann", 2, 122)
+    assert (header["sample"], header["counting"], header["mean_depth"]) == ("ann", 3, 122)
+    assert header["aligners"] == []
     assert header["filters"]["min_base_quality"] == 20
 
 

@@ -26,6 +26,7 @@ from readtrend.counts.records import (
     operation_at,
 )
 from readtrend.counts.reference import BASE_OF_CODE, SAME_AS_REFERENCE, UNKNOWN
+from readtrend.counts.spelling import GAPS
 
 # Columns of the table of sightings, which has a row for each non-reference allele in a fragment.
 # Two are words: what it adds to the allele's reads, and what it added to the tally of all reads.
@@ -67,8 +68,6 @@ def compare_reads(
                     found.row, found.index, found.offset = row, index + i, offset + i
                     found.is_flaw = data[np.uint64(read.quality + index + i)] >= min_quality
                     differs = code_at(data, read.sequence, index + i) != SAME_AS_REFERENCE
-                    if not differs:  # Later steps compare mates and move gaps, so spell it out.
-                        fill_code(data, read.sequence, index + i, code_at(packed, 0, offset + i))
                     n_mismatches += differs
                     flaws += differs & found.is_flaw
                     i += 1 + agreeing(data, own + i + 1, packed, offset + i + 1, n - i - 1)
@@ -80,6 +79,16 @@ def compare_reads(
         read.flaws = flaws
         read.word = read_word(read) + MISMATCHED * (flaws >= MANY_MISMATCHES)
     return runs[:n_runs], mismatches[:n_mismatches]
+
+
+@kernel
+def spell_out(data: Ints, reads: Rows, runs: Rows, packed: Ints) -> None:
+    """Put the reference's bases for `=` in reads with gaps, since the gaps may be moved."""
+    for run in runs:
+        read = reads[np.uint64(run.row)]
+        for i in range(run.length if read.kinds & GAPS else 0):
+            if code_at(data, read.sequence, run.index + i) == SAME_AS_REFERENCE:
+                fill_code(data, read.sequence, run.index + i, code_at(packed, 0, run.offset + i))
 
 
 @kernel

@@ -25,6 +25,7 @@ from readtrend.counts.pileup import (
     VECTOR,
     compare_reads,
     sight_substitutions,
+    spell_out,
     tally_bases,
 )
 from readtrend.counts.records import BEYOND, FATES, ZONE, Rows, keep_unfinished, select_reads
@@ -147,6 +148,7 @@ def _count_chunk(
     reconcile_mates(data, reads)
     substitutions = sight_substitutions(data, reads, mismatches, bases, quality)
     carried = tally_bases(data, reads, runs, quality, words)
+    spell_out(data, reads, runs, packed)
     indels, fragments = count_indels(data, reads, zones, bases, edges)
     kept = -1 if reached == BEYOND else keep_unfinished(data, reads, consumed, fates)
     return kept, carried, fragments, substitutions, indels

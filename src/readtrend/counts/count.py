@@ -9,7 +9,7 @@ from pathlib import Path
 import pysam
 
 from readtrend.counts.aligners import named_in
-from readtrend.counts.alignment import inspect_alignment
+from readtrend.counts.alignment import Alignment, inspect_alignment
 from readtrend.counts.bam import bai_reader
 from readtrend.counts.block import Counts, cut
 from readtrend.counts.cram import samtools_reader
@@ -38,10 +38,11 @@ def count_person(
 ) -> None:
     """Write one store with the reads of all of a person's BAM and CRAM files."""
     fates: Counter[str] = Counter()
+    files = [inspect_alignment(path) for path in alignments]
 
     def count(fasta: pysam.FastaFile) -> Iterator[Counts]:
         lengths = {block.contig: fasta.get_reference_length(block.contig) for block in layout}
-        sources = [_Source(path, lengths, reference, stack) for path in alignments]
+        sources = [_Source(file, lengths, reference, stack) for file in files]
         for blocks in _batches(layout):
             stretch = joined(blocks, CONTEXT)
             tally = Tally(stretch, zone_bases(fasta, stretch), filters)
@@ -53,9 +54,7 @@ def count_person(
 
     def header() -> Header:
         contigs = known_checksums or checksums(fasta, layout)
-        aligners = {
-            name for path in alignments for name in named_in(inspect_alignment(path).header)
-        }
+        aligners = {name for file in files for name in named_in(file.header)}
         return Header(sample, describe(alignments), filters, contigs, dict(fates), sorted(aligners))
 
     with pysam.FastaFile(str(reference)) as fasta, ExitStack() as stack:
@@ -74,17 +73,17 @@ class _Source:
     """The reads of one BAM or CRAM file, under the reference's names for its contigs."""
 
     def __init__(
-        self, path: Path, lengths: dict[str, int], reference: Path, stack: ExitStack
+        self, file: Alignment, lengths: dict[str, int], reference: Path, stack: ExitStack
     ) -> None:
-        self._file = file = inspect_alignment(path)
-        self._reference = reference
+        self._file, self._reference = file, reference
         self._names = match_contigs(lengths, file.lengths)
         self._numbers = {name: number for number, name in enumerate(file.lengths)}
         for contig, name in self._names.items():
             if file.lengths[name] != lengths[contig]:
                 raise InputError(
-                    f"{path}: {name} has {file.lengths[name]:,} bases, but {lengths[contig]:,} in "
-                    f"{reference}. Use the reference of the alignment, or leave out its genes."
+                    f"{file.path}: {name} has {file.lengths[name]:,} bases, but "
+                    f"{lengths[contig]:,} in {reference}. Use the reference of the alignment, or "
+                    "leave out its genes."
                 )
         if file.index.suffix == ".bai":
             self._read = bai_reader(file)

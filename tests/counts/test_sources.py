@@ -3,6 +3,7 @@
 import hashlib
 import re
 import shutil
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,8 @@ from readtrend.workflow.planning import current_plan, last_plan_if_valid
 
 EVERYBODY = {"case1", "case2", "control1", "control2"}
 TARGETS = [("chr1", 200, 290)]
+# Checksums of each person's `opened` and `closed`, as 0.4.0 reads them from versions 2 and 3.
+EARLIER_EDGES = [2242560187, 2932704451, 1894058943, 1371127768]
 
 
 class Study:
@@ -133,9 +136,8 @@ def test_stores_of_released_formats_open_whole_and_are_planned_once(study, direc
     for person in range(4):
         (old,), (new,) = (Stores(s.stores).counts(person, [0]) for s in (study, direct))
         if version < "version_4":  # A fragment with a deletion then reached a little further.
-            released = Stores(sorted(Path(__file__).with_name("version_2").iterdir()))
-            (then,) = released.counts(person, [0])
-            new = new._replace(opened=then.opened, closed=then.closed)
+            assert zlib.crc32(np.array([old.opened, old.closed], "<i8")) == EARLIER_EDGES[person]
+            new = new._replace(opened=old.opened, closed=old.closed)
         np.testing.assert_equal(old, new)
 
 

@@ -39,7 +39,7 @@ def without_marks(manifest: Path) -> set[str]:
 
 
 def mixed_aligners(manifest: Path) -> dict[str, int]:
-    """How many people's files name each, if they differ in more than one, who can make no hit."""
+    """How many people's files name each, if several differ from the rest. One can make no hit."""
     entries = json.loads(manifest.read_text()).values()
     named = Counter(tuple(entry["aligners"]) for entry in entries if entry["aligners"])
     unusual = named.total() - max(named.values(), default=0)

@@ -61,7 +61,9 @@ def read_sex(table: Table, column: str) -> "pd.Series[str]":
     if zeros > twos > 0 and not _is_plinks(table):
         advice = "may be PLINK's unknown, or a sex in the coding 0/1. Write male, female and NA."
         raise InputError(table.problem(codes == "0", column, advice))
-    return codes.mask((codes == "1") & (zeros > twos == 0)).map(_SEXES)
+    if zeros and not twos:
+        codes = codes.mask(codes == "1")
+    return codes.map(_SEXES)
 
 
 def read_labels(table: Table, column: str) -> "pd.Series[str]":

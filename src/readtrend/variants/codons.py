@@ -11,7 +11,8 @@ from readtrend.variants.effects import Effect, consequence, joint_consequence
 from readtrend.variants.terms import class_of
 from readtrend.variants.transcripts import Transcript
 
-Allele = tuple[int, str, str]
+Change = tuple[int, str, str]
+"""The position, ref and alt of an allele whose contig is known."""
 
 _FEWEST_READS = 2
 _LEAST_SHARE = 0.15
@@ -73,7 +74,7 @@ def _in_nearly_all_carriers(links: Phase, other: Ints, reads: Ints) -> Bools:
 
 
 def joint_effect(
-    own: Allele, others: list[Allele], transcripts: list[Transcript], fetch: Fetch
+    own: Change, others: list[Change], transcripts: list[Transcript], fetch: Fetch
 ) -> Effect | None:
     """The effect of an allele together with its companions, or None if they have no bearing."""
     if replacement := _replacement(own, others, fetch):
@@ -84,11 +85,11 @@ def joint_effect(
     return joint_consequence(own, close, transcripts, fetch) if close and not _gain(own) else None
 
 
-def _replacement(own: Allele, others: list[Allele], fetch: Fetch) -> Allele | None:
+def _replacement(own: Change, others: list[Change], fetch: Fetch) -> Change | None:
     """As one allele, the stretch that indels take out of frame and back, if `own` is part of it."""
     if sum(map(_gain, [own, *others])) % 3:
         return None
-    stretches: list[list[Allele]] = []
+    stretches: list[list[Change]] = []
     reach = gained = 0
     for allele in sorted([own, *others], key=_replaced):
         start, end = _replaced(allele)
@@ -109,11 +110,11 @@ def _replacement(own: Allele, others: list[Allele], fetch: Fetch) -> Allele | No
     return first, ref, alt
 
 
-def _gain(allele: Allele) -> int:
+def _gain(allele: Change) -> int:
     return len(allele[2]) - len(allele[1])
 
 
-def _replaced(allele: Allele) -> tuple[int, int]:
+def _replaced(allele: Change) -> tuple[int, int]:
     """The start and end of the reference bases, without the one that anchors an indel."""
     pos, ref, _ = allele
     return pos - 1 + bool(_gain(allele)), pos - 1 + len(ref)
